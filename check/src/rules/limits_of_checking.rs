@@ -1,0 +1,33 @@
+//! Findings about the checking itself, and about what the driver did.
+
+use super::rules;
+
+rules! {
+    TOO_LARGE is Unchecked: ["SPVGUARD-too-large"],
+        "The code is larger than 64 MiB.",
+        "check that codeSize is right; if it is, run spirv-val on the module";
+    TOO_NEW is Unchecked: ["SPVGUARD-newer-than-validator"],
+        "The module uses something that no validator at hand knows.",
+        "put a current spirv-val on PATH, or name one in SPVGUARD_VALIDATOR";
+    UNKNOWN_VALUE is Unchecked: ["SPVGUARD-unknown-value"],
+        "A check depends on a value that cannot be known here.",
+        "compare the value with the limit by hand";
+    CRASHED is Unchecked: ["SPVGUARD-validator-crashed"],
+        "The validator or the optimizer crashed on this shader.",
+        "try a newer spirv-val; such a shader may crash drivers too";
+    TIMED_OUT is Unchecked: ["SPVGUARD-time-limit"],
+        "Checking this shader took more than its limit of time.",
+        "run spirv-val on it; such a shader may stall drivers too";
+    OUT_OF_MEMORY is Unchecked: ["SPVGUARD-memory-limit"],
+        "Checking this shader took more than its limit of memory.",
+        "run spirv-val on it; such a shader may exhaust drivers too";
+    NO_VALIDATOR is Unchecked: ["SPVGUARD-no-validator"],
+        "The validator could not be run.",
+        "check SPVGUARD_VALIDATOR and SPVGUARD_VAL_ARGS";
+    DRIVER_REFUSED is Warning: ["SPVGUARD-driver-refused"],
+        "The driver answered a creation call with an error code.",
+        "if the shader has no other finding, send it to the driver's vendor";
+    IN_FLIGHT is Warning: ["SPVGUARD-in-flight"],
+        "The program died while the driver was working on this shader.",
+        "if the shader has no other finding, send it to the driver's vendor";
+}

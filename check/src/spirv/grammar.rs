@@ -1,0 +1,90 @@
+//! The shape of the generated grammar. Instructions and enumerants are rows of the same kind.
+
+use super::Kind;
+
+/// The last operand may stand any number of times.
+pub const REPEATS: u8 = 1;
+/// The built-in validator does not know this one.
+pub const NEWER: u8 = 2;
+
+pub struct Definition {
+    pub name: &'static str,
+    pub value: u32,
+    pub operands: &'static [Kind],
+    pub flags: u8,
+}
+
+impl Definition {
+    pub fn repeats(&self) -> bool {
+        self.flags & REPEATS != 0
+    }
+
+    pub fn is_newer_than_validator(&self) -> bool {
+        self.flags & NEWER != 0
+    }
+}
+
+impl Kind {
+    pub fn definition(self, value: u32) -> Option<&'static Definition> {
+        let table = self.table();
+        table.get(table.binary_search_by_key(&value, |row| row.value).ok()?)
+    }
+
+    /// The enumerant that `word` names or, for a mask, those that it combines.
+    pub fn enumerants(self, word: u32) -> impl Iterator<Item = &'static Definition> {
+        let bits = if self.is_mask() { self.table() } else { &[] };
+        let single = if self.is_mask() && word != 0 { None } else { self.definition(word) };
+        single.into_iter().chain(bits.iter().filter(move |bit| bit.value & word != 0))
+    }
+}
+
+macro_rules! kinds {
+    (values: $($value:ident),*; masks: $($mask:ident),*;) => {
+        /// What an operand is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind { Type, Result, Id, ScopeId, Word, Text, Rest, $($value,)* $($mask,)* }
+
+        impl Kind {
+            pub(crate) fn table(self) -> &'static [$crate::spirv::grammar::Definition] {
+                match self {
+                    $(Self::$value => $value::TABLE,)*
+                    $(Self::$mask => $mask::TABLE,)*
+                    _ => &[],
+                }
+            }
+
+            pub(crate) fn is_mask(self) -> bool {
+                matches!(self, $(Self::$mask)|*)
+            }
+        }
+    };
+}
+
+macro_rules! enumeration {
+    ($kind:ident { $($name:ident = $value:literal $(($($operand:ident)*))? $([$($flag:ident)*])?,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $kind(pub u32);
+
+        impl $kind {
+            $(pub const $name: Self = Self($value);)*
+
+            const TABLE: &[$crate::spirv::grammar::Definition] = &[$($crate::spirv::grammar::Definition {
+                name: stringify!($name),
+                value: $value,
+                operands: &[$($(Kind::$operand),*)?],
+                flags: 0 $($(| $crate::spirv::grammar::$flag)*)?,
+            }),*];
+        }
+
+        impl std::fmt::Display for $kind {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                match Kind::$kind.definition(self.0) {
+                    Some(known) => f.write_str(known.name.trim_start_matches('_')),
+                    None => self.0.fmt(f),
+                }
+            }
+        }
+    };
+}
+
+pub(crate) use {enumeration, kinds};

@@ -1,0 +1,138 @@
+//! A module, indexed for the questions that rules ask.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Capability, Decoration, Id, Instruction, Op};
+
+pub const MAGIC: u32 = 0x0723_0203;
+pub const HEADER_WORDS: usize = 5;
+
+/// The whole words of `code`, in the host's byte order, which is the only one that Vulkan takes.
+pub fn words(code: &[u8]) -> Vec<u32> {
+    code.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)).collect()
+}
+
+/// A decoration's target: an id, or a member of the struct with that id.
+type Target = (Id, Option<u32>);
+
+#[derive(Default)]
+pub struct Module<'a> {
+    pub words: &'a [u32],
+    pub instructions: Vec<Instruction<'a>>,
+    /// The offset of the first word that starts no whole instruction. Nothing after it is read.
+    pub broken_at: Option<usize>,
+    definitions: HashMap<Id, usize>,
+    by_opcode: HashMap<Op, Vec<usize>>,
+    names: HashMap<Id, usize>,
+    decorations: HashMap<(Target, Decoration), &'a [u32]>,
+    groups: HashMap<Target, Vec<Id>>,
+    functions: HashMap<Id, Range<usize>>,
+}
+
+impl<'a> Module<'a> {
+    /// A module without the magic word has no instructions.
+    pub fn read(words: &'a [u32]) -> Self {
+        let mut module = Self { words, ..Self::default() };
+        let mut offset = if words.first() == Some(&MAGIC) { HEADER_WORDS } else { words.len() };
+        let mut function = None;
+        while let Some(first) = words.get(offset) {
+            let end = offset + (first >> 16) as usize;
+            let Some(operands) = words.get(offset + 1..end) else {
+                module.broken_at = Some(offset);
+                break;
+            };
+            let index = module.instructions.len();
+            let instruction = Instruction { index, op: Op(first & 0xffff), words: operands };
+            module.add(instruction);
+            if instruction.op == Op::Function {
+                function = instruction.result().map(|id| (id, index));
+            } else if instruction.op == Op::FunctionEnd {
+                module.functions.extend(function.take().map(|(id, start)| (id, start..index + 1)));
+            }
+            offset = end;
+        }
+        module
+    }
+
+    fn add(&mut self, instruction: Instruction<'a>) {
+        self.instructions.push(instruction);
+        self.by_opcode.entry(instruction.op).or_default().push(instruction.index);
+        if let Some(id) = instruction.result() {
+            self.definitions.entry(id).or_insert(instruction.index);
+        }
+        match (instruction.op, instruction.words) {
+            (Op::Name, &[id, ..]) => {
+                self.names.insert(id, instruction.index);
+            }
+            (Op::Decorate | Op::DecorateId | Op::DecorateString, [id, decoration, values @ ..]) => {
+                self.decorations.insert(((*id, None), Decoration(*decoration)), values);
+            }
+            (Op::MemberDecorate | Op::MemberDecorateIdEXT, [id, member, decoration, values @ ..]) => {
+                self.decorations.insert(((*id, Some(*member)), Decoration(*decoration)), values);
+            }
+            (Op::GroupDecorate, [group, ids @ ..]) => {
+                ids.iter().for_each(|id| self.groups.entry((*id, None)).or_default().push(*group));
+            }
+            (Op::GroupMemberDecorate, [group, pairs @ ..]) => {
+                for &[id, member] in pairs.as_chunks().0 {
+                    self.groups.entry((id, Some(member))).or_default().push(*group);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Major and minor.
+    pub fn version(&self) -> (u8, u8) {
+        let [_, major, minor, _] = self.words.get(1).copied().unwrap_or_default().to_be_bytes();
+        (major, minor)
+    }
+
+    pub fn all(&self, op: Op) -> impl Iterator<Item = Instruction<'a>> {
+        self.by_opcode.get(&op).into_iter().flatten().map(|index| self.instructions[*index])
+    }
+
+    pub fn definition(&self, id: Id) -> Option<Instruction<'a>> {
+        Some(self.instructions[*self.definitions.get(&id)?])
+    }
+
+    /// From `OpFunction` to `OpFunctionEnd`.
+    pub fn function(&self, id: Id) -> &[Instruction<'a>] {
+        self.functions.get(&id).map_or(&[], |range| &self.instructions[range.clone()])
+    }
+
+    pub fn name(&self, id: Id) -> Option<String> {
+        Some(self.instructions[*self.names.get(&id)?].text(1)).filter(|name| !name.is_empty())
+    }
+
+    /// What a message calls this id: `%name`, or `%7` where it has none.
+    pub fn label(&self, id: Id) -> String {
+        format!("%{}", self.name(id).unwrap_or_else(|| id.to_string()))
+    }
+
+    pub fn declaration(&self, capability: Capability) -> Option<Instruction<'a>> {
+        self.all(Op::Capability).find(|instruction| instruction.word(0) == Some(capability.0))
+    }
+
+    pub fn is_decorated(&self, id: Id, decoration: Decoration) -> bool {
+        self.decoration_words((id, None), decoration).is_some()
+    }
+
+    pub fn is_member_decorated(&self, id: Id, member: u32, decoration: Decoration) -> bool {
+        self.decoration_words((id, Some(member)), decoration).is_some()
+    }
+
+    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {
+        self.decoration_words((id, None), decoration)?.first().copied()
+    }
+
+    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
+        self.decoration_words((id, Some(member)), decoration)?.first().copied()
+    }
+
+    fn decoration_words(&self, target: Target, decoration: Decoration) -> Option<&'a [u32]> {
+        let groups = self.groups.get(&target).into_iter().flatten().map(|group| (*group, None));
+        std::iter::once(target).chain(groups).find_map(|it| self.decorations.get(&(it, decoration)).copied())
+    }
+}

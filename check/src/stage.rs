@@ -1,0 +1,133 @@
+//! What a program says about a shader when it hands it to the driver.
+//!
+//! These types are part of the journal's format.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::spirv::{ExecutionModel, SpecConstant};
+
+/// The call that a shader came through. It decides which of a rule's ids is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Route {
+    Module,
+    ShaderObject,
+    Compute,
+    Graphics,
+    RayTracing,
+    RayTracingNv,
+}
+
+impl Route {
+    /// The route of the code itself: inline code in a pipeline follows the rules of a module.
+    pub fn of_code(self) -> Self {
+        if self == Self::ShaderObject { self } else { Self::Module }
+    }
+}
+
+/// What was wrong with the pointer to the code, or with its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Flaw {
+    Null,
+    Misaligned,
+    TooLarge { size: u64 },
+}
+
+/// A `VkShaderStageFlagBits`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct StageKind(pub u32);
+
+/// In the order of the stage bits: name, file suffix and execution models.
+const STAGES: [(&str, &str, &[ExecutionModel]); 14] = [
+    ("vertex", "vert", &[ExecutionModel::Vertex]),
+    ("tessellation control", "tesc", &[ExecutionModel::TessellationControl]),
+    ("tessellation evaluation", "tese", &[ExecutionModel::TessellationEvaluation]),
+    ("geometry", "geom", &[ExecutionModel::Geometry]),
+    ("fragment", "frag", &[ExecutionModel::Fragment]),
+    ("compute", "comp", &[ExecutionModel::GLCompute]),
+    ("task", "task", &[ExecutionModel::TaskEXT, ExecutionModel::TaskNV]),
+    ("mesh", "mesh", &[ExecutionModel::MeshEXT, ExecutionModel::MeshNV]),
+    ("ray generation", "rgen", &[ExecutionModel::RayGenerationKHR]),
+    ("any-hit", "rahit", &[ExecutionModel::AnyHitKHR]),
+    ("closest-hit", "rchit", &[ExecutionModel::ClosestHitKHR]),
+    ("miss", "rmiss", &[ExecutionModel::MissKHR]),
+    ("intersection", "rint", &[ExecutionModel::IntersectionKHR]),
+    ("callable", "rcall", &[ExecutionModel::CallableKHR]),
+];
+
+impl StageKind {
+    pub const VERTEX: Self = Self(0x1);
+    pub const TESSELLATION_CONTROL: Self = Self(0x2);
+    pub const TESSELLATION_EVALUATION: Self = Self(0x4);
+    pub const GEOMETRY: Self = Self(0x8);
+    pub const FRAGMENT: Self = Self(0x10);
+    pub const COMPUTE: Self = Self(0x20);
+    pub const TASK: Self = Self(0x40);
+    pub const MESH: Self = Self(0x80);
+
+    pub fn of(model: ExecutionModel) -> Self {
+        Self(STAGES.iter().position(|stage| stage.2.contains(&model)).map_or(0, |bit| 1 << bit))
+    }
+
+    /// Whether this is one stage, and one whose execution model we know.
+    pub fn is_known(self) -> bool {
+        self.0.is_power_of_two() && (self.0.trailing_zeros() as usize) < STAGES.len()
+    }
+
+    pub fn file_suffix(self) -> &'static str {
+        self.names().1
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        let stage = STAGES.get(self.0.trailing_zeros() as usize).filter(|_| self.is_known());
+        stage.map_or(("unknown", "unknown"), |stage| (stage.0, stage.1))
+    }
+}
+
+impl fmt::Display for StageKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.names().0)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stage {
+    pub kind: StageKind,
+    /// `None` where `pName` was null.
+    pub entry: Option<String>,
+    pub specialization: Specialization,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Specialization {
+    pub entries: Vec<MapEntry>,
+    pub data_size: u64,
+    /// A null `pMapEntries` with a count above 0.
+    pub lacks_entries: bool,
+    /// A null `pData` with a size above 0.
+    pub lacks_data: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MapEntry {
+    pub constant_id: u32,
+    pub offset: u32,
+    pub size: u64,
+    /// `None` where the entry is not inside the data, or is no scalar's size.
+    pub value: Option<u64>,
+}
+
+impl Specialization {
+    pub fn by_constant_id(&self) -> HashMap<u32, &MapEntry> {
+        self.entries.iter().map(|entry| (entry.constant_id, entry)).collect()
+    }
+}
+
+impl MapEntry {
+    /// With an entry of another size, what the driver makes of the constant is unknown.
+    pub fn value_for(&self, constant: &SpecConstant) -> Option<u64> {
+        self.value.filter(|_| self.size == constant.size())
+    }
+}

@@ -1,0 +1,115 @@
+//! The options of `spirv-val`: those that a device implies, and those that a user adds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::{ApiVersion, Device, Feature};
+
+const TARGET_ENVS: [&str; 6] =
+    ["vulkan1.0", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3", "vulkan1.4"];
+
+const RELAX_BLOCK_LAYOUT: &str = "--relax-block-layout";
+
+/// Each switch, with the feature that turns it on where there is one.
+pub(super) const SWITCHES: [(&str, Option<Feature>); 11] = [
+    (RELAX_BLOCK_LAYOUT, None),
+    ("--uniform-buffer-standard-layout", Some(Feature::uniformBufferStandardLayout)),
+    ("--scalar-block-layout", Some(Feature::scalarBlockLayout)),
+    ("--workgroup-scalar-block-layout", Some(Feature::workgroupMemoryExplicitLayoutScalarBlockLayout)),
+    ("--allow-localsizeid", Some(Feature::maintenance4)),
+    ("--allow-offset-texture-operand", Some(Feature::maintenance8)),
+    // Despite its name, it allows the other widths.
+    ("--allow-vulkan-32-bit-bitwise", Some(Feature::maintenance9)),
+    ("--skip-block-layout", None),
+    ("--relax-struct-store", None),
+    ("--relax-logical-pointer", None),
+    ("--before-hlsl-legalization", None),
+];
+
+pub(super) const LIMITS: [&str; 9] = [
+    "--max-struct-members",
+    "--max-struct-depth",
+    "--max-local-variables",
+    "--max-global-variables",
+    "--max-switch-branches",
+    "--max-function-args",
+    "--max-control-flow-nesting-depth",
+    "--max-access-chain-indexes",
+    "--max-id-bound",
+];
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum OptionError {
+    #[error("{0} is not among --target-env, {switches}, {limits}",
+        switches = SWITCHES.map(|it| it.0).join(", "), limits = LIMITS.join(", "))]
+    Unknown(String),
+    #[error("{0} takes a number")]
+    NoNumber(String),
+    #[error("--target-env takes one of {}", TARGET_ENVS.join(", "))]
+    NoTargetEnv,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Options {
+    pub(super) target_env: String,
+    pub(super) switches: BTreeSet<String>,
+    pub(super) limits: BTreeMap<String, u32>,
+    /// Arguments that only a `spirv-val` program may know.
+    foreign: Vec<String>,
+}
+
+impl Options {
+    pub fn for_device(device: &Device) -> Self {
+        let version = device.api_version.min(ApiVersion::LATEST);
+        let with_spirv_1_4 = version == ApiVersion::new(1, 1) && device.has_extension("VK_KHR_spirv_1_4");
+        let enabled =
+            SWITCHES.iter().filter(|(_, feature)| feature.is_some_and(|it| device.has(it))).map(|it| it.0);
+        let relaxed = device.has_extension("VK_KHR_relaxed_block_layout").then_some(RELAX_BLOCK_LAYOUT);
+        Self {
+            target_env: format!("vulkan{version}{}", if with_spirv_1_4 { "spv1.4" } else { "" }),
+            switches: enabled.chain(relaxed).map(String::from).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds arguments spelled as for `spirv-val`.
+    pub fn with_arguments(mut self, arguments: &[String]) -> Result<Self, OptionError> {
+        let mut arguments = arguments.iter().map(String::as_str);
+        while let Some(argument) = arguments.next() {
+            let (name, attached) =
+                argument.split_once('=').map_or((argument, None), |(name, it)| (name, Some(it)));
+            let mut value = || attached.or_else(|| arguments.next()).unwrap_or_default();
+            if name == "--target-env" {
+                self.target_env = Some(value())
+                    .filter(|it| TARGET_ENVS.contains(it))
+                    .ok_or(OptionError::NoTargetEnv)?
+                    .into();
+            } else if LIMITS.contains(&name) {
+                self.limits
+                    .insert(name.into(), value().parse().map_err(|_| OptionError::NoNumber(name.into()))?);
+            } else if SWITCHES.iter().any(|switch| switch.0 == argument) {
+                self.switches.insert(argument.into());
+            } else {
+                self.foreign.push(argument.into());
+            }
+        }
+        Ok(self)
+    }
+
+    /// Fails where the built-in validator would have to pass over an argument.
+    pub fn for_built_in(self) -> Result<Self, OptionError> {
+        self.foreign.first().cloned().map_or(Ok(self), |argument| Err(OptionError::Unknown(argument)))
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        let limits = self.limits.iter().flat_map(|(name, value)| [name.clone(), value.to_string()]);
+        let target = ["--target-env".into(), self.target_env.clone()];
+        target
+            .into_iter()
+            .chain(self.switches.iter().cloned())
+            .chain(limits)
+            .chain(self.foreign.clone())
+            .collect()
+    }
+}
