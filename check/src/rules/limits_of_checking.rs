@@ -24,10 +24,13 @@ rules! {
     NO_VALIDATOR is Unchecked: ["SPVGUARD-no-validator"],
         "The validator could not be run.",
         "check SPVGUARD_VALIDATOR and SPVGUARD_VAL_ARGS";
+    LOST is Unchecked: ["SPVGUARD-lost-record"],
+        "The shader's code could not be read back from the journal.",
+        "keep the run folder in place, on a disk with room, while the program runs";
     DRIVER_REFUSED is Warning: ["SPVGUARD-driver-refused"],
         "The driver answered a creation call with an error code.",
         "if the shader has no other finding, send it to the driver's vendor";
     IN_FLIGHT is Warning: ["SPVGUARD-in-flight"],
-        "The program died while the driver was working on this shader.",
+        "The program ended while the driver was working on this shader.",
         "if the shader has no other finding, send it to the driver's vendor";
 }

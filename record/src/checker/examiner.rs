@@ -1,0 +1,195 @@
+//! The steps that one subject goes through, and which validator is believed.
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+
+use serde_bytes::ByteBuf;
+use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT, LOST, TOO_NEW};
+use spvguard_check::spirv::{self, Module};
+use spvguard_check::validator::{BUILT_IN_VERSION, novelty, with_values};
+use spvguard_check::{Finding, Listing, Stage, rules};
+
+use super::external::{self, Validators};
+use super::sandbox::{Isolation, Sandbox};
+use super::step::{Step, Task};
+use super::subject::{Criteria, Incident, Key, Subject};
+use crate::folder::Shader;
+use crate::journal::Stored;
+use crate::log_once;
+
+pub struct Job {
+    pub key: Key,
+    pub subject: Subject,
+    pub criteria: Arc<Criteria>,
+    pub code: Option<Stored>,
+    /// Whether a validator passed the module. A module's own job sets it.
+    pub is_valid: bool,
+}
+
+pub struct Answer {
+    pub job: Job,
+    pub findings: Vec<Finding>,
+    /// Where it may be dumped.
+    pub shader: Option<Shader>,
+    /// A check was left out, so a pass must not be cached.
+    pub is_partial: bool,
+}
+
+pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answer {
+    let (code, lost) = match job.code.as_ref().map(Stored::read) {
+        Some(Ok(code)) => (code, false),
+        _ => (Vec::new(), job.subject.code.is_some()),
+    };
+    if lost {
+        let hash = job.subject.code.map(|it| it.hash.to_string()).unwrap_or_default();
+        let findings =
+            vec![LOST.finding(job.subject.route, format!("the code of shader {hash} is not in the journal"))];
+        return Answer { job, findings, shader: None, is_partial: true };
+    }
+
+    let words = spirv::words(&code);
+    let (code, module) = (Arc::new(ByteBuf::from(code)), Module::read(&words));
+    let mut examination = Examination { job, code, module, sandbox, validators, is_partial: false };
+    let findings = examination.findings();
+    let Job { subject, criteria, .. } = &examination.job;
+    let is_dumped = !findings.is_empty() || criteria.policy.dumps_all && subject.is_module();
+    let shader = subject.code.filter(|_| is_dumped).map(|code| Shader {
+        hash: code.hash,
+        listing: examination.listing(),
+        code: examination.code.to_vec(),
+    });
+    Answer { job: examination.job, findings, shader, is_partial: examination.is_partial }
+}
+
+struct Examination<'a> {
+    job: Job,
+    code: Arc<ByteBuf>,
+    module: Module<'a>,
+    sandbox: &'a mut Sandbox,
+    validators: &'a Validators,
+    is_partial: bool,
+}
+
+impl Examination<'_> {
+    fn findings(&mut self) -> Vec<Finding> {
+        let Subject { route, code, stage, incident, .. } = self.job.subject.clone();
+        let profile = self.job.criteria.profile.clone();
+        match (incident, stage, code) {
+            (Some(Incident::Refused(command, result)), ..) => {
+                let result = ash::vk::Result::from_raw(result);
+                vec![
+                    DRIVER_REFUSED
+                        .finding(route, format!("the driver answered {command} with VK_{result:?}")),
+                ]
+            }
+            (Some(Incident::InFlight(command)), ..) => {
+                vec![
+                    IN_FLIGHT
+                        .finding(route, format!("the program ended inside {command}, which had this shader")),
+                ]
+            }
+            (None, Some(stage), None) => vec![rules::without_code(&stage, route)],
+            (None, Some(stage), Some(_)) => [
+                self.run(Step::StageRules { stage: stage.clone(), profile }),
+                self.validate_specialized(stage),
+            ]
+            .concat(),
+            (None, None, code) => {
+                let ours = self.run(Step::ModuleRules { flaw: code.and_then(|it| it.flaw), profile });
+                let theirs = rules::code::is_whole(&self.module).then(|| self.validate());
+                self.job.is_valid = theirs.as_ref().is_some_and(Vec::is_empty);
+                [theirs.unwrap_or_default(), ours].concat()
+            }
+        }
+    }
+
+    fn validate(&mut self) -> Vec<Finding> {
+        if let Some(program) = self.validators.chosen() {
+            return self.validate_with(program);
+        }
+        let findings = self.validate_built_in();
+        if findings.is_empty() || novelty(&self.module).is_none() {
+            return findings;
+        }
+        match self.validators.newer() {
+            Some(program) => self.validate_with(program),
+            None => {
+                let (year, number) = BUILT_IN_VERSION;
+                vec![self.too_new(&format!("the built-in validator (v{year}.{number})"), "something")]
+            }
+        }
+    }
+
+    fn validate_built_in(&mut self) -> Vec<Finding> {
+        self.run(Step::Validate(self.job.criteria.options.clone()))
+    }
+
+    fn validate_with(&mut self, program: &OsStr) -> Vec<Finding> {
+        let (route, name) = (self.job.subject.route, program.to_string_lossy());
+        match external::validate(program, &self.code, &self.job.criteria.options) {
+            Ok(None) => Vec::new(),
+            // The program may be older than the module, or than the built-in validator.
+            Ok(Some(complaint))
+                if complaint.is_about_unknown_number()
+                    && (novelty(&self.module).is_some() || self.validate_built_in().is_empty()) =>
+            {
+                vec![self.too_new(&name, &format!("something ({})", complaint.text))]
+            }
+            Ok(Some(complaint)) => vec![complaint.into_finding(&self.module, route)],
+            Err(failure) => vec![failure.finding(&name, route)],
+        }
+    }
+
+    fn too_new(&self, validator: &str, unnamed: &str) -> Finding {
+        let novelty = novelty(&self.module);
+        let what = novelty.as_ref().map_or(unnamed, |it| &it.what);
+        let mut finding = TOO_NEW.finding(
+            self.job.subject.route,
+            format!("the module uses {what}, which {validator} does not know"),
+        );
+        if let Some(novelty) = novelty {
+            finding.at(novelty.instruction);
+        }
+        finding
+    }
+
+    fn validate_specialized(&mut self, stage: Arc<Stage>) -> Vec<Finding> {
+        if !self.job.is_valid || with_values(&self.module, &stage.specialization).is_none() {
+            return Vec::new();
+        }
+        // The optimizer crashes on what its own validator would refuse, whatever another said.
+        let may_be_foreign = self.validators.chosen().is_some() || novelty(&self.module).is_some();
+        if self.sandbox.isolation == Isolation::Threads {
+            log_once!(
+                info,
+                "on threads, modules are not validated again with their specialization values (06849)"
+            );
+        } else if may_be_foreign && !self.validate_built_in().is_empty() {
+            log_once!(
+                info,
+                "modules too new for the built-in validator are not validated again with their specialization values (06849)"
+            );
+        } else {
+            return self.run(Step::ValidateSpecialized(stage, self.job.criteria.options.clone()));
+        }
+        self.is_partial = true;
+        Vec::new()
+    }
+
+    fn listing(&mut self) -> Listing {
+        let is_readable = rules::code::is_whole(&self.module);
+        let text =
+            is_readable.then(|| self.sandbox.run(self.task(Step::Disassemble)).ok()?.listing).flatten();
+        text.map_or_else(|| Listing::plain(&self.module), Listing::new)
+    }
+
+    fn run(&mut self, step: Step) -> Vec<Finding> {
+        let who = step.who();
+        let outcome = self.sandbox.run(self.task(step));
+        outcome.map_or_else(|failure| vec![failure.finding(who, self.job.subject.route)], |it| it.findings)
+    }
+
+    fn task(&self, step: Step) -> Task {
+        Task { code: self.code.clone(), route: self.job.subject.route, step }
+    }
+}

@@ -1,0 +1,112 @@
+//! Judges each subject once, on a few threads, a module before its stages.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+
+use parking_lot::Mutex;
+
+use super::cache::Cache;
+use super::examiner::{Answer, Job, examine};
+use super::external::Validators;
+use super::sandbox::{Isolation, Sandbox};
+use super::subject::{Key, Subject};
+use crate::os;
+use crate::protocol::Notice;
+use crate::settings::Tools;
+
+struct Verdict {
+    is_valid: bool,
+    notices: Box<[Notice]>,
+}
+
+pub struct Judge {
+    lanes: Sender<Job>,
+    cache: Cache,
+    pub cached: u64,
+    pub validators: String,
+    open: HashMap<Key, Subject>,
+    /// By the module that they wait for.
+    waiting: HashMap<Key, Vec<Job>>,
+    verdicts: HashMap<Key, Verdict>,
+}
+
+impl Judge {
+    /// Each answer goes to `deliver`, and from there to `close`.
+    pub fn start(
+        tools: &Tools,
+        isolation: Isolation,
+        deliver: impl Fn(Answer) + Clone + Send + 'static,
+    ) -> io::Result<Self> {
+        let validators = Arc::new(Validators::new(tools.validator.clone()));
+        let (lanes, jobs) = channel();
+        let jobs = Arc::new(Mutex::new(jobs));
+        // Most cores are left to the game. With two lanes, one stuck shader does not stop the rest.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        for _ in 0..(cores / 2).clamp(2, 4) {
+            let (jobs, validators, deliver) = (jobs.clone(), validators.clone(), deliver.clone());
+            os::spawn_thread("spvguard-lane", move || {
+                let mut sandbox = Sandbox::new(isolation);
+                let next_job = || jobs.lock().recv().ok();
+                std::iter::from_fn(next_job).for_each(|job| deliver(examine(job, &mut sandbox, &validators)));
+            })?;
+        }
+        let cache = tools.cache_dir.as_ref().map(|folder| Cache::open(folder.as_ref())).unwrap_or_default();
+        let (open, waiting, verdicts) = Default::default();
+        Ok(Self { lanes, cache, cached: 0, validators: validators.fingerprint(), open, waiting, verdicts })
+    }
+
+    pub fn knows(&self, key: Key) -> bool {
+        self.open.contains_key(&key) || self.verdicts.contains_key(&key)
+    }
+
+    /// `None` until the subject is closed.
+    pub fn notices(&self, key: Key) -> Option<&[Notice]> {
+        self.verdicts.get(&key).map(|it| &*it.notices)
+    }
+
+    pub fn open_subjects(&self) -> impl ExactSizeIterator<Item = &Subject> {
+        self.open.values()
+    }
+
+    /// `module` is the key of the subject's module, which has been opened before.
+    pub fn open(&mut self, job: Job, module: Option<Key>) {
+        let must_be_dumped = job.criteria.policy.dumps_all && job.subject.is_module();
+        if !must_be_dumped && self.cache.has_passed(job.key) {
+            self.cached += 1;
+            self.verdicts.insert(job.key, Verdict { is_valid: true, notices: Box::default() });
+            return;
+        }
+        self.open.insert(job.key, job.subject.clone());
+        match module {
+            Some(module) if self.open.contains_key(&module) => {
+                self.waiting.entry(module).or_default().push(job)
+            }
+            _ => self.dispatch(job, module),
+        }
+    }
+
+    pub fn close(&mut self, Answer { job, findings, is_partial, .. }: Answer, notices: Vec<Notice>) {
+        // A stage of a module that did not pass has not had all its checks.
+        if findings.is_empty() && job.is_valid && !is_partial {
+            self.cache.add(job.key);
+        }
+        self.open.remove(&job.key);
+        self.verdicts.insert(job.key, Verdict { is_valid: job.is_valid, notices: notices.into() });
+        self.waiting
+            .remove(&job.key)
+            .into_iter()
+            .flatten()
+            .for_each(|stage| self.dispatch(stage, Some(job.key)));
+    }
+
+    pub fn save_cache(&mut self) {
+        self.cache.save();
+    }
+
+    fn dispatch(&self, job: Job, module: Option<Key>) {
+        let is_valid = module.and_then(|key| self.verdicts.get(&key)).is_some_and(|it| it.is_valid);
+        _ = self.lanes.send(Job { is_valid, ..job });
+    }
+}

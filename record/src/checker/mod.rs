@@ -1,0 +1,87 @@
+//! One checker for every use: as a process beside the game, on threads inside it, or after its death.
+
+mod cache;
+mod examiner;
+mod external;
+mod judge;
+mod ledger;
+mod run;
+mod sandbox;
+mod session;
+mod step;
+mod subject;
+
+use std::io;
+use std::path::Path;
+
+use tracing::{info, warn};
+
+use crate::journal::{Home, Party, UnknownVersion};
+use crate::os::{self, ClosedInForks, Stream, Watched};
+use crate::protocol::{self, Briefing, Reply};
+use crate::settings::Tools;
+use crate::{folder, log};
+use sandbox::Isolation;
+pub use sandbox::work;
+use session::Session;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CheckerError {
+    #[error(transparent)]
+    Version(#[from] UnknownVersion),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// The whole life of `spvguard checker`.
+pub fn serve_as_process() -> Result<(), CheckerError> {
+    os::leave_the_game();
+    let line = os::connection()?;
+    let briefing: Briefing = protocol::receive(&line)?;
+    // The game has complained of a log file that cannot be opened.
+    _ = log::direct(&briefing.log, Some(&Path::new(&briefing.run_folder).join(folder::LOG)));
+    if !briefing.is_replacement {
+        info!("the checker runs as a process of its own, pid {}", std::process::id());
+    }
+    serve(&briefing, line, Isolation::Processes)
+}
+
+pub fn serve_on_threads(briefing: &Briefing, line: Stream) {
+    info!(
+        "the checker runs on threads inside the program; with the spvguard program at hand it would run apart"
+    );
+    if let Err(error) = serve(briefing, line, Isolation::Threads) {
+        warn!("the checker failed: {error}");
+    }
+}
+
+fn serve(briefing: &Briefing, line: Stream, isolation: Isolation) -> Result<(), CheckerError> {
+    let game = Watched::open(briefing.pid).filter(|_| isolation == Isolation::Processes);
+    let folder = Path::new(&briefing.run_folder);
+    let _lock = lock(folder);
+    // It fails for a game that has died already, whose journal is still to be read.
+    _ = protocol::send(&line, &(protocol::GREETING, Reply::new()));
+    os::lower_priority();
+    let mut session = Session::new(folder, &briefing.tools, isolation)?;
+    session.listen(line, game)?;
+    session.serve()
+}
+
+/// Checks what a run's journal still holds, unless its game is running. Waits for a checker that is at work.
+pub fn finish(run_folder: &Path, tools: &Tools, log: &log::LogSettings) -> Result<(), CheckerError> {
+    let home = Home::of(run_folder);
+    if !home.exists() || home.is_held_by(Party::Game) {
+        return Ok(());
+    }
+    let _lock = lock(run_folder);
+    if home.exists() {
+        log::direct(log, Some(&run_folder.join(folder::LOG)))?;
+        Session::new(run_folder, tools, Isolation::Processes)?.serve()?;
+    }
+    Ok(())
+}
+
+/// `None` where the run folder cannot be written, so that there is nothing to guard.
+fn lock(run_folder: &Path) -> Option<ClosedInForks<std::fs::File>> {
+    Home::of(run_folder).lock_file(Party::Checker).filter(|file| file.lock().is_ok()).map(ClosedInForks::new)
+}

@@ -1,0 +1,178 @@
+//! Carries a run from its journal to its folder.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracing::debug;
+
+use super::CheckerError;
+use super::examiner::{Answer, Job};
+use super::judge::Judge;
+use super::ledger::{Effect, Ledger, hashes};
+use super::subject::{Criteria, Key, Subject};
+use crate::folder::{Case, RunFolder, Summary};
+use crate::journal::{CallId, DeviceId, Home, Reader, Record};
+use crate::protocol::Reply;
+
+/// The rest of a burst waits on disk.
+const MOST_OPEN: usize = 1024;
+const RECORDS_AT_ONCE: usize = 1024;
+/// A program names an object just after the call that makes it, so a finding waits a little.
+const TIME_TO_NAME: Duration = Duration::from_millis(100);
+const LONGEST_HOLD: Duration = Duration::from_secs(2);
+
+pub struct Run {
+    reader: Reader,
+    pub ledger: Ledger,
+    pub folder: RunFolder,
+    pub judge: Judge,
+    criteria: HashMap<DeviceId, Option<Arc<Criteria>>>,
+    held: VecDeque<(Instant, Answer)>,
+    /// All that was in the journal at the last look is read.
+    pub is_read: bool,
+    /// Counts records and answers.
+    pub changes: u64,
+}
+
+impl Run {
+    pub fn resume(path: &Path, judge: Judge) -> Result<Self, CheckerError> {
+        let (reader, state) = Reader::open(Home::of(path))?;
+        let (ledger, open): (Ledger, Vec<Subject>) =
+            state.and_then(|state| postcard::from_bytes(&state).ok()).unwrap_or_default();
+        let (folder, (criteria, held)) = (RunFolder::resume(path), Default::default());
+        let mut run = Self { reader, ledger, folder, judge, criteria, held, is_read: false, changes: 0 };
+        open.into_iter().for_each(|subject| run.submit(subject));
+        Ok(run)
+    }
+
+    /// Gives whether there is more to read at once.
+    pub fn read(&mut self) -> Result<bool, CheckerError> {
+        self.is_read = false;
+        for _ in 0..RECORDS_AT_ONCE {
+            if self.judge.open_subjects().len() >= MOST_OPEN {
+                return Ok(false);
+            }
+            let Some(record) = self.reader.read()? else {
+                self.is_read = true;
+                return Ok(false);
+            };
+            match &record {
+                Record::Device(id, setup) => self.folder.add_device(*id, &setup.profile),
+                Record::Overflowed(why) => self.folder.fail(why),
+                _ => {}
+            }
+            let effects = self.ledger.apply(record);
+            self.follow(effects);
+        }
+        Ok(true)
+    }
+
+    pub fn follow(&mut self, effects: Vec<Effect>) {
+        self.changes += 1;
+        for effect in effects {
+            match effect {
+                Effect::Judge(subject) => self.submit(subject),
+                Effect::Named(subject) => {
+                    let notices = self.key(&subject).and_then(|key| self.judge.notices(key));
+                    if let Some(code) = subject.code.filter(|_| notices.is_some_and(|it| !it.is_empty())) {
+                        self.folder.add_names(code.hash, &self.ledger.names(&subject));
+                    }
+                }
+            }
+        }
+    }
+
+    fn submit(&mut self, subject: Subject) {
+        let make =
+            || Criteria::new(self.ledger.setups.get(&subject.device)?, &self.judge.validators).map(Arc::new);
+        let Some(criteria) = self.criteria.entry(subject.device).or_insert_with(make).clone() else {
+            self.ledger.apply(Record::Gap);
+            return;
+        };
+        let key = criteria.key(&subject);
+        if self.judge.knows(key) {
+            return;
+        }
+        let module = subject.module().map(|module| {
+            let key = criteria.key(&module);
+            self.submit(module);
+            key
+        });
+        if let (Some(code), Some(stage), None) = (subject.code, &subject.stage, subject.incident) {
+            self.folder.add_stage(code.hash, subject.route, stage);
+        }
+        let code = subject.code.and_then(|code| self.reader.code(code.hash)).cloned();
+        self.judge.open(Job { key, subject, criteria, code, is_valid: false }, module);
+    }
+
+    fn key(&self, subject: &Subject) -> Option<Key> {
+        Some(self.criteria.get(&subject.device)?.as_ref()?.key(subject))
+    }
+
+    pub fn take(&mut self, answer: Answer) {
+        if answer.job.criteria.can_name && !answer.findings.is_empty() {
+            self.held.push_back((Instant::now(), answer));
+        } else {
+            self.report(answer);
+        }
+    }
+
+    /// Reports the findings that have waited long enough for names.
+    pub fn release(&mut self, in_a_hurry: bool) {
+        while let Some((since, answer)) = self.held.front() {
+            let patience =
+                if self.ledger.is_with_the_driver(&answer.job.subject) { LONGEST_HOLD } else { TIME_TO_NAME };
+            if !in_a_hurry && since.elapsed() < patience {
+                break;
+            }
+            self.held.pop_front().into_iter().for_each(|(_, answer)| self.report(answer));
+        }
+    }
+
+    fn report(&mut self, answer: Answer) {
+        let Job { subject, criteria, .. } = &answer.job;
+        if let Some(code) = subject.code.filter(|_| answer.findings.is_empty()) {
+            debug!(
+                "shader {} passed as a {}",
+                code.hash,
+                subject.stage.as_ref().map_or("module".into(), |it| format!("{} stage", it.kind))
+            );
+        }
+        let notices = self.folder.add_case(&Case {
+            shader: answer.shader.as_ref(),
+            stage: subject.stage.as_deref(),
+            names: self.ledger.names(subject),
+            device: subject.device,
+            options: &criteria.options,
+            policy: &criteria.policy,
+            findings: &answer.findings,
+        });
+        self.judge.close(answer, notices);
+        self.changes += 1;
+    }
+
+    /// `None` until every shader of the call is judged.
+    pub fn verdict(&self, call: CallId) -> Option<Reply> {
+        let Some(subjects) = self.ledger.subjects_of(call) else { return self.is_read.then(Vec::new) };
+        let notices = subjects.filter_map(|subject| self.key(subject)).map(|key| self.judge.notices(key));
+        Some(notices.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.is_read && self.judge.open_subjects().len() == 0
+    }
+
+    pub fn release_code(&mut self) {
+        if self.reader.may_compact() {
+            let live = self.ledger.live_code().chain(hashes(self.judge.open_subjects())).collect();
+            let open: Vec<_> = self.judge.open_subjects().collect();
+            self.reader.compact(&live, || postcard::to_stdvec(&(&self.ledger, open)).unwrap_or_default());
+        }
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.folder.complete(Summary { cached: self.judge.cached, ..self.ledger.summary() })
+    }
+}

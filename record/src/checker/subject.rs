@@ -1,0 +1,80 @@
+//! One thing to judge, and all that its verdict depends on.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use spvguard_check::validator::Options;
+use spvguard_check::{Device, Route, Stage};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use crate::journal::{Code, Command, DeviceId, DeviceSetup};
+use crate::settings::Policy;
+
+/// A module, a stage of it, or what the driver did with either. Part of a checkpoint's format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub device: DeviceId,
+    pub route: Route,
+    /// `None` for a stage that names no code.
+    pub code: Option<Code>,
+    pub stage: Option<Arc<Stage>>,
+    pub incident: Option<Incident>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Incident {
+    Refused(Command, i32),
+    InFlight(Command),
+}
+
+impl Subject {
+    pub fn of_module(device: DeviceId, route: Route, code: Code) -> Self {
+        Self { device, route: route.of_code(), code: Some(code), stage: None, incident: None }
+    }
+
+    pub fn is_module(&self) -> bool {
+        self.stage.is_none() && self.incident.is_none()
+    }
+
+    /// The module that is judged before this.
+    pub fn module(&self) -> Option<Self> {
+        self.code.filter(|_| !self.is_module()).map(|code| Self::of_module(self.device, self.route, code))
+    }
+
+    /// What a pipeline's name is filed under.
+    pub fn tag(&self) -> u64 {
+        xxh3_64(&packed(&(self.code, &self.stage)))
+    }
+}
+
+/// Names a verdict, in this run and in the cache.
+pub type Key = u128;
+
+/// What one device's shaders are held against.
+pub struct Criteria {
+    pub profile: Arc<str>,
+    pub options: Options,
+    pub policy: Policy,
+    pub can_name: bool,
+    digest: u128,
+}
+
+impl Criteria {
+    /// `validators` tells one set of validator programs from another.
+    pub fn new(setup: &DeviceSetup, validators: &str) -> Option<Self> {
+        let implied = Options::for_device(&Device::from_profile(&setup.profile).ok()?);
+        let options = implied.with_arguments(&setup.policy.validator_arguments).ok()?;
+        let versions = (env!("CARGO_PKG_VERSION"), spvguard_check::FINGERPRINT, validators);
+        let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
+        let (profile, policy) = (setup.profile.as_str().into(), setup.policy.clone());
+        Some(Self { profile, options, policy, can_name: setup.can_name, digest })
+    }
+
+    pub fn key(&self, subject: &Subject) -> Key {
+        xxh3_128(&packed(&(self.digest, subject.route, subject.code, &subject.stage, subject.incident)))
+    }
+}
+
+fn packed(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("plain data always packs")
+}

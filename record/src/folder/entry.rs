@@ -1,0 +1,111 @@
+//! A line of `findings.jsonl`.
+
+use serde::{Deserialize, Serialize};
+use spvguard_check::spirv::Module;
+use spvguard_check::{Finding, Listing, Severity, Stage, StageKind};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::Case;
+use crate::ShaderHash;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub severity: Severity,
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
+    /// `None` for a stage that has no code.
+    pub shader: Option<ShaderHash>,
+    pub stage: Option<String>,
+    pub entry: Option<String>,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    pub specialization: Vec<Constant>,
+    pub locations: Vec<Location>,
+    #[serde(flatten)]
+    pub names: Names,
+    /// The file of the device that it was checked against.
+    pub device: String,
+    /// The dumped code.
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Constant {
+    pub id: u32,
+    pub name: Option<String>,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// Counts the module's instructions from 0.
+    pub instruction: usize,
+    /// In the `.spvasm`, from 1.
+    pub line: usize,
+    pub text: String,
+    pub label: String,
+}
+
+/// The debug names that the program gave.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Names {
+    pub shader_name: Option<String>,
+    pub pipeline_name: Option<String>,
+}
+
+impl Entry {
+    pub fn new(finding: &Finding, case: &Case, module: &Module) -> Self {
+        let (kind, entry) = match (&finding.entry, case.stage) {
+            (Some((kind, name)), _) => (Some(*kind), Some(name.clone())),
+            (None, Some(stage)) => (Some(stage.kind), stage.entry.clone()),
+            (None, None) => module.entry_points().next().map(|it| (StageKind::of(it.model), it.name)).unzip(),
+        };
+        Self {
+            severity: finding.severity,
+            id: finding.id.clone(),
+            via: finding.via.clone(),
+            shader: case.shader.map(|it| it.hash),
+            stage: kind.map(|it| it.to_string()),
+            entry,
+            message: finding.message.clone(),
+            help: finding.help.clone(),
+            specialization: case.stage.map(|stage| constants(stage, module)).unwrap_or_default(),
+            locations: case.shader.map(|it| locations(finding, &it.listing)).unwrap_or_default(),
+            names: case.names.clone(),
+            device: super::device_file(case.device),
+            file: None,
+        }
+    }
+
+    /// The same for a finding that is only met again, such as by a checker that takes over.
+    pub fn identity(&self) -> u128 {
+        let Self { severity, id, shader, stage, entry, message, specialization, .. } = self;
+        xxh3_128(
+            &postcard::to_stdvec(&(severity, id, shader, stage, entry, message, specialization))
+                .unwrap_or_default(),
+        )
+    }
+}
+
+/// Those that the program set and the module has.
+fn constants(stage: &Stage, module: &Module) -> Vec<Constant> {
+    let entries = stage.specialization.by_constant_id();
+    let set = module.spec_constants().filter_map(|constant| {
+        let value = entries.get(&constant.constant_id)?.value_for(&constant);
+        let value = value.map_or("?".into(), |bits| constant.show(bits));
+        Some(Constant { id: constant.constant_id, name: module.name(constant.id), value })
+    });
+    let mut set: Vec<_> = set.collect();
+    set.sort_by_key(|it| it.id);
+    set
+}
+
+fn locations(finding: &Finding, listing: &Listing) -> Vec<Location> {
+    let located = finding.places.iter().filter_map(|place| {
+        let (line, text) = listing.instruction(place.instruction)?;
+        Some(Location { instruction: place.instruction, line, text: text.into(), label: place.label.clone() })
+    });
+    located.collect()
+}

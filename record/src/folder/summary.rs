@@ -1,0 +1,178 @@
+//! `summary.json`, and the same for people.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+use spvguard_check::{Count, Severity};
+
+use super::entry::Entry;
+use crate::journal::Program;
+use crate::text::{clipped, counted};
+use crate::{Printable, ShaderHash};
+
+/// The version of a run folder's files.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub format: u32,
+    pub program: Program,
+    /// Distinct code, by any route.
+    pub modules: u64,
+    #[serde(flatten)]
+    pub stages: StageCounts,
+    /// Modules with an error.
+    pub offenders: u64,
+    /// Modules of which something could not be judged.
+    pub unchecked: u64,
+    pub ignored: u64,
+    /// Verdicts that came from the cache.
+    pub cached: u64,
+    /// Most frequent first.
+    pub findings: Vec<Group>,
+    pub ended: Option<Ending>,
+    pub signal: Option<String>,
+    pub in_flight: Vec<InFlight>,
+    /// Records were lost, or files could not be written.
+    pub incomplete: bool,
+}
+
+/// Part of the journal's format too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StageCounts {
+    pub stages: u64,
+    pub identifier_stages: u64,
+    pub binary_stages: u64,
+    /// Their module was destroyed before, or its record was lost.
+    pub unknown_stages: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Clean,
+    Died,
+}
+
+/// Part of the journal's format too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InFlight {
+    pub call: String,
+    pub shaders: BTreeSet<ShaderHash>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    pub severity: Severity,
+    pub id: String,
+    pub message: String,
+    pub count: u64,
+    pub shaders: BTreeSet<ShaderHash>,
+}
+
+/// What the findings so far add up to.
+#[derive(Default)]
+pub struct Tally {
+    groups: BTreeMap<(Severity, String, String), Group>,
+    seen: HashSet<u128>,
+    ignored: HashSet<u128>,
+}
+
+impl Tally {
+    pub fn has(&self, entry: &Entry) -> bool {
+        self.seen.contains(&entry.identity())
+    }
+
+    /// Gives the number of findings with this message.
+    pub fn add(&mut self, entry: &Entry) -> u64 {
+        let (severity, id, message) = (entry.severity, entry.id.clone(), entry.message.clone());
+        let group = self.groups.entry((severity, id.clone(), message.clone()));
+        let group = group.or_insert(Group { severity, id, message, count: 0, shaders: BTreeSet::new() });
+        group.count += 1;
+        group.shaders.extend(entry.shader);
+        self.seen.insert(entry.identity());
+        group.count
+    }
+
+    pub fn ignore(&mut self, entry: &Entry) {
+        self.ignored.insert(entry.identity());
+    }
+
+    pub fn fill(&self, summary: &mut Summary) {
+        let modules_with = |severity| {
+            let groups = self.groups.values().filter(|group| group.severity == severity);
+            groups.flat_map(|group| &group.shaders).collect::<HashSet<_>>().len() as u64
+        };
+        (summary.offenders, summary.unchecked) =
+            (modules_with(Severity::Error), modules_with(Severity::Unchecked));
+        summary.ignored += self.ignored.len() as u64;
+        summary.findings = self.groups.values().cloned().collect();
+        summary.findings.sort_by_key(|group| std::cmp::Reverse(group.count));
+    }
+}
+
+impl Summary {
+    pub fn saw_no_shader(&self) -> bool {
+        self.modules == 0 && self.stages == StageCounts::default()
+    }
+
+    pub fn text(&self, most_groups: usize) -> String {
+        let mut lines = vec![format!("{} {}: {}", self.program.name, self.fate(), self.totals())];
+        let StageCounts { identifier_stages, binary_stages, unknown_stages, .. } = self.stages;
+        for (count, why) in [
+            (identifier_stages, "only a module identifier"),
+            (binary_stages, "only a binary"),
+            (unknown_stages, "a module that is destroyed or was not recorded"),
+        ] {
+            lines.extend((count > 0).then(|| format!("  not read: {} with {why}", counted(count, "stage"))));
+        }
+        if self.incomplete {
+            lines.push("  incomplete: not everything could be recorded or saved".into());
+        }
+        for call in &self.in_flight {
+            lines.push(format!("  {} had not returned{}", call.call, shaders(&call.shaders, usize::MAX)));
+        }
+        for Group { severity, id, message, count, shaders: hashes } in self.findings.iter().take(most_groups)
+        {
+            let (count, message) = (Count(*count).to_string(), clipped(message, 300));
+            lines.push(format!("{count:>6} x {severity}[{id}]: {message}{}", shaders(hashes, 3)));
+        }
+        if let Some(more) = self.findings.len().checked_sub(most_groups).filter(|more| *more > 0) {
+            lines.push(format!("  and {} in summary.txt", counted(more as u64, "more message")));
+        }
+        lines.iter().map(|line| Printable(line).to_string()).collect::<Vec<_>>().join("\n")
+    }
+
+    fn fate(&self) -> String {
+        match (self.ended, &self.signal) {
+            (None, _) => "so far".into(),
+            (Some(Ending::Clean), _) => "is done".into(),
+            (Some(Ending::Died), None) => "died".into(),
+            (Some(Ending::Died), Some(signal)) => format!("died of {signal}"),
+        }
+    }
+
+    fn totals(&self) -> String {
+        let (modules, stages) = (counted(self.modules, "module"), counted(self.stages.stages, "stage"));
+        let mut text = format!(
+            "{modules}, {stages}, {}, {} unchecked",
+            counted(self.offenders, "offender"),
+            Count(self.unchecked)
+        );
+        if self.ignored > 0 {
+            _ = write!(text, ", {} ignored", counted(self.ignored, "finding"));
+        }
+        text
+    }
+}
+
+fn shaders(hashes: &BTreeSet<ShaderHash>, most: usize) -> String {
+    let shown: Vec<_> = hashes.iter().take(most).map(ShaderHash::to_string).collect();
+    match hashes.len() {
+        0 => String::new(),
+        1 => format!(" (shader {})", shown[0]),
+        count => format!(" (shaders {}{})", shown.join(", "), if count > most { ", ..." } else { "" }),
+    }
+}

@@ -1,0 +1,86 @@
+//! What the game handed to the driver, on disk before the driver saw it. It is also the checker's queue.
+//!
+//! A journal is a folder of numbered segments, each a row of frames. The game only appends. The
+//! checker releases space: it writes what still matters to a checkpoint, and deletes the segments
+//! before it. `docs/formats.md` has the layout.
+
+mod frame;
+mod reader;
+mod record;
+mod segment;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+pub use frame::Stored;
+pub use reader::{Reader, UnknownVersion};
+pub use record::*;
+pub use writer::{Bytes, Writer};
+
+use crate::os;
+
+/// Raise it with any change to the bytes of a released frame, record or checkpoint, and go on
+/// reading the older ones. A variant added at the end of an enum changes no bytes.
+pub const VERSION: u32 = 1;
+
+/// Where a run's journal is.
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// In the run folder.
+    main: PathBuf,
+    /// Takes over when the run folder cannot be written.
+    overflow: PathBuf,
+}
+
+/// Who is at work on a journal. Each holds a lock for as long as it lives.
+#[derive(Clone, Copy)]
+pub enum Party {
+    Game,
+    Checker,
+}
+
+impl Home {
+    pub fn of(run_folder: &Path) -> Self {
+        let path = run_folder.as_os_str().as_encoded_bytes();
+        let overflow = format!("spvguard-{:016x}", xxhash_rust::xxh3::xxh3_64(path));
+        Self { main: run_folder.join("journal"), overflow: Path::new(os::SCRATCH_FOLDER).join(overflow) }
+    }
+
+    /// Those that exist, the later one first.
+    fn folders(&self) -> impl Iterator<Item = &Path> {
+        let overflow = Some(self.overflow.as_path()).filter(|it| os::is_own_folder(it));
+        overflow.into_iter().chain(Some(self.main.as_path()).filter(|it| it.is_dir()))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folders().next().is_some()
+    }
+
+    pub fn remove(&self) {
+        self.folders().for_each(|folder| _ = fs::remove_dir_all(folder));
+    }
+
+    /// The file whose lock says that the party is at work.
+    pub fn lock_file(&self, party: Party) -> Option<File> {
+        let name = match party {
+            Party::Game => "game.lock",
+            Party::Checker => "checker.lock",
+        };
+        File::options().create(true).append(true).open(self.main.join(name)).ok()
+    }
+
+    pub fn is_held_by(&self, party: Party) -> bool {
+        self.lock_file(party).is_some_and(|file| matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)))
+    }
+}
+
+fn segment_name(number: u64) -> String {
+    format!("{number:08}.segment")
+}
+
+fn segment_number(name: &std::ffi::OsStr) -> Option<u64> {
+    name.to_str()?.strip_suffix(".segment")?.parse().ok()
+}

@@ -1,0 +1,153 @@
+//! The game's end of a journal.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::frame::{CODE, Frame, RECORD};
+use super::segment::{SEGMENT_SIZE, Segment, Spares};
+use super::{Home, Party, Record, segment_name};
+use crate::ShaderHash;
+use crate::os::{self, ClosedInForks};
+
+/// Writes to a deleted file succeed, so we look, but too seldom to be felt in a burst.
+const LOOK_FOR_DELETION: Duration = Duration::from_millis(1);
+
+/// A shader's code, hashed before any lock is taken.
+#[derive(Clone, Copy)]
+pub struct Bytes<'a> {
+    hash: ShaderHash,
+    code: &'a [u8],
+}
+
+impl<'a> Bytes<'a> {
+    pub fn new(code: &'a [u8]) -> Self {
+        Self { hash: ShaderHash::of(code), code }
+    }
+
+    pub fn hash(&self) -> ShaderHash {
+        self.hash
+    }
+}
+
+pub struct Writer {
+    home: Home,
+    has_overflowed: bool,
+    segment: Option<Segment>,
+    number: u64,
+    spares: Option<Spares>,
+    last_look: Instant,
+    /// What later records build on. It is repeated in the overflow, since the rest may be gone.
+    premises: Vec<Record>,
+    encoded: Vec<u8>,
+    lock: Option<ClosedInForks<File>>,
+}
+
+impl Writer {
+    /// Nothing is on disk before the first record.
+    pub fn new(home: Home) -> Self {
+        Self {
+            home,
+            has_overflowed: false,
+            segment: None,
+            number: 0,
+            spares: None,
+            last_look: Instant::now(),
+            premises: Vec::new(),
+            encoded: Vec::new(),
+            lock: None,
+        }
+    }
+
+    /// Fails only where the overflow folder fails too.
+    pub fn append(&mut self, code: &[Bytes], record: &Record) -> io::Result<()> {
+        match self.write(code, record) {
+            Err(error) if !self.has_overflowed => {
+                self.overflow(&error).and_then(|()| self.write(code, record))?
+            }
+            outcome => outcome?,
+        }
+        match record {
+            Record::Started(_) | Record::Device(..) => self.premises.push(record.clone()),
+            Record::DeviceDestroyed(id) => {
+                self.premises.retain(|it| !matches!(it, Record::Device(other, _) if other == id))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// After this the journal's folder can be deleted without a race.
+    pub fn stop_preparing(&mut self) {
+        if let Some(spares) = self.spares.take() {
+            spares.stop();
+        }
+    }
+
+    fn write(&mut self, code: &[Bytes], record: &Record) -> io::Result<()> {
+        let mut encoded = std::mem::take(&mut self.encoded);
+        encoded.clear();
+        let encoded = postcard::to_extend(record, encoded).map_err(io::Error::other)?;
+        let code = code.iter().map(|it| Frame { kind: CODE, checksum: it.hash.0, payload: it.code });
+        let frames = code.chain([Frame::new(RECORD, &encoded)]);
+        self.segment_for(frames.clone().map(|frame| frame.size()).sum())?.append(frames)?;
+        self.encoded = encoded;
+        Ok(())
+    }
+
+    fn segment_for(&mut self, size: u64) -> io::Result<&mut Segment> {
+        if self.number == 0 && !self.has_overflowed {
+            fs::create_dir_all(&self.home.main)?;
+            self.lock = self
+                .home
+                .lock_file(Party::Game)
+                .filter(|file| file.try_lock().is_ok())
+                .map(ClosedInForks::new);
+            self.spares = Spares::start(&self.home.main).ok();
+        }
+        if self.last_look.elapsed() > LOOK_FOR_DELETION {
+            self.last_look = Instant::now();
+            if self.segment.as_ref().is_some_and(Segment::is_deleted) {
+                return Err(io::ErrorKind::NotFound.into());
+            }
+        }
+        if let Some(next) = self.next_segment(size)? {
+            self.number += 1;
+            if let (Some(full), Some(spares)) = (self.segment.replace(next), &self.spares) {
+                spares.hand_back(full);
+            }
+        }
+        self.segment.as_mut().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    /// `None` where the current one serves.
+    fn next_segment(&self, size: u64) -> io::Result<Option<Segment>> {
+        let current = self.segment.as_ref().filter(|it| it.has_room_for(size));
+        if current.is_some_and(Segment::is_mapped) {
+            return Ok(None);
+        }
+        let path = || self.folder().join(segment_name(self.number + 1));
+        let spares = self.spares.as_ref().filter(|_| size < SEGMENT_SIZE / 2);
+        match spares.map(|spares| spares.take(path)).transpose()?.flatten() {
+            None if current.is_none() => Segment::create(&path()).map(Some),
+            spare => Ok(spare),
+        }
+    }
+
+    fn overflow(&mut self, cause: &io::Error) -> io::Result<()> {
+        self.stop_preparing();
+        (self.has_overflowed, self.segment) = (true, None);
+        // A segment that could not even be started holds nothing, and its number is used again.
+        _ = fs::remove_file(self.home.main.join(segment_name(self.number + 1)));
+        os::create_private_folder(&self.home.overflow)?;
+        self.spares = Spares::start(&self.home.overflow).ok();
+        let mut records = self.premises.clone();
+        records.push(Record::Overflowed(crate::folder::describe(cause, &self.home.main)));
+        records.iter().try_for_each(|record| self.write(&[], record))
+    }
+
+    fn folder(&self) -> &Path {
+        if self.has_overflowed { &self.home.overflow } else { &self.home.main }
+    }
+}

@@ -1,0 +1,34 @@
+//! Limits of time and memory on the processes that run SPIRV-Tools.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ExitStatus};
+use std::time::Duration;
+use std::{mem, ptr};
+
+/// The process leaves no core file either: its crash is expected, and we keep the shader.
+pub fn limit_memory(child: &Child, bytes: u64) {
+    for (resource, limit) in [(libc::RLIMIT_AS, bytes), (libc::RLIMIT_CORE, 0)] {
+        let limit = libc::rlimit64 { rlim_cur: limit, rlim_max: limit };
+        // SAFETY: the pointer is to a local, and the child has not been waited for.
+        unsafe { libc::prlimit64(child.id().cast_signed(), resource, &limit, ptr::null_mut()) };
+    }
+}
+
+/// Ends this process once it has computed for that much longer. Time spent waiting for a busy
+/// machine does not count.
+pub fn limit_own_time(limit: Duration) {
+    // SAFETY: zeros are an empty set and a stopped timer, and every pointer is to a local.
+    unsafe {
+        let (mut timer, mut only): (libc::itimerval, _) = (mem::zeroed(), mem::zeroed());
+        libc::sigaddset(&mut only, libc::SIGPROF);
+        libc::signal(libc::SIGPROF, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &only, ptr::null_mut());
+        timer.it_value.tv_sec = limit.as_secs() as libc::time_t;
+        libc::setitimer(libc::ITIMER_PROF, &timer, ptr::null_mut());
+    }
+}
+
+/// Whether `limit_own_time` ended the process.
+pub fn ran_out_of_time(status: ExitStatus) -> bool {
+    status.signal() == Some(libc::SIGPROF)
+}

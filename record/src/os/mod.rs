@@ -1,0 +1,23 @@
+//! All that depends on the operating system, and all of this crate's `unsafe`.
+
+mod files;
+mod fork;
+mod limits;
+mod process;
+mod threads;
+mod watch;
+
+use std::io;
+
+pub use files::*;
+pub use fork::*;
+pub use limits::*;
+pub use process::*;
+pub use std::os::unix::net::UnixStream as Stream;
+pub use threads::*;
+pub use watch::*;
+
+/// For the calls that return -1 and set `errno`.
+fn checked<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
+    if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

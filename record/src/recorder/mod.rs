@@ -1,0 +1,199 @@
+//! The one sink that the hooks write to. It lives inside the game, and does no checking.
+
+mod launch;
+mod link;
+mod naming;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use spvguard_check::Device;
+use tracing::{info, warn};
+
+use crate::journal::{Bytes, Call, CallId, DeviceId, DeviceSetup, Home, Record, Writer};
+use crate::protocol::{Briefing, Reply, Request};
+use crate::settings::Settings;
+use crate::{Printable, folder, log, log_once, os};
+use launch::Launcher;
+use link::Link;
+
+/// For destroying the last instance and exiting, together.
+const CLOSING_TIME: Duration = Duration::from_secs(2);
+/// Far more than the checker gives a shader. It is for a checker that was stopped.
+const VERDICT_TIME: Duration = Duration::from_secs(60);
+
+/// Never freed: its threads run until the process ends, and a forked child must not unmap for its parent.
+static CURRENT: Mutex<Option<&'static Recorder>> = Mutex::new(None);
+
+pub struct Recorder {
+    generation: os::Generation,
+    program: String,
+    folder: PathBuf,
+    /// `None` once it has failed for good.
+    journal: Mutex<Option<Writer>>,
+    launcher: Mutex<Option<Launcher>>,
+    link: Arc<Link>,
+    devices: AtomicU32,
+    calls: AtomicU64,
+    closing_time: Mutex<Duration>,
+    is_exiting: AtomicBool,
+}
+
+impl Recorder {
+    /// The run of this process, which its first device starts with its settings.
+    pub fn with_device(device: &Device, settings: &Settings, can_name: bool) -> (&'static Self, DeviceId) {
+        let mut complaints = settings.complaints.clone();
+        let mut current = CURRENT.lock();
+        let ours = current.filter(|it| it.generation.is_current());
+        let recorder = *current
+            .insert(ours.unwrap_or_else(|| Box::leak(Box::new(Self::start(settings, &mut complaints)))));
+
+        let id = recorder.devices.fetch_add(1, Relaxed) + 1;
+        let setup = DeviceSetup { profile: device.to_profile(), policy: settings.policy.clone(), can_name };
+        recorder.announce(device, id);
+        complaints.iter().for_each(complain_once);
+        recorder.record(&Record::Device(id, setup));
+        *recorder.closing_time.lock() = CLOSING_TIME;
+        if let Some(launcher) = recorder.launcher.lock().take().filter(|_| recorder.journal.lock().is_some())
+        {
+            recorder.link.connect(launcher);
+        }
+        (recorder, id)
+    }
+
+    /// The run of this process, if it has one.
+    pub fn current() -> Option<&'static Self> {
+        // A signal handler may exit while its own thread holds the lock.
+        CURRENT.try_lock_for(CLOSING_TIME / 10)?.filter(|it| it.generation.is_current())
+    }
+
+    fn start(settings: &Settings, complaints: &mut Vec<String>) -> Self {
+        let (program, folder) = naming::new_run(&settings.dump_dir);
+        let mut journal = Writer::new(Home::of(&folder));
+        let name = program.name.clone();
+        let started = journal.append(&[], &Record::Started(program));
+        if let Err(error) = &started {
+            complaints.push(cannot_record(&folder, error));
+        }
+        if let Err(error) = log::direct(&settings.log, Some(&folder.join(folder::LOG))) {
+            let file = settings.log.file.clone().unwrap_or_default();
+            complaints.push(format!("cannot open the log file {}: {error}; using stderr", file.display()));
+        }
+        let briefing = Briefing {
+            run_folder: folder.clone().into(),
+            pid: std::process::id(),
+            log: settings.log.clone(),
+            tools: settings.tools.clone(),
+            is_replacement: false,
+        };
+        Self {
+            generation: os::Generation::current(),
+            program: name,
+            folder,
+            journal: Mutex::new(started.ok().map(|()| journal)),
+            launcher: Mutex::new(Some(Launcher::new(briefing, &settings.search_path))),
+            link: Arc::default(),
+            devices: AtomicU32::new(0),
+            calls: AtomicU64::new(0),
+            closing_time: Mutex::new(CLOSING_TIME),
+            is_exiting: AtomicBool::new(false),
+        }
+    }
+
+    fn announce(&self, device: &Device, id: DeviceId) {
+        let (used, offered) = (device.api_version, device.offered_version());
+        let version =
+            if used == offered { used.to_string() } else { format!("{used} (the GPU offers {offered})") };
+        let which = if id == 1 { String::new() } else { format!(", device {id},") };
+        let (program, gpu, folder) = (&self.program, device.name(), self.folder.display());
+        info!(
+            "{}",
+            Printable(format!("checking {program}{which} on {gpu}, Vulkan {version}; run folder {folder}"))
+        );
+    }
+
+    pub fn record(&self, record: &Record) {
+        self.append(&[], record);
+    }
+
+    /// Once this returns, no death of the process can lose the call. `None` where it is not recorded.
+    pub fn begin(&self, code: &[Bytes], call: Call) -> Option<CallId> {
+        let id = self.calls.fetch_add(1, Relaxed);
+        self.append(code, &Record::Call(id, call)).then_some(id)
+    }
+
+    /// Waits for the call's findings. Without a checker there are none.
+    pub fn verdict(&self, call: CallId) -> Reply {
+        self.link.ask(Request::Verdict(call), VERDICT_TIME).unwrap_or_default()
+    }
+
+    /// The program has destroyed its last instance.
+    pub fn close(&self) {
+        self.record(&Record::Closed);
+        self.settle();
+    }
+
+    pub fn exit(&self) {
+        self.is_exiting.store(true, Relaxed);
+        let Some(mut journal) = self.journal.try_lock_for(CLOSING_TIME / 10) else { return };
+        let Some(writer) = journal.as_mut() else { return };
+        _ = writer.append(&[], &Record::Exited { thread: os::thread_id() });
+        writer.stop_preparing();
+        drop(journal);
+        if !self.settle() {
+            let folder = Printable(self.folder.display());
+            match self.link.outlives_the_game() {
+                true => info!("the checker finishes alone, into {folder}"),
+                false => warn!("not every shader is checked yet; `spvguard report` finishes {folder}"),
+            }
+        }
+    }
+
+    fn settle(&self) -> bool {
+        let (started, allowed) = (Instant::now(), *self.closing_time.lock());
+        // With no time left, a checker that has finished meanwhile can still say so.
+        let is_settled = self.link.ask(Request::Settle, allowed.max(CLOSING_TIME / 40)).is_some();
+        *self.closing_time.lock() = allowed.saturating_sub(started.elapsed());
+        is_settled
+    }
+
+    fn append(&self, code: &[Bytes], record: &Record) -> bool {
+        if !self.generation.is_current() {
+            if let Record::Call(..) = record {
+                log_once!(warn, "a forked process uses its parent's device; its shaders are not checked");
+            }
+            return false;
+        }
+        let mut journal = self.journal.lock();
+        let Some(Err(error)) = journal.as_mut().map(|it| it.append(code, record)) else {
+            return journal.is_some();
+        };
+        *journal = None;
+        drop(journal);
+        // At the exit the checker deletes the journal.
+        if !self.is_exiting.load(Relaxed) {
+            warn!("{}", Printable(cannot_record(&self.folder, &error)));
+            self.link.give_up();
+        }
+        false
+    }
+}
+
+fn cannot_record(folder: &std::path::Path, error: &std::io::Error) -> String {
+    let (folder, scratch) = (folder.display(), os::SCRATCH_FOLDER);
+    format!("cannot write a journal to {folder} or to {scratch}: {error}; no more shaders are checked")
+}
+
+/// Every instance reads the settings anew.
+fn complain_once(complaint: &String) {
+    static SAID: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut said = SAID.lock();
+    if !said.contains(complaint) {
+        warn!("{}", Printable(complaint));
+        said.push(complaint.clone());
+    }
+}

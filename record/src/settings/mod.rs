@@ -1,0 +1,181 @@
+//! The user's settings. A value that makes no sense gives one complaint, and the default.
+
+mod ignore;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use spvguard_check::validator::Options;
+
+pub use ignore::Ignore;
+use sources::{Given, Sources};
+
+use crate::log::{Level, LogSettings};
+use crate::os;
+
+pub const NAMES: [&str; 9] =
+    ["dump_dir", "dump", "mode", "log", "log_file", "ignore", "val_args", "cache_dir", "validator"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Background,
+    Wait,
+    Refuse,
+}
+
+/// How one device's shaders are judged. Part of the journal's format, so it names no file or
+/// program: a journal may come from another person.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    pub dumps_all: bool,
+    pub ignored: Vec<Ignore>,
+    pub validator_arguments: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Validator {
+    /// With the `spirv-val` programs that may know a shader which is too new for it.
+    BuiltIn {
+        others: Vec<OsString>,
+    },
+    Program(OsString),
+}
+
+/// What a checker may use on this machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tools {
+    pub validator: Validator,
+    pub cache_dir: Option<OsString>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub dump_dir: PathBuf,
+    pub mode: Mode,
+    pub log: LogSettings,
+    pub policy: Policy,
+    pub tools: Tools,
+    pub search_path: Vec<PathBuf>,
+    pub complaints: Vec<String>,
+}
+
+impl Settings {
+    /// `from_program` holds the names and values of `VK_EXT_layer_settings`.
+    pub fn read(from_program: Vec<(String, String)>) -> Self {
+        Self::from_sources(Sources::gather(from_program))
+    }
+
+    fn from_sources(mut sources: Sources) -> Self {
+        use Level::{Debug, Error, Info, Off, Warn};
+        let modes = [("background", Mode::Background), ("wait", Mode::Wait), ("refuse", Mode::Refuse)];
+        let levels = [("info", Info), ("off", Off), ("error", Error), ("warn", Warn), ("debug", Debug)];
+
+        let validator = sources.validator();
+        let policy = Policy {
+            dumps_all: sources.choice("dump", &[("offenders", false), ("all", true)]),
+            ignored: sources.ignored(),
+            validator_arguments: sources.validator_arguments(&validator),
+        };
+        let own_folder = |base| sources.user_folder(base).map(|folder| folder.join("spvguard"));
+        let path = |name| sources.get(name).map(|given| sources.path(&given.value));
+        let dump_dir = path("dump_dir").or(own_folder(os::STATE_FOLDER));
+        let caches = !sources.get("cache_dir").is_some_and(|given| given.is("off"));
+        let cache_dir = path("cache_dir").or(own_folder(os::CACHE_FOLDER)).filter(|_| caches);
+        let log_file = path("log_file").map(OsString::from);
+        let unknown: Vec<_> = (sources.unknown_names())
+            .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
+            .collect();
+        Self {
+            dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
+            mode: sources.choice("mode", &modes),
+            log: LogSettings { level: sources.choice("log", &levels), file: log_file },
+            policy,
+            tools: Tools { validator, cache_dir: cache_dir.map(OsString::from) },
+            search_path: sources.search_path(),
+            complaints: [sources.complaints, unknown].concat(),
+        }
+    }
+}
+
+impl Given {
+    fn text(&self) -> String {
+        self.value.to_string_lossy().trim().into()
+    }
+
+    fn is(&self, word: &str) -> bool {
+        self.text().eq_ignore_ascii_case(word)
+    }
+}
+
+impl Sources {
+    fn complain(&mut self, given: &Given, why: impl std::fmt::Display) {
+        self.complaints.push(format!("{} is \"{}\": {why}", given.origin, given.text()));
+    }
+
+    /// The first choice is the default.
+    fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> T {
+        let Some(given) = self.get(name) else { return choices[0].1 };
+        choices.iter().find(|choice| given.is(choice.0)).map_or_else(
+            || {
+                let words: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+                self.complain(&given, format!("the choices are {}; using {}", words.join(", "), words[0]));
+                choices[0].1
+            },
+            |choice| choice.1,
+        )
+    }
+
+    fn ignored(&mut self) -> Vec<Ignore> {
+        let Some(given) = self.get("ignore") else { return Vec::new() };
+        let text = given.text();
+        let words = || text.split([',', ':', ';']).flat_map(str::split_whitespace);
+        let senseless: Vec<_> = words().filter(|word| Ignore::parse(word).is_none()).collect();
+        if !senseless.is_empty() {
+            let why = "it takes ids, their last numbers and 16-digit shader hashes";
+            self.complain(&given, format!("{why}; leaving out {}", senseless.join(", ")));
+        }
+        words().filter_map(Ignore::parse).collect()
+    }
+
+    fn validator_arguments(&mut self, validator: &Validator) -> Vec<String> {
+        let Some(given) = self.get("val_args") else { return Vec::new() };
+        let parse = || {
+            let arguments = shlex::split(&given.text().replace(',', " ")).ok_or("a quote is not closed")?;
+            let options = Options::default().with_arguments(&arguments)?;
+            if let Validator::BuiltIn { .. } = validator {
+                options.for_built_in()?;
+            }
+            Ok::<_, Box<dyn std::error::Error>>(arguments)
+        };
+        parse().inspect_err(|why| self.complain(&given, format!("{why}; using none"))).unwrap_or_default()
+    }
+
+    fn validator(&mut self) -> Validator {
+        match self.get("validator") {
+            Some(given) if given.is("builtin") => return Validator::BuiltIn { others: Vec::new() },
+            Some(given) => match self.program(&given) {
+                Some(path) => return Validator::Program(path.into()),
+                None => self.complain(
+                    &given,
+                    "it takes builtin or a spirv-val program; using the built-in validator",
+                ),
+            },
+            None => {}
+        }
+        let in_sdk = self.variable("VULKAN_SDK").map(|sdk| self.path(sdk).join("bin"));
+        let programs = in_sdk.into_iter().chain(self.search_path()).map(|folder| folder.join("spirv-val"));
+        Validator::BuiltIn { others: programs.filter(|it| os::is_program(it)).map(OsString::from).collect() }
+    }
+
+    fn program(&self, given: &Given) -> Option<PathBuf> {
+        let name = given.text();
+        let is_bare = Path::new(&name).components().count() == 1;
+        let on_path = self.search_path().into_iter().filter(|_| is_bare).map(|folder| folder.join(&name));
+        on_path.chain([self.path(&given.value)]).find(|path| os::is_program(path))
+    }
+}
