@@ -1,0 +1,18 @@
+//! Create infos, as plain data.
+
+mod device;
+mod layer_settings;
+mod pipeline;
+mod stage;
+
+use spvguard_record::journal::Bytes;
+
+pub use device::device;
+pub use layer_settings::layer_settings;
+pub use pipeline::BinaryCreateInfo;
+
+/// Collects a call's code, which stays in the program's memory until the journal copies it.
+#[derive(Default)]
+pub struct Capture<'a> {
+    pub code: Vec<Bytes<'a>>,
+}

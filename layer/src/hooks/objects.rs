@@ -1,0 +1,77 @@
+//! Names and ends of the objects that hold shaders.
+
+use std::ffi::c_char;
+
+use ash::vk::{self, Handle};
+use spvguard_record::journal::{Object, ObjectKind, Record};
+
+use super::{UNKNOWN_DEVICE, below};
+use crate::device::Device;
+use crate::raw;
+
+macro_rules! destroy {
+    ($hook:ident, $object:ty, $kind:ident) => {
+        pub unsafe extern "system" fn $hook(
+            handle: vk::Device,
+            object: $object,
+            allocator: *const vk::AllocationCallbacks,
+        ) {
+            let (device, next) = below!(handle, $hook);
+            // Before the driver can give the handle to another thread.
+            device.record(|device| {
+                Record::Destroyed(Object { device, kind: ObjectKind::$kind, handle: object.as_raw() })
+            });
+            // SAFETY: valid usage.
+            unsafe { next(handle, object, allocator) }
+        }
+    };
+}
+
+destroy!(destroy_module, vk::ShaderModule, Module);
+destroy!(destroy_pipeline, vk::Pipeline, Pipeline);
+destroy!(destroy_shader, vk::ShaderEXT, Shader);
+
+pub unsafe extern "system" fn set_name(
+    handle: vk::Device,
+    info: *const vk::DebugUtilsObjectNameInfoEXT,
+) -> vk::Result {
+    let (device, next) = below!(handle, set_name, UNKNOWN_DEVICE);
+    // SAFETY: valid usage.
+    unsafe {
+        record_name(&device, (*info).object_type, (*info).object_handle, (*info).p_object_name);
+        next(handle, info)
+    }
+}
+
+pub unsafe extern "system" fn set_marker_name(
+    handle: vk::Device,
+    info: *const vk::DebugMarkerObjectNameInfoEXT,
+) -> vk::Result {
+    let (device, next) = below!(handle, set_marker_name, UNKNOWN_DEVICE);
+    // SAFETY: valid usage.
+    unsafe {
+        // The two enums agree on the objects of Vulkan 1.0.
+        record_name(
+            &device,
+            vk::ObjectType::from_raw((*info).object_type.as_raw()),
+            (*info).object,
+            (*info).p_object_name,
+        );
+        next(handle, info)
+    }
+}
+
+/// # Safety
+/// `name` is null or a C string.
+unsafe fn record_name(device: &Device, object_type: vk::ObjectType, handle: u64, name: *const c_char) {
+    let kind = match object_type {
+        vk::ObjectType::SHADER_MODULE => ObjectKind::Module,
+        vk::ObjectType::PIPELINE => ObjectKind::Pipeline,
+        vk::ObjectType::SHADER_EXT => ObjectKind::Shader,
+        _ => return,
+    };
+    // SAFETY: the caller's promise.
+    if let Some(name) = unsafe { raw::text(name) }.filter(|name| !name.is_empty()) {
+        device.record(|device| Record::Named(Object { device, kind, handle }, name));
+    }
+}

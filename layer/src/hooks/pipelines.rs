@@ -1,0 +1,130 @@
+//! Pipelines of every kind, their binaries, and the operations that they may be deferred to.
+
+use std::ffi::c_void;
+
+use ash::vk::{self, Handle};
+use spvguard_record::journal::{Command, Record};
+
+use super::{Batch, UNKNOWN_DEVICE, below};
+use crate::capture::{BinaryCreateInfo, Capture};
+use crate::guard::REFUSED;
+
+/// These three commands differ only in their create info.
+macro_rules! create {
+    ($hook:ident, $info:ty, $command:ident, $read:ident) => {
+        pub unsafe extern "system" fn $hook(
+            handle: vk::Device,
+            cache: vk::PipelineCache,
+            count: u32,
+            infos: *const $info,
+            allocator: *const vk::AllocationCallbacks,
+            outputs: *mut vk::Pipeline,
+        ) -> vk::Result {
+            let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
+            let batch = Batch { command: Command::$command, infos, outputs, count };
+            // SAFETY: valid usage.
+            unsafe {
+                batch.run(&device, Capture::$read, |_| next(handle, cache, count, infos, allocator, outputs))
+            }
+        }
+    };
+}
+
+create!(create_compute, vk::ComputePipelineCreateInfo, CreateComputePipelines, compute);
+create!(create_graphics, vk::GraphicsPipelineCreateInfo, CreateGraphicsPipelines, graphics);
+create!(
+    create_ray_tracing_nv,
+    vk::RayTracingPipelineCreateInfoNV,
+    CreateRayTracingPipelinesNV,
+    ray_tracing_nv
+);
+
+pub unsafe extern "system" fn create_ray_tracing(
+    handle: vk::Device,
+    operation: vk::DeferredOperationKHR,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::RayTracingPipelineCreateInfoKHR,
+    allocator: *const vk::AllocationCallbacks,
+    outputs: *mut vk::Pipeline,
+) -> vk::Result {
+    let (device, next) = below!(handle, create_ray_tracing, UNKNOWN_DEVICE);
+    let call_down = |call| {
+        // SAFETY: valid usage.
+        let result = unsafe { next(handle, operation, cache, count, infos, allocator, outputs) };
+        if let (vk::Result::OPERATION_DEFERRED_KHR, Some(call)) = (result, call) {
+            device.record(|_| Record::Deferred { call, operation: operation.as_raw() });
+        }
+        result
+    };
+    let batch = Batch { command: Command::CreateRayTracingPipelinesKHR, infos, outputs, count };
+    // SAFETY: valid usage.
+    unsafe { batch.run(&device, Capture::ray_tracing, call_down) }
+}
+
+pub unsafe extern "system" fn deferred_result(
+    handle: vk::Device,
+    operation: vk::DeferredOperationKHR,
+) -> vk::Result {
+    let (device, next) = below!(handle, deferred_result, UNKNOWN_DEVICE);
+    // SAFETY: valid usage.
+    let result = unsafe { next(handle, operation) };
+    if result != vk::Result::NOT_READY {
+        device.record(|device| Record::DeferredEnded {
+            device,
+            operation: operation.as_raw(),
+            result: result.as_raw(),
+        });
+    }
+    result
+}
+
+pub unsafe extern "system" fn destroy_deferred(
+    handle: vk::Device,
+    operation: vk::DeferredOperationKHR,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    let (device, next) = below!(handle, destroy_deferred);
+    device.record(|device| Record::DeferredEnded { device, operation: operation.as_raw(), result: 0 });
+    // SAFETY: valid usage.
+    unsafe { next(handle, operation, allocator) }
+}
+
+pub type CreateBinaries = unsafe extern "system" fn(
+    vk::Device,
+    *const BinaryCreateInfo,
+    *const vk::AllocationCallbacks,
+    *mut BinaryHandles,
+) -> vk::Result;
+
+/// `VkPipelineBinaryHandlesInfoKHR`.
+#[repr(C)]
+pub struct BinaryHandles {
+    structure_type: vk::StructureType,
+    next: *const c_void,
+    count: u32,
+    handles: *mut u64,
+}
+
+pub unsafe extern "system" fn create_binaries(
+    handle: vk::Device,
+    info: *const BinaryCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    outputs: *mut BinaryHandles,
+) -> vk::Result {
+    let (device, next) = below!(handle, create_binaries, UNKNOWN_DEVICE);
+    // SAFETY: valid usage, under which `handles` is null or has room for `count`.
+    unsafe {
+        let Ok(call) =
+            device.admit(Command::CreatePipelineBinariesKHR, |it| Vec::from_iter(it.binaries(&*info)))
+        else {
+            if !(*outputs).handles.is_null() {
+                (*outputs).handles.write_bytes(0, (*outputs).count as usize);
+            }
+            return REFUSED;
+        };
+        let result = next(handle, info, allocator, outputs);
+        device.returned(call, result, Vec::new());
+        result
+    }
+}

@@ -1,0 +1,32 @@
+//! Shader modules and shader objects.
+
+use ash::vk;
+use spvguard_record::journal::Command;
+
+use super::{Batch, UNKNOWN_DEVICE, below};
+use crate::capture::Capture;
+
+pub unsafe extern "system" fn create_module(
+    handle: vk::Device,
+    info: *const vk::ShaderModuleCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    output: *mut vk::ShaderModule,
+) -> vk::Result {
+    let (device, next) = below!(handle, create_module, UNKNOWN_DEVICE);
+    let batch = Batch { command: Command::CreateShaderModule, infos: info, outputs: output, count: 1 };
+    // SAFETY: valid usage.
+    unsafe { batch.run(&device, Capture::module, |_| next(handle, info, allocator, output)) }
+}
+
+pub unsafe extern "system" fn create_shaders(
+    handle: vk::Device,
+    count: u32,
+    infos: *const vk::ShaderCreateInfoEXT,
+    allocator: *const vk::AllocationCallbacks,
+    outputs: *mut vk::ShaderEXT,
+) -> vk::Result {
+    let (device, next) = below!(handle, create_shaders, UNKNOWN_DEVICE);
+    let batch = Batch { command: Command::CreateShadersEXT, infos, outputs, count };
+    // SAFETY: valid usage.
+    unsafe { batch.run(&device, Capture::shader_object, |_| next(handle, count, infos, allocator, outputs)) }
+}
