@@ -7,12 +7,11 @@ use ash::vk;
 /// # Safety
 /// `pointer` is null or has `count` items, unless `count` is 0: it may then be anything.
 pub unsafe fn items<'a, T>(pointer: *const T, count: u32) -> &'a [T] {
-    // SAFETY: the caller's promise.
     if count == 0 || pointer.is_null() {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(pointer, count as usize) }
+        return &[];
     }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(pointer, count as usize) }
 }
 
 /// # Safety

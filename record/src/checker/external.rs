@@ -51,10 +51,14 @@ impl Validators {
     }
 }
 
-/// It prints "SPIRV-Tools v2026.2 ..." or "SPIRV-Tools v2026.3-dev ...".
+/// It prints "SPIRV-Tools v2026.3-dev ..." or, as some packagers build it, "SPIRV-Tools 2026.2 ...".
 fn version(program: &OsStr) -> Option<(u32, u32)> {
     let (_, output) = run(program, &["--version".into()], &[]).ok()?;
-    let mut numbers = output.split_once("SPIRV-Tools v")?.1.split(|letter: char| !letter.is_ascii_digit());
+    let mut numbers = output
+        .split_once("SPIRV-Tools ")?
+        .1
+        .trim_start_matches('v')
+        .split(|letter: char| !letter.is_ascii_digit());
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }
 

@@ -14,6 +14,9 @@ use spvguard_check::{Device, Finding, Flaw, Route, Stage, rules};
 pub const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 pub const MEMORY_LIMIT: u64 = 2 << 30;
 
+/// From C++, from Rust, and from Rust when a C++ exception reaches it. SPIRV-Tools throws none of its own.
+const OUT_OF_MEMORY_WORDS: [&str; 3] = ["bad_alloc", "memory allocation of", "foreign exception"];
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Task {
     pub code: Arc<ByteBuf>,
@@ -56,7 +59,7 @@ impl Failure {
     pub fn of_process(status: std::process::ExitStatus, output: &str) -> Self {
         if crate::os::ran_out_of_time(status) {
             Self::TimedOut
-        } else if ["std::bad_alloc", "memory allocation of"].iter().any(|words| output.contains(words)) {
+        } else if OUT_OF_MEMORY_WORDS.iter().any(|words| output.contains(words)) {
             Self::OutOfMemory
         } else {
             Self::Crashed(crate::os::fatal_signal(status).unwrap_or_else(|| status.to_string()))

@@ -50,6 +50,12 @@ impl Segment {
         os::is_deleted(&self.file)
     }
 
+    pub fn copy_to(&self, path: &Path) -> io::Result<()> {
+        let mut bytes = vec![0; self.used as usize];
+        os::read_at(&self.file, 0, &mut bytes)?;
+        os::shielded(|| fs::write(path, bytes))
+    }
+
     pub fn has_room_for(&self, size: u64) -> bool {
         self.used + size <= SEGMENT_SIZE
     }

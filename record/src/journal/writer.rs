@@ -78,6 +78,24 @@ impl Writer {
         Ok(())
     }
 
+    /// Makes sure that the checker can reach what was last appended.
+    pub fn confirm(&mut self) -> io::Result<()> {
+        if self.has_overflowed {
+            Ok(())
+        } else {
+            self.look_for_deletion().or_else(|error| self.overflow(&error))
+        }
+    }
+
+    fn look_for_deletion(&mut self) -> io::Result<()> {
+        self.last_look = Instant::now();
+        if self.segment.as_ref().is_some_and(Segment::is_deleted) {
+            Err(io::ErrorKind::NotFound.into())
+        } else {
+            Ok(())
+        }
+    }
+
     /// After this the journal's folder can be deleted without a race.
     pub fn stop_preparing(&mut self) {
         if let Some(spares) = self.spares.take() {
@@ -107,10 +125,7 @@ impl Writer {
             self.spares = Spares::start(&self.home.main).ok();
         }
         if self.last_look.elapsed() > LOOK_FOR_DELETION {
-            self.last_look = Instant::now();
-            if self.segment.as_ref().is_some_and(Segment::is_deleted) {
-                return Err(io::ErrorKind::NotFound.into());
-            }
+            self.look_for_deletion()?;
         }
         if let Some(next) = self.next_segment(size)? {
             self.number += 1;
@@ -137,10 +152,14 @@ impl Writer {
 
     fn overflow(&mut self, cause: &io::Error) -> io::Result<()> {
         self.stop_preparing();
-        (self.has_overflowed, self.segment) = (true, None);
+        self.has_overflowed = true;
         // A segment that could not even be started holds nothing, and its number is used again.
         _ = fs::remove_file(self.home.main.join(segment_name(self.number + 1)));
         os::create_private_folder(&self.home.overflow)?;
+        // The checker may not have opened it in time.
+        if let Some(deleted) = self.segment.take().filter(Segment::is_deleted) {
+            deleted.copy_to(&self.home.overflow.join(segment_name(self.number)))?;
+        }
         self.spares = Spares::start(&self.home.overflow).ok();
         let mut records = self.premises.clone();
         records.push(Record::Overflowed(crate::folder::describe(cause, &self.home.main)));

@@ -7,7 +7,7 @@ mod naming;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -33,14 +33,13 @@ pub struct Recorder {
     generation: os::Generation,
     program: String,
     folder: PathBuf,
-    /// `None` once it has failed for good.
+    /// `None` once it has failed for good, or the process is exiting.
     journal: Mutex<Option<Writer>>,
     launcher: Mutex<Option<Launcher>>,
     link: Arc<Link>,
     devices: AtomicU32,
     calls: AtomicU64,
     closing_time: Mutex<Duration>,
-    is_exiting: AtomicBool,
 }
 
 impl Recorder {
@@ -100,7 +99,6 @@ impl Recorder {
             devices: AtomicU32::new(0),
             calls: AtomicU64::new(0),
             closing_time: Mutex::new(CLOSING_TIME),
-            is_exiting: AtomicBool::new(false),
         }
     }
 
@@ -128,22 +126,25 @@ impl Recorder {
 
     /// Waits for the call's findings. Without a checker there are none.
     pub fn verdict(&self, call: CallId) -> Reply {
+        self.with_journal(Writer::confirm);
         self.link.ask(Request::Verdict(call), VERDICT_TIME).unwrap_or_default()
     }
 
     /// The program has destroyed its last instance.
     pub fn close(&self) {
         self.record(&Record::Closed);
+        self.with_journal(Writer::confirm);
         self.settle();
     }
 
     pub fn exit(&self) {
-        self.is_exiting.store(true, Relaxed);
-        let Some(mut journal) = self.journal.try_lock_for(CLOSING_TIME / 10) else { return };
-        let Some(writer) = journal.as_mut() else { return };
-        _ = writer.append(&[], &Record::Exited { thread: os::thread_id() });
+        // The checker now deletes the journal, so other threads must not write to it again.
+        let Some(mut writer) = self.journal.try_lock_for(CLOSING_TIME / 10).and_then(|mut it| it.take())
+        else {
+            return;
+        };
+        _ = writer.append(&[], &Record::Exited { thread: os::thread_id() }).and_then(|()| writer.confirm());
         writer.stop_preparing();
-        drop(journal);
         if !self.settle() {
             let folder = Printable(self.folder.display());
             match self.link.outlives_the_game() {
@@ -168,17 +169,18 @@ impl Recorder {
             }
             return false;
         }
+        self.with_journal(|journal| journal.append(code, record))
+    }
+
+    fn with_journal(&self, write: impl FnOnce(&mut Writer) -> std::io::Result<()>) -> bool {
         let mut journal = self.journal.lock();
-        let Some(Err(error)) = journal.as_mut().map(|it| it.append(code, record)) else {
+        let Some(Err(error)) = journal.as_mut().map(write) else {
             return journal.is_some();
         };
         *journal = None;
         drop(journal);
-        // At the exit the checker deletes the journal.
-        if !self.is_exiting.load(Relaxed) {
-            warn!("{}", Printable(cannot_record(&self.folder, &error)));
-            self.link.give_up();
-        }
+        warn!("{}", Printable(cannot_record(&self.folder, &error)));
+        self.link.give_up();
         false
     }
 }
