@@ -1,1 +1,23 @@
+//! What the tests, the demo and the benchmark share: a Vulkan client, a short way to write
+//! shaders, and a harness that plays a game under the layer.
 
+pub mod assembly;
+pub mod devices;
+pub mod game;
+pub mod gpu;
+pub mod machine;
+pub mod run;
+pub mod samples;
+
+/// The name that the layer gives a shader.
+pub fn hash(code: &[u8]) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(code))
+}
+
+/// Steps a seeded xorshift generator.
+pub fn random(state: &mut u64) -> u64 {
+    *state ^= *state << 13;
+    *state ^= *state >> 7;
+    *state ^= *state << 17;
+    *state
+}

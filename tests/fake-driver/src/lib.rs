@@ -1,1 +1,40 @@
+//! A Vulkan driver that compiles nothing, for what lavapipe cannot show.
+//!
+//! - `FAKE_PROFILE` names the Vulkan Profiles JSON of its GPU.
+//! - `FAKE_SEEN` names a file that gets the hash of each module.
+//! - A compute stage whose entry point is named `crash`, `hang`, `exit` or `fail` makes it do that.
+//! - A graphics pipeline for subpass `u32::MAX` makes it crash.
 
+mod device;
+mod gpu;
+
+use std::ffi::{CStr, c_char};
+
+use ash::vk;
+
+/// The loader replaces this word with its table.
+fn dispatchable<Handle: vk::Handle>() -> Handle {
+    const LOADER_MAGIC: usize = 0x01CD_C0DE;
+    Handle::from_raw(Box::into_raw(Box::new(LOADER_MAGIC)) as u64)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: &mut u32) -> vk::Result {
+    *version = 5.min(*version);
+    vk::Result::SUCCESS
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetInstanceProcAddr(_: usize, name: *const c_char) -> *const () {
+    // SAFETY: the loader passes a C string.
+    let name = unsafe { CStr::from_ptr(name) }.to_str().unwrap_or_default();
+    match name.trim_start_matches("vk") {
+        "GetDeviceProcAddr" => vk_icdGetInstanceProcAddr as _,
+        name => gpu::command(name).or_else(|| device::command(name)).unwrap_or(std::ptr::null()),
+    }
+}
+
+/// Serves for any command whose arguments it can ignore.
+extern "system" fn succeed() -> vk::Result {
+    vk::Result::SUCCESS
+}

@@ -1,0 +1,88 @@
+//! Modules that crash or stall SPIRV-Tools.
+
+use crate::prelude::*;
+
+#[test]
+fn a_stalled_validator_leaves_its_shader_unchecked_and_the_rest_go_on() {
+    let endless = samples::endless(40);
+    std::thread::scope(|scope| {
+        for game in Game::both_ways() {
+            scope.spawn(|| {
+                let run = modules(
+                    &game.on_fake(&generous()).mode("refuse"),
+                    &Setup::default(),
+                    &[&endless, &invalid(1)],
+                );
+                assert_eq!(
+                    (run.ids(&endless), run.ids(&invalid(1))),
+                    (vec!["time-limit".into()], vec!["08737".into()])
+                );
+                assert_eq!(run.seen_by_driver(), [hash(&endless)]);
+                assert!(run.reasons(&endless).contains("did not finish in 10 s"));
+            });
+        }
+    });
+}
+
+#[test]
+fn a_crashed_optimizer_leaves_its_stage_unchecked() {
+    let code = compute(
+        "%n = OpSpecConstant %int 1, SpecId 0; %nothing = OpSpecConstantOp %void IMul %n %int_2
+         %quotient = OpSpecConstantOp %int SDiv %nothing %n",
+    );
+    let run = fake().mode("refuse").play(|| {
+        let gpu = Gpu::plain();
+        gpu.compute(&Stage::inline(Kind::COMPUTE, &code).values(&[3])).unwrap();
+        assert_eq!(gpu.module(&invalid(1)), Err(REFUSED));
+    });
+    assert_eq!(run.ids(&code), ["validator-crashed"], "{}", run.stderr());
+}
+
+#[test]
+fn a_validator_that_runs_out_of_memory_leaves_its_shader_unchecked() {
+    // For an error it names every type, and the name of an array holds that of its element.
+    let long_name = "n".repeat(200_000);
+    let arrays: String =
+        (1..20_000).map(|level| format!("%a{level} = OpTypeArray %a{} %uint_1;", level - 1)).collect();
+    let code = compute(&format!(
+        "%a0 = struct uint; OpName %a0 \"{long_name}\"; {arrays} %v = var Function uint; OpStore %v %true"
+    ));
+    let run = modules(&fake().mode("refuse"), &Setup::default(), &[&code]);
+    assert_eq!(run.ids(&code), ["memory-limit"], "{}", run.stderr());
+}
+
+#[test]
+fn deep_nesting_fits_the_stack_of_a_thread() {
+    let arrays: String =
+        (1..6000).map(|level| format!("%a{level} = OpTypeArray %a{} %uint_1;", level - 1)).collect();
+    let code = compute(&format!("%a0 = struct uint; {arrays} %v = var Private a5999"));
+    let run = modules(&fake().on_threads().mode("wait"), &Setup::default(), &[&code]);
+    assert_eq!(run.counts(["modules", "offenders"]), [1, 0]);
+}
+
+#[test]
+fn every_known_hostile_module_ends_as_a_verdict_or_as_unchecked() {
+    let (Some(folder), Some(newer)) = (machine::material("hostile"), machine::spirv_val_since(2026)) else {
+        return;
+    };
+    let codes: Vec<_> = machine::files_in(&folder).iter().map(|file| fs::read(file).unwrap()).collect();
+    for validator in ["builtin".into(), newer] {
+        let run = fake().set("SPVGUARD_VALIDATOR", validator).set("SPVGUARD_LOG", "debug").play(|| {
+            let gpu =
+                Setup::new("1.3 maintenance4 tessellationShader VK_EXT_mesh_shader meshShader").create();
+            for code in &codes {
+                gpu.compute(&Stage::compute(gpu.module(code).unwrap()).values(&[8, 8])).unwrap();
+            }
+        });
+        assert_eq!(
+            (run.counts(["modules"]), &run.summary()["ended"]),
+            ([codes.len() as u64], &json!("clean"))
+        );
+        for code in &codes {
+            let is_about_module =
+                |finding: &serde_json::Value| !finding["id"].as_str().unwrap().ends_with("00707");
+            let has_passed = run.said(&format!("shader {} passed as a module", hash(code))) == 1;
+            assert!(has_passed || run.findings_of(code).iter().any(is_about_module));
+        }
+    }
+}

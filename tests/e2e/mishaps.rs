@@ -1,0 +1,228 @@
+//! When we fail, the game goes on, and the log says so once.
+
+use std::ffi::CStr;
+
+use crate::prelude::*;
+
+const CANNOT_WRITE: &str = "cannot write";
+
+/// Enough to pass through several segments of the journal.
+fn burst(gpu: &Gpu) {
+    let mut code = samples::large(256 << 10);
+    for number in 0..100 {
+        samples::renumber(&mut code, number);
+        gpu.destroy_module(gpu.module(&code).unwrap());
+    }
+}
+
+fn assert_went_on(run: &Run, why: &str) {
+    let said = [CANNOT_WRITE, why, &format!("compute shader {}", hash(&invalid(2))), "incomplete: "]
+        .map(|it| run.said(it));
+    assert_eq!(said, [1; 4], "{}", run.stderr());
+}
+
+#[test]
+fn a_dump_folder_that_cannot_be_made() {
+    for game in Game::both_ways() {
+        fs::write(game.path("taken"), "").unwrap();
+        let game = game.on_fake(&generous()).set("SPVGUARD_DUMP_DIR", "taken/runs");
+        assert_went_on(&modules(&game, &Setup::default(), &[invalid(1), invalid(2)]), "taken is a file");
+    }
+}
+
+#[test]
+fn a_dump_folder_that_is_removed() {
+    for (game, bursts) in [0, 1].into_iter().flat_map(|bursts| Game::both_ways().map(|game| (game, bursts))) {
+        let run = game.on_fake(&generous()).mode("refuse").play(|| {
+            let gpu = Gpu::plain();
+            gpu.module(&valid(1)).unwrap();
+            wait_for("the removal", || fs::remove_dir_all("runs").ok());
+            (0..bursts).for_each(|_| burst(&gpu));
+            assert_eq!(gpu.module(&invalid(2)), Err(REFUSED));
+        });
+        assert_went_on(&run, "it was removed");
+        assert!(!run.home().join("runs").exists());
+    }
+}
+
+/// Mounts for this process alone. It must have one thread.
+fn mount_small(folder: &CStr, options: &CStr) -> bool {
+    // SAFETY: the pointers are C strings or null.
+    unsafe {
+        let (user, group) = (libc::geteuid(), libc::getegid());
+        if libc::unshare(libc::CLONE_NEWNS) != 0
+            && libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS) == 0
+        {
+            let maps = [
+                ("setgroups", "deny".into()),
+                ("uid_map", format!("0 {user} 1")),
+                ("gid_map", format!("0 {group} 1")),
+            ];
+            maps.into_iter().for_each(|(name, text)| _ = fs::write(format!("/proc/self/{name}"), text));
+        }
+        libc::mount(
+            c"none".as_ptr(),
+            c"/".as_ptr(),
+            std::ptr::null(),
+            libc::MS_REC | libc::MS_PRIVATE,
+            std::ptr::null(),
+        ) == 0
+            && libc::mount(c"tmpfs".as_ptr(), folder.as_ptr(), c"tmpfs".as_ptr(), 0, options.as_ptr().cast())
+                == 0
+    }
+}
+
+fn can_mount() -> bool {
+    let works = fake().start(|| assert!(mount_small(c".", c"size=1m"))).wait().status.success();
+    if !works {
+        machine::skip("this user cannot mount a small disk");
+    }
+    works
+}
+
+#[test]
+fn a_disk_that_fills_up() {
+    if !can_mount() {
+        return;
+    }
+    for (game, size) in
+        [c"size=64k", c"size=10m"].into_iter().flat_map(|size| Game::both_ways().map(|game| (game, size)))
+    {
+        let run = game.on_fake(&generous()).mode("wait").play(|| {
+            assert!(fs::create_dir("runs").is_ok() && mount_small(c"runs", size));
+            let gpu = Gpu::plain();
+            gpu.module(&invalid(1)).unwrap();
+            _ = fs::write("runs/filler", vec![1; 10 << 20]);
+            burst(&gpu);
+            gpu.module(&invalid(2)).unwrap();
+        });
+        assert_went_on(&run, "No space left on device");
+        assert_eq!(run.said("102 modules"), 1);
+    }
+}
+
+#[test]
+fn no_room_anywhere() {
+    if !can_mount() {
+        return;
+    }
+    let run = fake().mode("refuse").play(|| {
+        assert!(
+            fs::create_dir("runs").is_ok()
+                && mount_small(c"runs", c"size=1m")
+                && mount_small(c"/dev/shm", c"size=4k")
+        );
+        let gpu = Gpu::plain();
+        burst(&gpu);
+        gpu.module(&invalid(2)).unwrap();
+    });
+    assert_eq!(
+        (run.said("no more shaders are checked"), run.said("killed"), run.said("not every shader")),
+        (1, 0, 0),
+        "{}",
+        run.stderr()
+    );
+}
+
+#[test]
+fn a_limit_on_file_sizes_raises_no_signal() {
+    let run = fake().play(|| {
+        // SAFETY: the pointer is to a temporary that outlives the call.
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 100_000, rlim_max: 100_000 })
+        };
+        burst(&Gpu::plain());
+    });
+    assert_eq!(run.said("no more shaders are checked"), 1);
+}
+
+#[test]
+fn a_killed_checker_is_replaced() {
+    let run = fake().mode("refuse").play(|| {
+        let gpu = Gpu::plain();
+        let module = gpu.module(&samples::tiles()).unwrap();
+        assert_eq!(gpu.module(&invalid(1)), Err(REFUSED));
+        burst(&gpu);
+        signal(checkers("stderr".as_ref())[0], libc::SIGKILL);
+        assert_eq!(gpu.compute(&Stage::compute(module).values(&[128, 32])), Err(REFUSED));
+        assert_eq!(gpu.module(&invalid(1)), Err(REFUSED));
+    });
+    assert_eq!(
+        (run.said("checker was killed"), run.findings().len(), run.counts(["modules"])),
+        (1, 2, [102])
+    );
+    assert_eq!(run.summary()["ended"], "clean");
+}
+
+#[test]
+fn a_checker_that_is_killed_again_and_again_is_left_to_report() {
+    let run = fake().mode("refuse").play(|| {
+        let gpu = Gpu::plain();
+        for number in 0..4 {
+            assert_eq!(gpu.module(&invalid(number)), Err(REFUSED));
+            checkers("stderr".as_ref()).into_iter().for_each(|pid| signal(pid, libc::SIGKILL));
+        }
+        wait_for_log("the checker has stopped");
+        gpu.module(&invalid(4)).unwrap();
+    });
+    assert!(run.report().status.success());
+    assert_eq!((run.findings().len(), &run.summary()["ended"]), (5, &json!("clean")));
+}
+
+/// Runs `child` in a fork, which then exits as a program does.
+fn forked(child: impl FnOnce()) {
+    // SAFETY: the layer's threads hold no lock that the child needs.
+    unsafe {
+        match libc::fork() {
+            0 => libc::exit(std::panic::catch_unwind(std::panic::AssertUnwindSafe(child)).map_or(1, |()| 0)),
+            pid => {
+                let mut status = 0;
+                assert_eq!((libc::wait(&mut status), status), (pid, 0));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fork_that_uses_its_parents_device() {
+    for game in Game::both_ways() {
+        let run = game.on_fake(&generous()).mode("refuse").play(|| {
+            let gpu = Gpu::plain();
+            gpu.module(&valid(1)).unwrap();
+            forked(|| (3..6).for_each(|number| _ = gpu.module(&invalid(number)).unwrap()));
+            assert_eq!(gpu.module(&invalid(2)), Err(REFUSED));
+        });
+        assert_eq!(
+            (run.said("a forked process"), run.said("is done"), run.counts(["modules", "offenders"])),
+            (1, 1, [2, 1])
+        );
+    }
+}
+
+#[test]
+fn a_fork_with_a_device_of_its_own_has_a_run_of_its_own() {
+    for game in Game::both_ways() {
+        let run = game.on_fake(&generous()).mode("refuse").play(|| {
+            let gpu = Gpu::plain();
+            gpu.module(&valid(1)).unwrap();
+            forked(|| assert_eq!(Gpu::plain().module(&invalid(1)), Err(REFUSED)));
+        });
+        assert_eq!(
+            (run.folders.len(), run.said("1 module, 0 stages, 1 offender"), run.said("0 offenders")),
+            (2, 1, 1)
+        );
+    }
+}
+
+#[test]
+fn a_fork_that_lives_on_does_not_hide_its_parents_death() {
+    let run = fake().start(|| {
+        let gpu = Gpu::plain();
+        gpu.module(&valid(1)).unwrap();
+        // SAFETY: the child only sleeps, until the test kills its group.
+        unsafe { if libc::fork() == 0 { libc::_exit(libc::sleep(300) as i32) } else { libc::abort() } }
+    });
+    let (group, run) = (-run.pid, run.wait());
+    signal(group, libc::SIGKILL);
+    assert_eq!(run.summary()["ended"], "died");
+}

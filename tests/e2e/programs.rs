@@ -1,0 +1,107 @@
+//! Real programs run as they do without the layer, with their shaders counted.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use crate::prelude::*;
+
+/// Runs it bare and under the layer. `shown` picks what must be the same of its output.
+fn compare(game: Game, program: &Path, arguments: &[&OsStr], shown: fn(&str) -> bool) -> Run {
+    let game = game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_VALIDATOR", "builtin");
+    let [(bare, _), (guarded, run)] = [game.clone().without_layer(), game].map(|game| {
+        let run = game.launch(game.command(program).args(arguments));
+        let stdout = fs::read_to_string(run.home().join("stdout")).unwrap();
+        ((run.status, stdout.lines().filter(|line| shown(line)).collect::<String>()), run)
+    });
+    assert_eq!(bare, guarded, "{}", run.stderr());
+    run
+}
+
+fn in_a_window(program: &str, before: &str, after: &str, shown: fn(&str) -> bool) -> Option<Run> {
+    let (xvfb, program) = (machine::program("xvfb-run")?, machine::program(program)?);
+    let libraries =
+        machine::loader().and_then(|loader| Some(loader.parent()?.to_owned())).unwrap_or_default();
+    let words = |text| str::split_whitespace(text).map(OsStr::new);
+    // xvfb-run joins stderr to stdout, and its server must not see the stack's libraries.
+    let start = ["-a", "sh", "-c", "LD_LIBRARY_PATH=$0 exec \"$@\" 2>>stderr"]
+        .map(OsStr::new)
+        .into_iter()
+        .chain([libraries.as_os_str()]);
+    let arguments: Vec<_> =
+        start.chain(words(before)).chain([program.as_os_str()]).chain(words(after)).collect();
+    Some(compare(Game::new(), &xvfb, &arguments, shown))
+}
+
+fn python(script: &str) -> Option<Run> {
+    let python = machine::program("python-with-gpu-packages")?;
+    let script = machine::root().join("tests/programs").join(script);
+    let run =
+        compare(with_loader(Game::new()), &python, &[script.as_os_str()], |line| line.starts_with("result"));
+    assert!(run.status.success(), "{}", run.stderr());
+    Some(run)
+}
+
+fn with_loader(game: Game) -> Game {
+    game.set("LD_PRELOAD", machine::loader().unwrap_or_default())
+}
+
+fn assert_clean(run: &Run, least_modules: u64) {
+    let [modules, stages] = run.counts(["modules", "stages"]);
+    assert!(
+        modules >= least_modules && stages >= least_modules && run.findings().is_empty(),
+        "{}",
+        run.stderr()
+    );
+}
+
+#[test]
+fn vkcube() {
+    let Some(run) = in_a_window("vkcube", "", "--c 20", |_| true) else { return };
+    assert_clean(&run, 2);
+}
+
+#[test]
+fn glmark2_on_zink() {
+    let zink = "env LIBGL_ALWAYS_SOFTWARE=1 MESA_LOADER_DRIVER_OVERRIDE=zink GALLIUM_DRIVER=zink";
+    let Some(run) = in_a_window("glmark2", zink, "-s 64x64 --validate", |line| line.contains("Validation"))
+    else {
+        return;
+    };
+    assert_clean(&run, 50);
+}
+
+#[test]
+fn vkd3d_gears_ended_by_a_signal() {
+    let Some(run) = in_a_window("vkd3d-gears", "timeout 10", "", |_| true) else { return };
+    assert_eq!((run.counts(["offenders", "unchecked"]), &run.summary()["ended"]), ([0, 0], &json!("died")));
+    assert!(run.counts(["modules"])[0] >= 3);
+}
+
+#[test]
+fn ffmpeg_with_shader_objects() {
+    let Some(ffmpeg) = machine::program("ffmpeg-with-vulkan") else { return };
+    let arguments = "-init_hw_device vulkan=vk:0 -filter_hw_device vk -f lavfi -i testsrc=s=128x128:d=0.2 \
+        -vf format=yuv420p,hwupload,gblur_vulkan,hflip_vulkan,hwdownload,format=yuv420p -f md5 -";
+    let run = compare(
+        Game::new(),
+        &ffmpeg,
+        &arguments.split_whitespace().map(OsStr::new).collect::<Vec<_>>(),
+        |_| true,
+    );
+    assert!(run.status.success());
+    assert_clean(&run, 2);
+}
+
+#[test]
+fn wgpu_whose_compiler_makes_an_invalid_shader() {
+    let Some(run) = python("wgpu_shared.py") else { return };
+    let [finding] = &run.findings()[..] else { panic!("{}", run.stderr()) };
+    assert_eq!(finding["id"], "VUID-StandaloneSpirv-None-10684");
+    assert!(run.folder().join(finding["file"].as_str().unwrap()).exists());
+}
+
+#[test]
+fn taichi_with_its_old_cxx_runtime() {
+    let Some(run) = python("taichi_kernel.py") else { return };
+    assert_clean(&run, 1);
+}

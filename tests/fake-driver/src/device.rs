@@ -1,0 +1,145 @@
+//! The device's commands.
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::Write;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{env, slice};
+
+use ash::vk;
+
+use crate::succeed;
+
+static SEEN: LazyLock<File> = LazyLock::new(|| {
+    File::options().create(true).append(true).open(env::var_os("FAKE_SEEN").unwrap()).unwrap()
+});
+
+pub fn command(name: &str) -> Option<*const ()> {
+    Some(match name {
+        "CreateShaderModule" => create_module as _,
+        "CreatePipelineLayout" | "CreateRenderPass" | "CreateDescriptorSetLayout" => create_object as _,
+        "CreateComputePipelines" => create_compute as _,
+        "CreateGraphicsPipelines" => create_graphics as _,
+        "CreateRayTracingPipelinesNV" => create_pipelines as _,
+        "CreateRayTracingPipelinesKHR" => create_ray_tracing as _,
+        "CreateShadersEXT" => create_shaders as _,
+        "CreatePipelineBinariesKHR" | "GetDeferredOperationResultKHR" | "DebugMarkerSetObjectNameEXT" => {
+            succeed as _
+        }
+        _ if name.starts_with("Destroy") && !name.contains("Debug") && !name.contains("Surface") => {
+            succeed as _
+        }
+        _ => return None,
+    })
+}
+
+unsafe fn make(outputs: *mut u64, count: u32) -> vk::Result {
+    static LAST: AtomicU64 = AtomicU64::new(1);
+    // SAFETY: the caller has room for that many.
+    (0..count as usize).for_each(|index| unsafe { outputs.add(index).write(LAST.fetch_add(1, Relaxed)) });
+    succeed()
+}
+
+unsafe extern "system" fn create_object(_: usize, _: usize, _: usize, output: *mut u64) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe { make(output, 1) }
+}
+
+/// The handle is the hash, so that equal modules share one, as the specification allows.
+unsafe extern "system" fn create_module(
+    _: usize,
+    info: &vk::ShaderModuleCreateInfo,
+    _: usize,
+    output: &mut u64,
+) -> vk::Result {
+    let is_readable = !info.p_code.is_null() && info.code_size < 1 << 26;
+    // SAFETY: the code has that size.
+    let code =
+        if is_readable { unsafe { slice::from_raw_parts(info.p_code.cast(), info.code_size) } } else { &[] };
+    *output = xxhash_rust::xxh3::xxh3_64(code);
+    (&*SEEN).write_all(format!("{output:016x}\n").as_bytes()).unwrap();
+    succeed()
+}
+
+unsafe extern "system" fn create_compute(
+    _: usize,
+    _: u64,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    _: usize,
+    outputs: *mut u64,
+) -> vk::Result {
+    let mut result = succeed();
+    for index in 0..count as usize {
+        // SAFETY: valid usage, but for a null name.
+        unsafe {
+            _ = make(outputs.add(index), 1);
+            match Some((*infos.add(index)).stage.p_name)
+                .filter(|it| !it.is_null())
+                .map(|it| CStr::from_ptr(it).to_bytes())
+            {
+                Some(b"crash") => std::process::abort(),
+                Some(b"exit") => std::process::exit(1),
+                Some(b"hang") => {
+                    (&*SEEN).write_all(b"hanging\n").unwrap();
+                    std::thread::sleep(std::time::Duration::MAX);
+                }
+                Some(b"fail") => (*outputs.add(index), result) = (0, vk::Result::ERROR_UNKNOWN),
+                _ => {}
+            }
+        }
+    }
+    result
+}
+
+unsafe extern "system" fn create_graphics(
+    _: usize,
+    _: u64,
+    count: u32,
+    first: &vk::GraphicsPipelineCreateInfo,
+    _: usize,
+    outputs: *mut u64,
+) -> vk::Result {
+    if first.subpass == u32::MAX {
+        std::process::abort();
+    }
+    // SAFETY: valid usage.
+    unsafe { make(outputs, count) }
+}
+
+unsafe extern "system" fn create_pipelines(
+    _: usize,
+    _: u64,
+    count: u32,
+    _: usize,
+    _: usize,
+    outputs: *mut u64,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe { make(outputs, count) }
+}
+
+unsafe extern "system" fn create_ray_tracing(
+    _: usize,
+    operation: u64,
+    _: u64,
+    count: u32,
+    _: usize,
+    _: usize,
+    outputs: *mut u64,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    if operation == 0 { unsafe { make(outputs, count) } } else { vk::Result::OPERATION_DEFERRED_KHR }
+}
+
+unsafe extern "system" fn create_shaders(
+    _: usize,
+    count: u32,
+    _: usize,
+    _: usize,
+    outputs: *mut u64,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe { make(outputs, count) }
+}

@@ -1,0 +1,148 @@
+//! The instance and its one physical device.
+
+use std::ffi::CString;
+use std::sync::LazyLock;
+use std::{env, fs, slice};
+
+use ash::vk;
+use serde_json::Value;
+use spvguard_check::Device;
+use spvguard_check::device::PROPERTY_STRUCTS;
+use spvguard_check::device::structure::{Field, HEADER_SIZE, Type, layout};
+
+use crate::{dispatchable, succeed};
+
+static GPU: LazyLock<Device> = LazyLock::new(|| {
+    Device::from_profile(&fs::read_to_string(env::var_os("FAKE_PROFILE").unwrap()).unwrap()).unwrap()
+});
+
+pub fn command(name: &str) -> Option<*const ()> {
+    Some(match name {
+        "EnumerateInstanceVersion" => version as _,
+        "EnumerateInstanceExtensionProperties" => instance_extensions as _,
+        "CreateInstance" => create_instance as _,
+        "EnumeratePhysicalDevices" => physical_devices as _,
+        "EnumerateDeviceExtensionProperties" => device_extensions as _,
+        "GetPhysicalDeviceProperties" => properties as _,
+        "GetPhysicalDeviceProperties2" | "GetPhysicalDeviceProperties2KHR" => properties2 as _,
+        "CreateDevice" => create_device as _,
+        "DestroyInstance"
+        | "GetPhysicalDeviceFeatures"
+        | "GetPhysicalDeviceFormatProperties"
+        | "GetPhysicalDeviceImageFormatProperties"
+        | "GetPhysicalDeviceQueueFamilyProperties"
+        | "GetPhysicalDeviceMemoryProperties"
+        | "GetPhysicalDeviceSparseImageFormatProperties" => succeed as _,
+        _ => return None,
+    })
+}
+
+extern "system" fn version(version: &mut u32) -> vk::Result {
+    *version = vk::make_api_version(0, 1, 4, 0);
+    succeed()
+}
+
+extern "system" fn create_instance(_: usize, _: usize, instance: &mut vk::Instance) -> vk::Result {
+    *instance = dispatchable();
+    succeed()
+}
+
+extern "system" fn create_device(_: usize, _: usize, _: usize, device: &mut vk::Device) -> vk::Result {
+    *device = dispatchable();
+    succeed()
+}
+
+unsafe fn enumerate<T>(all: Vec<T>, count: &mut u32, output: *mut T) -> vk::Result {
+    let room = if output.is_null() { 0 } else { *count as usize };
+    *count = all.len() as u32;
+    // SAFETY: the caller has room for that many.
+    all.into_iter().take(room).enumerate().for_each(|(index, item)| unsafe { output.add(index).write(item) });
+    succeed()
+}
+
+unsafe extern "system" fn physical_devices(
+    _: usize,
+    count: &mut u32,
+    output: *mut vk::PhysicalDevice,
+) -> vk::Result {
+    static HANDLE: LazyLock<vk::PhysicalDevice> = LazyLock::new(dispatchable);
+    // SAFETY: valid usage.
+    unsafe { enumerate(vec![*HANDLE], count, output) }
+}
+
+fn extension(name: &str) -> vk::ExtensionProperties {
+    vk::ExtensionProperties::default().extension_name(&CString::new(name).unwrap()).unwrap()
+}
+
+unsafe extern "system" fn instance_extensions(
+    _: usize,
+    count: &mut u32,
+    output: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe { enumerate(vec![extension("VK_KHR_get_physical_device_properties2")], count, output) }
+}
+
+unsafe extern "system" fn device_extensions(
+    _: usize,
+    _: usize,
+    count: &mut u32,
+    output: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe { enumerate(GPU.extensions.iter().map(|name| extension(name)).collect(), count, output) }
+}
+
+unsafe extern "system" fn properties(_: usize, output: *mut u8) {
+    // SAFETY: valid usage.
+    unsafe { fill(PROPERTY_STRUCTS[0].members, output) }
+}
+
+unsafe extern "system" fn properties2(_: usize, mut next: *mut vk::BaseOutStructure) {
+    while !next.is_null() {
+        // SAFETY: a chain of structs, each of the type that it says.
+        unsafe {
+            let kind =
+                Some((*next).s_type).filter(|it| *it != vk::StructureType::PHYSICAL_DEVICE_PROPERTIES_2);
+            if let Some(structure) =
+                PROPERTY_STRUCTS.iter().find(|it| it.structure_type == kind.map(|it| it.as_raw()))
+            {
+                fill(structure.members, next.cast::<u8>().add(HEADER_SIZE));
+            }
+            next = (*next).p_next;
+        }
+    }
+}
+
+unsafe fn fill(fields: &'static [Field], output: *mut u8) {
+    for (field, range) in layout(fields).filter(|it| !matches!(it.0.kind, Type::Pointer)) {
+        // SAFETY: the field is inside the struct.
+        let bytes = unsafe { slice::from_raw_parts_mut(output.add(range.start), range.len()) };
+        bytes.fill(0);
+        match (field.kind, field.key.and_then(|key| GPU.properties.get(&key))) {
+            // SAFETY: so is a struct in it.
+            (Type::Struct(nested), None) => unsafe { fill(nested, bytes.as_mut_ptr()) },
+            (Type::Char, Some(Value::String(text))) => bytes[..text.len()].copy_from_slice(text.as_bytes()),
+            (kind, Some(value)) => {
+                for (index, element) in bytes.chunks_mut(kind.size()).enumerate().filter(|it| it.1.len() <= 8)
+                {
+                    let value = if field.count == 1 { value } else { &value[index] };
+                    element.copy_from_slice(&bits(kind, value).to_le_bytes()[..element.len()]);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn bits(kind: Type, value: &Value) -> u64 {
+    match (kind, value) {
+        (_, Value::Array(flags)) => flags.iter().fold(0, |all, flag| all | bits(kind, flag)),
+        (Type::Enum(names) | Type::Flags(names) | Type::Flags64(names), name) => {
+            names.iter().find(|it| name == it.1).map_or(0, |it| it.0)
+        }
+        (_, Value::Bool(is_on)) => (*is_on).into(),
+        (Type::Float, number) => (number.as_f64().unwrap_or_default() as f32).to_bits().into(),
+        (_, number) => number.as_i64().unwrap_or_default().cast_unsigned(),
+    }
+}

@@ -1,0 +1,16 @@
+"""Fills a field with squares, with Taichi."""
+
+import taichi as ti
+
+ti.init(arch=ti.vulkan, enable_fallback=False, offline_cache=False)
+squares = ti.field(ti.i32, shape=8)
+
+
+@ti.kernel
+def fill():  # Taichi reads a return annotation, even None, as the type of a result.
+    for index in squares:
+        squares[index] = index * index
+
+
+fill()
+print("result", squares.to_numpy())

@@ -1,0 +1,56 @@
+//! Devices that no machine needs to have.
+
+use serde_json::{Value, json};
+use spvguard_check::Device;
+use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS, Feature, PROPERTY_STRUCTS, Property};
+
+pub fn feature(name: &str) -> Feature {
+    *Feature::ALL.iter().find(|it| it.to_string() == name).unwrap_or_else(|| panic!("no feature {name}"))
+}
+
+pub fn property(name: &str) -> Property {
+    *Property::ALL.iter().find(|it| it.to_string() == name).unwrap_or_else(|| panic!("no property {name}"))
+}
+
+/// Vulkan 1.4 with every feature, and limits that are common on desktops.
+pub fn generous() -> Device {
+    let with_structs =
+        FEATURE_STRUCTS.iter().map(|it| it.extensions).chain(PROPERTY_STRUCTS.iter().map(|it| it.extensions));
+    let others = [
+        "VK_NV_ray_tracing",
+        "VK_KHR_deferred_host_operations",
+        "VK_KHR_pipeline_library",
+        "VK_EXT_debug_marker",
+        "VK_KHR_spirv_1_4",
+    ];
+    let limits: Value = serde_json::from_str(include_str!("generous.json")).unwrap();
+    let mut properties: std::collections::BTreeMap<_, _> =
+        limits.as_object().unwrap().iter().map(|(name, value)| (property(name), value.clone())).collect();
+    properties.insert(Property::apiVersion, json!(ApiVersion::LATEST.packed()));
+    Device {
+        api_version: ApiVersion::LATEST,
+        extensions: with_structs.flatten().chain(&others).map(|name| name.to_string()).collect(),
+        features: Feature::ALL.iter().copied().collect(),
+        properties,
+    }
+}
+
+/// Applies words such as `api=1.2`, `-shaderInt64`, `-VK_EXT_mesh_shader`, `maxTaskPayloadSize=16`
+/// and `?subgroupSize`, which makes a property unknown.
+pub fn changed(mut device: Device, changes: &str) -> Device {
+    for change in changes.split_whitespace() {
+        match (change.split_at(1), change.split_once('=')) {
+            (_, Some(("api", version))) => device.api_version = version.parse().unwrap(),
+            (_, Some((name, value))) => {
+                _ = device.properties.insert(property(name), serde_json::from_str(value).unwrap())
+            }
+            (("?", name), _) => _ = device.properties.remove(&property(name)),
+            (("-", name), _) if name.starts_with("VK_") => {
+                assert!(device.extensions.remove(name), "no {name}")
+            }
+            (("-", name), _) => _ = device.features.remove(&feature(name)),
+            _ => _ = device.extensions.insert(change.into()),
+        }
+    }
+    device
+}

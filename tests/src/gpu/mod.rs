@@ -1,0 +1,82 @@
+//! A small Vulkan client. It is safe to call only because its callers are tests that may crash.
+
+mod pipelines;
+mod setup;
+
+use std::ffi::{CStr, CString, c_void};
+use std::sync::Mutex;
+
+use ash::prelude::VkResult;
+use ash::vk;
+
+pub use pipelines::{Source, Stage};
+pub use setup::Setup;
+
+/// The id of each message that a debug messenger got, with the thread that it came on.
+pub static MESSAGES: Mutex<Vec<(String, std::thread::ThreadId)>> = Mutex::new(Vec::new());
+
+pub struct Gpu {
+    pub entry: ash::Entry,
+    pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub device: ash::Device,
+    pub layout: vk::PipelineLayout,
+    messenger: Option<vk::DebugUtilsMessengerEXT>,
+}
+
+impl Gpu {
+    /// Vulkan 1.2 with no feature.
+    pub fn plain() -> Self {
+        Setup::default().create()
+    }
+
+    pub fn module(&self, code: &[u8]) -> VkResult<vk::ShaderModule> {
+        let words = aligned(code);
+        self.raw_module(words.as_ptr().cast(), code.len())
+    }
+
+    pub fn raw_module(&self, code: *const c_void, code_size: usize) -> VkResult<vk::ShaderModule> {
+        let info = vk::ShaderModuleCreateInfo { code_size, p_code: code.cast(), ..Default::default() };
+        // SAFETY: the device lives. Bad code is what is being tested.
+        unsafe { self.device.create_shader_module(&info, None) }
+    }
+
+    pub fn destroy_module(&self, module: vk::ShaderModule) {
+        // SAFETY: the module is this device's.
+        unsafe { self.device.destroy_shader_module(module, None) }
+    }
+
+    pub fn name(&self, object: impl vk::Handle, name: &str) {
+        let name = CString::new(name).unwrap();
+        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+        let utils = ash::ext::debug_utils::Device::new(&self.instance, &self.device);
+        // SAFETY: the object is this device's.
+        unsafe { utils.set_debug_utils_object_name(&info) }.unwrap();
+    }
+
+    pub fn address_of(&self, command: &CStr) -> Option<usize> {
+        // SAFETY: the device lives.
+        unsafe { self.instance.get_device_proc_addr(self.device.handle(), command.as_ptr()) }
+            .map(|it| it as usize)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // SAFETY: this is their last use. What is left in the device is only leaked.
+        unsafe {
+            self.device.destroy_pipeline_layout(self.layout, None);
+            self.device.destroy_device(None);
+            if let Some(messenger) = self.messenger {
+                ash::ext::debug_utils::Instance::new(&self.entry, &self.instance)
+                    .destroy_debug_utils_messenger(messenger, None);
+            }
+            self.instance.destroy_instance(None);
+        }
+    }
+}
+
+/// The code in words, with an odd end filled up.
+pub fn aligned(code: &[u8]) -> Vec<u32> {
+    spvguard_check::spirv::words(&[code, &[0; 3]].concat())
+}
