@@ -7,7 +7,7 @@ squares = ti.field(ti.i32, shape=8)
 
 
 @ti.kernel
-def fill():  # Taichi reads a return annotation, even None, as the type of a result.
+def fill():  # noqa: ANN201 - Taichi takes any annotation here for the type of a result.
     for index in squares:
         squares[index] = index * index
 

@@ -1,1 +1,4 @@
+//! The rules, one by one.
 
+mod reader;
+mod workgroups;

@@ -40,6 +40,7 @@ impl Game {
         let path = home.path().to_owned();
         Self { home, variables: BTreeMap::new() }
             .set("HOME", &path)
+            .set("XDG_CACHE_HOME", &path)
             .set("PATH", path.join("bin"))
             .set("VK_DRIVER_FILES", machine::lavapipe())
             .set("VK_LAYER_PATH", path.join("layers"))
@@ -61,6 +62,20 @@ impl Game {
 
     pub fn without_layer(self) -> Self {
         self.set("VK_INSTANCE_LAYERS", "")
+    }
+
+    /// In place of ours.
+    pub fn with_khronos_layer(self) -> Self {
+        const MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
+        let manifest = machine::in_stack(MANIFEST).expect("the Khronos validation layer is not installed");
+        self.set("VK_LAYER_PATH", manifest).set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
+    }
+
+    /// Its cheapest set-up that still checks shaders.
+    pub fn with_lean_khronos_layer(self) -> Self {
+        const OFF: &str = "UNIQUE_HANDLES OBJECT_LIFETIME THREAD_SAFETY CHECK_IMAGE_LAYOUT CHECK_COMMAND_BUFFER CHECK_OBJECT_IN_USE CHECK_QUERY";
+        OFF.split(' ')
+            .fold(self.with_khronos_layer(), |game, name| game.set(&format!("VK_LAYER_{name}"), "0"))
     }
 
     pub fn home(&self) -> &Path {

@@ -1,1 +1,149 @@
+use std::collections::HashSet;
+use std::fs;
+use std::path::PathBuf;
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::frame::{Frame, START};
+use super::*;
+
+/// A call with this code, or another record for none.
+type Entry = Option<Vec<u8>>;
+
+fn record(number: usize, entry: &Entry) -> Record {
+    let Some(code) = entry else { return Record::Withheld(number as u64) };
+    let items = vec![Item::Module(Code { hash: Bytes::new(code).hash(), flaw: None })];
+    Record::Call(number as u64, Call { device: 1, thread: 0, command: Command::CreateShaderModule, items })
+}
+
+fn write(writer: &mut Writer, number: usize, entry: &Entry) {
+    writer.append(&Vec::from_iter(entry.as_deref().map(Bytes::new)), &record(number, entry)).unwrap();
+}
+
+fn journal(entries: &[Entry]) -> (tempfile::TempDir, Home) {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::of(folder.path());
+    let mut writer = Writer::new(home.clone());
+    entries.iter().enumerate().for_each(|(number, entry)| write(&mut writer, number, entry));
+    writer.stop_preparing();
+    (folder, home)
+}
+
+fn segments(home: &Home) -> Vec<PathBuf> {
+    let paths = fs::read_dir(&home.main).unwrap().map(|it| it.unwrap().path());
+    let mut paths: Vec<_> = paths.filter(|it| segment_number(it.file_name().unwrap()).is_some()).collect();
+    paths.sort();
+    paths
+}
+
+fn read_all(reader: &mut Reader) -> Vec<Record> {
+    std::iter::from_fn(|| reader.read().unwrap()).collect()
+}
+
+fn open(home: &Home) -> Reader {
+    Reader::open(home.clone()).unwrap().0
+}
+
+fn records(entries: &[Entry]) -> Vec<Record> {
+    entries.iter().enumerate().map(|(number, entry)| record(number, entry)).collect()
+}
+
+fn small_entries() -> impl Strategy<Value = Vec<Entry>> {
+    vec(proptest::option::of(vec(any::<u8>(), 0..200)), 1..20)
+}
+
+/// Sizes that fill segments, and some that no segment holds.
+fn large_entries() -> impl Strategy<Value = Vec<Entry>> {
+    let size = prop_oneof![0..100usize, 500_000..2_000_000usize, Just(5 << 20)];
+    vec(proptest::option::of((any::<u8>(), size).prop_map(|(byte, size)| vec![byte; size])), 1..12)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, ..crate::seeded() })]
+
+    #[test]
+    fn what_is_written_is_read_in_order(entries in large_entries()) {
+        let (_folder, home) = journal(&entries);
+        let mut reader = open(&home);
+        prop_assert_eq!(read_all(&mut reader), records(&entries));
+        for code in entries.iter().flatten() {
+            prop_assert!(&reader.code(Bytes::new(code).hash()).unwrap().read().unwrap() == code);
+        }
+    }
+
+    #[test]
+    fn a_torn_end_loses_only_what_is_after_it(entries in small_entries(), cut in any::<prop::sample::Index>(), is_zeroed: bool) {
+        let (_folder, home) = journal(&entries);
+        let last = segments(&home).pop().unwrap();
+        let mut bytes = fs::read(&last).unwrap();
+        let (size, used) = (bytes.len(), bytes.iter().rposition(|byte| *byte != 0).unwrap());
+        bytes.truncate(cut.index(used));
+        bytes.resize(if is_zeroed { size } else { bytes.len() }, 0);
+        fs::write(last, bytes).unwrap();
+        let read = read_all(&mut open(&home));
+        prop_assert!(read.len() < entries.len() && records(&entries).starts_with(&read));
+    }
+
+    #[test]
+    fn damage_never_gives_a_record_that_was_not_written(entries in small_entries(), at in 0..2000usize, byte in 1..=255u8) {
+        let (_folder, home) = journal(&entries);
+        let first = &segments(&home)[0];
+        let mut bytes = fs::read(first).unwrap();
+        let at = at % bytes.len();
+        bytes[at] ^= byte;
+        fs::write(first, bytes).unwrap();
+        let written = records(&entries);
+        prop_assert!(read_all(&mut open(&home)).iter().all(|it| *it == Record::Gap || written.contains(it)));
+    }
+
+    #[test]
+    fn a_checkpoint_keeps_the_live_code_and_the_rest_of_the_queue(entries in large_entries(), at in any::<prop::sample::Index>()) {
+        let (_folder, home) = journal(&entries);
+        let (done, mut reader) = (at.index(entries.len()) + 1, open(&home));
+        (0..done).for_each(|_| _ = reader.read().unwrap().unwrap());
+        let kept = entries[..done].iter().flatten().next();
+        let live: HashSet<_> = kept.iter().map(|code| Bytes::new(code).hash()).collect();
+        reader.checkpoint(&live, b"state").unwrap();
+
+        let (mut resumed, state) = Reader::open(home.clone()).unwrap();
+        prop_assert_eq!(state.as_deref(), Some(&b"state"[..]));
+        prop_assert!(live.iter().map(|hash| resumed.code(*hash).unwrap().read().unwrap()).next().as_ref() == kept);
+        prop_assert_eq!(read_all(&mut resumed), &records(&entries)[done..]);
+        prop_assert_eq!(read_all(&mut reader), &records(&entries)[done..]);
+    }
+}
+
+#[test]
+fn a_reader_keeps_up_with_a_writer() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::of(folder.path());
+    let entries: Vec<Entry> = (0..3000).map(|number| Some(vec![number as u8; number * 7])).collect();
+    let (mut reader, mut writer, mut read) = (open(&home), Writer::new(home.clone()), Vec::new());
+    std::thread::scope(|scope| {
+        let writing = scope
+            .spawn(|| entries.iter().enumerate().for_each(|(number, it)| write(&mut writer, number, it)));
+        while !writing.is_finished() {
+            read.extend(read_all(&mut reader));
+        }
+    });
+    writer.stop_preparing();
+    read.extend(read_all(&mut reader));
+    assert!(read == records(&entries));
+}
+
+#[test]
+fn a_missing_segment_is_a_gap() {
+    let entries = [1, 2, 3].map(|byte| Some(vec![byte; 5 << 20]));
+    let (_folder, home) = journal(&entries);
+    fs::remove_file(&segments(&home)[1]).unwrap();
+    assert_eq!(read_all(&mut open(&home)), [record(0, &entries[0]), Record::Gap, record(2, &entries[2])]);
+}
+
+#[test]
+fn a_newer_version_is_refused() {
+    let (_folder, home) = journal(&[None]);
+    let mut file = fs::File::create(&segments(&home)[0]).unwrap();
+    Frame::new(START, &(VERSION + 1).to_le_bytes()).write(&mut file).unwrap();
+    assert!(open(&home).read().unwrap_err().to_string().contains("use a newer one"));
+}

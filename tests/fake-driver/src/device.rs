@@ -1,11 +1,11 @@
 //! The device's commands.
 
+use std::env;
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{env, slice};
 
 use ash::vk;
 
@@ -53,11 +53,10 @@ unsafe extern "system" fn create_module(
     _: usize,
     output: &mut u64,
 ) -> vk::Result {
-    let is_readable = !info.p_code.is_null() && info.code_size < 1 << 26;
-    // SAFETY: the code has that size.
-    let code =
-        if is_readable { unsafe { slice::from_raw_parts(info.p_code.cast(), info.code_size) } } else { &[] };
-    *output = xxhash_rust::xxh3::xxh3_64(code);
+    let size = if info.code_size < 1 << 26 { info.code_size } else { 0 };
+    // SAFETY: code that is there has that size.
+    let code = unsafe { std::ptr::slice_from_raw_parts(info.p_code.cast::<u8>(), size).as_ref() };
+    *output = xxhash_rust::xxh3::xxh3_64(code.unwrap_or_default());
     (&*SEEN).write_all(format!("{output:016x}\n").as_bytes()).unwrap();
     succeed()
 }

@@ -1,0 +1,43 @@
+//! Any bytes as a shader, through the reader and every rule.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use spvguard_check::device::Property;
+use spvguard_check::spirv::{self, Module};
+use spvguard_check::validator::{novelty, with_values};
+use spvguard_check::{Device, Listing, MapEntry, Route, Specialization, Stage, StageKind, rules};
+
+/// No feature and low limits, so that many rules have something to say.
+static DEVICE: LazyLock<Device> = LazyLock::new(|| Device {
+    properties: Property::ALL.iter().map(|it| (*it, 4.into())).collect(),
+    ..Device::default()
+});
+
+libfuzzer_sys::fuzz_target!(|code: &[u8]| {
+    let words = spirv::words(code);
+    let module = Module::read(&words);
+    let entries = (0..).zip(words.iter().skip(2).take(2));
+    let entries = entries.map(|(id, word)| MapEntry {
+        constant_id: id,
+        offset: 0,
+        size: 4,
+        value: Some((*word).into()),
+    });
+    let specialization = Specialization { entries: entries.collect(), data_size: 4, ..Default::default() };
+    _ = (novelty(&module), with_values(&module, &specialization));
+
+    let mut findings = rules::check_module(code, None, Route::Module, &DEVICE);
+    for entry in module.entry_points().take(2) {
+        let stage = Stage {
+            kind: StageKind::of(entry.model),
+            entry: Some(entry.name),
+            specialization: specialization.clone(),
+        };
+        findings.extend(rules::check_stage(code, &stage, Route::Graphics, &DEVICE));
+    }
+    let listing = Listing::plain(&module);
+    assert!(
+        findings.iter().flat_map(|it| &it.places).all(|it| listing.instruction(it.instruction).is_some())
+    );
+});

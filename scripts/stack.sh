@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs a current Vulkan stack from conda-forge, and prints its folder for SPVGUARD_TEST_STACK.
+# With --programs it adds the real programs that the tests play. It needs micromamba.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/packages.sh
+. scripts/packages.sh
+cache=${XDG_CACHE_HOME:-$HOME/.cache}
+stack=$cache/spvguard-stack
+
+conda_prefix() {
+    local prefix=$1
+    shift
+    [ -d "$prefix/bin" ] || micromamba create -y -q -p "$prefix" -c conda-forge "$@" >&2
+}
+
+# The generated tables come from these headers, and the known differences from this Khronos layer.
+conda_prefix "$stack" mesa-lavapipe=26.2 libvulkan-loader=1.4.341 libvulkan-headers=1.4.341 vulkan-tools=1.4.341 \
+    vulkan-validation-layers=1.4.341 spirv-tools=2026.2 spirv-headers=1.4.350 glslang
+
+if [ "${1:-}" = --programs ]; then
+    need_packages glmark2-x11 libgl1-mesa-dri libglx-mesa0 libgl1 vkd3d-demos
+    conda_prefix "$cache/spvguard-ffmpeg" ffmpeg=9
+    conda_prefix "$cache/spvguard-python" python=3.11 pip
+    "$cache/spvguard-python/bin/python" -m pip install -q wgpu==0.33.0 taichi==1.7.4 ruff mypy >&2
+    ln -sf "$cache/spvguard-ffmpeg/bin/ffmpeg" "$stack/bin/ffmpeg-with-vulkan"
+    ln -sf "$cache/spvguard-python/bin/python" "$stack/bin/python-with-gpu-packages"
+fi
+echo "$stack"

@@ -1,0 +1,56 @@
+//! Our own reader and rules take any words.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use spvguard_check::spirv::{self, HEADER_WORDS, Module};
+use spvguard_check::{Listing, Route, Stage, StageKind, rules};
+use spvguard_tests::{devices, samples};
+
+fn seeds() -> Vec<Vec<u8>> {
+    vec![
+        samples::tiles(),
+        samples::member_by_offset(1),
+        samples::with_shared("MeshEXT", 8),
+        samples::endless(40),
+    ]
+}
+
+/// Small numbers make ids that exist, and so cycles and wrong types.
+fn mutant() -> impl Strategy<Value = Vec<u32>> {
+    let word = prop_oneof![4 => 0..40u32, 1 => any::<u32>(), 1 => Just(u32::MAX), 1 => (0..8u32, 0..400u32).prop_map(|it| it.0 << 16 | it.1)];
+    (prop::sample::select(seeds()), vec((any::<Index>(), word), 1..6)).prop_map(|(code, changes)| {
+        let mut words = spirv::words(&code);
+        changes.into_iter().for_each(|(at, word)| *at.get_mut(&mut words[1..]) = word);
+        words
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_word_is_accounted_for(words in mutant()) {
+        let module = Module::read(&words);
+        let read: usize = module.instructions.iter().map(|it| 1 + it.words.len()).sum();
+        prop_assert_eq!(HEADER_WORDS + read, module.broken_at.unwrap_or(words.len()));
+        for instruction in &module.instructions {
+            prop_assert_eq!(instruction.operands().map(|it| it.words.len()).sum::<usize>(), instruction.words.len());
+        }
+    }
+
+    #[test]
+    fn every_finding_points_into_the_listing(words in mutant()) {
+        static DEVICE: std::sync::LazyLock<spvguard_check::Device> = std::sync::LazyLock::new(devices::generous);
+        let (code, module) = (words.iter().flat_map(|it| it.to_ne_bytes()).collect::<Vec<_>>(), Module::read(&words));
+        let kind = module.entry_points().next().map_or(StageKind::COMPUTE, |it| StageKind::of(it.model));
+        let stage = Stage { kind, entry: Some("main".into()), ..Stage::default() };
+        let findings = [rules::check_module(&code, None, Route::Module, &DEVICE), rules::check_stage(&code, &stage, Route::Compute, &DEVICE)];
+        let listing = Listing::plain(&module);
+        for place in findings.concat().iter().flat_map(|it| &it.places) {
+            let op = format!("Op{}", module.instructions[place.instruction].op);
+            prop_assert!(listing.instruction(place.instruction).is_some_and(|it| it.1.contains(&op)));
+        }
+    }
+}
