@@ -38,6 +38,8 @@ pub struct Finding {
     pub help: Option<String>,
     pub entry: Option<(StageKind, String)>,
     pub places: Vec<Place>,
+    /// The other GPU that it is about, as the user named it.
+    pub target: Option<String>,
     /// Which tool can show it again.
     pub source: Source,
 }
@@ -66,6 +68,7 @@ impl Finding {
             help: None,
             entry: None,
             places: Vec::new(),
+            target: None,
             source: Source::Rules,
         }
     }

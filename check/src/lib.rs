@@ -8,15 +8,18 @@ pub mod device;
 mod finding;
 mod generated;
 mod listing;
+pub mod pipeline;
 pub mod rules;
 pub mod spirv;
 mod stage;
+pub mod targets;
 pub mod validator;
 
 pub use device::Device;
 pub use finding::{Count, Finding, Place, Severity, Source};
+pub use generated::values;
 pub use listing::Listing;
-pub use stage::{Flaw, MapEntry, Route, Specialization, Stage, StageKind};
+pub use stage::{Flaw, MapEntry, Route, Specialization, Stage, StageKind, Subgroups, Supply};
 
 /// Larger code is not read, and is reported as unchecked.
 pub const MAX_CODE_SIZE: u64 = 64 << 20;

@@ -67,6 +67,21 @@ impl StageKind {
     pub const TASK: Self = Self(0x40);
     pub const MESH: Self = Self(0x80);
 
+    /// The stages of a graphics pipeline, in the order that data passes through them.
+    pub const GRAPHICS: [Self; 7] = [
+        Self::VERTEX,
+        Self::TESSELLATION_CONTROL,
+        Self::TESSELLATION_EVALUATION,
+        Self::GEOMETRY,
+        Self::TASK,
+        Self::MESH,
+        Self::FRAGMENT,
+    ];
+
+    pub fn has_workgroups(self) -> bool {
+        [Self::COMPUTE, Self::TASK, Self::MESH].contains(&self)
+    }
+
     pub fn of(model: ExecutionModel) -> Self {
         Self(STAGES.iter().position(|stage| stage.2.contains(&model)).map_or(0, |bit| 1 << bit))
     }
@@ -98,6 +113,26 @@ pub struct Stage {
     /// `None` where `pName` was null.
     pub entry: Option<String>,
     pub specialization: Specialization,
+    pub subgroups: Subgroups,
+    pub supply: Supply,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Subgroups {
+    pub may_vary: bool,
+    pub must_be_full: bool,
+    pub required_size: Option<u32>,
+}
+
+/// The ways in which the stage names its code. A correct stage has one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Supply {
+    pub module: bool,
+    pub inline: bool,
+    pub identifier: bool,
+    pub binary: bool,
+    /// For a shader object's binary, which must start on 16 bytes.
+    pub is_misaligned: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

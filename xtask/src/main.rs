@@ -4,6 +4,7 @@ mod grammar;
 mod registry;
 mod requirements;
 mod structures;
+mod values;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -44,6 +45,7 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
     let vulkan = format!("vk.xml 1.4.{}", registry.header_version());
     let tables = [
         ("spirv.rs", "the SPIR-V grammar", grammar.table(&built_in_validator()?)?),
+        ("values.rs", &vulkan, values::table(&registry)?),
         ("features.rs", &vulkan, features.feature_table()),
         ("properties.rs", &vulkan, properties.property_table()),
         ("requirements.rs", &vulkan, requirements::table(&registry, &grammar, &features, &properties)),

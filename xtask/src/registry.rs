@@ -49,6 +49,10 @@ impl<'a> Registry<'a> {
         children(self.root, outer).flat_map(move |node| children(node, inner))
     }
 
+    pub fn enum_nodes(&self) -> impl Iterator<Item = Node<'a, 'a>> {
+        self.root.descendants().filter(|node| node.has_tag_name("enum"))
+    }
+
     pub fn extensions(&self) -> impl Iterator<Item = Node<'a, 'a>> {
         self.section("extensions", "extension").filter(|node| lists_vulkan(*node, "supported"))
     }

@@ -7,9 +7,12 @@ mod version;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::StageKind;
 pub use crate::generated::features::{FEATURE_STRUCTS, Feature};
+use crate::generated::properties::VkShaderStageFlagBits;
 pub use crate::generated::properties::{PROPERTY_STRUCTS, Property};
 use crate::generated::requirements::VULKAN_EXTENSIONS;
 pub use profile::ProfileError;
@@ -36,9 +39,45 @@ pub struct Device {
     pub features: BTreeSet<Feature>,
     /// Spelled as in a Vulkan profile. A property that is not here is unknown.
     pub properties: BTreeMap<Property, Value>,
+    pub extras: Extras,
+}
+
+/// What rules need to know, and a Vulkan profile has no place for. `None` is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Extras {
+    /// Supported is enough: it need not be enabled.
+    pub offers_format_feature_flags2: Option<bool>,
+    pub cooperative_matrices: Option<Vec<MatrixSupport>>,
+}
+
+/// A `VkCooperativeMatrixPropertiesKHR`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MatrixSupport {
+    /// M, N and K.
+    pub sizes: [u32; 3],
+    /// The `VkComponentTypeKHR` of A, B, C and the result.
+    pub types: [i32; 4],
+    pub saturates: bool,
+    pub scope: u32,
 }
 
 impl Device {
+    /// Has every feature and no limit, so that only what is wrong on any GPU is wrong on it.
+    pub fn boundless() -> Self {
+        // With that one, any bytes would pass as code.
+        let extensions = VULKAN_EXTENSIONS
+            .iter()
+            .filter(|it| **it != "VK_NV_glsl_shader")
+            .map(|name| name.to_string())
+            .collect();
+        Self {
+            api_version: ApiVersion::LATEST,
+            extensions,
+            features: Feature::ALL.iter().copied().collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn name(&self) -> &str {
         self.text(Property::deviceName).unwrap_or("an unnamed GPU")
     }
@@ -68,6 +107,20 @@ impl Device {
 
     pub fn limit(&self, property: Property) -> Option<u64> {
         self.properties.get(&property)?.as_u64()
+    }
+
+    pub fn signed_limit(&self, property: Property) -> Option<i64> {
+        self.properties.get(&property)?.as_i64()
+    }
+
+    /// Whether a property that is a set of stages is known to lack this one.
+    pub fn excludes_stage(&self, property: Property, kind: StageKind) -> bool {
+        let holds = |flag: &Value| {
+            VkShaderStageFlagBits.iter().any(|(bits, name)| flag == name && bits & u64::from(kind.0) != 0)
+        };
+        let is_known = |flag: &Value| VkShaderStageFlagBits.iter().any(|it| flag == it.1);
+        let flags = self.properties.get(&property).and_then(Value::as_array);
+        kind.is_known() && flags.is_some_and(|flags| flags.iter().all(|flag| is_known(flag) && !holds(flag)))
     }
 
     pub fn axis_limit(&self, property: Property, axis: usize) -> Option<u64> {

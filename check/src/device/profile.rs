@@ -41,7 +41,8 @@ impl Device {
     fn from_named_profile(file: &Value, name: &str) -> Result<Self, ProfileError> {
         let version = file["profiles"][name]["api-version"].as_str().and_then(|text| text.parse().ok());
         let api_version = version.ok_or_else(|| ProfileError::NoVersion(name.into()))?;
-        let mut device = Self { api_version, ..Self::default() };
+        let extras = serde_json::from_value(file["spvguard"].clone()).unwrap_or_default();
+        let mut device = Self { api_version, extras, ..Self::default() };
 
         let mut lineage = BTreeSet::from([name]);
         let mut pending = vec![name];
@@ -134,6 +135,7 @@ impl Device {
         let profile = json!({
             "$schema": "https://schema.khronos.org/vulkan/profiles-0.8-latest.json",
             "format": FORMAT,
+            "spvguard": self.extras,
             "capabilities": { "device": { "extensions": extensions, "features": features, "properties": properties } },
             "profiles": { "VP_SPVGUARD_device": {
                 "version": 1,

@@ -9,3 +9,7 @@ pub mod properties;
 pub mod requirements;
 #[rustfmt::skip]
 pub mod spirv;
+#[rustfmt::skip]
+pub mod values;
+#[rustfmt::skip]
+pub mod targets;

@@ -1,67 +1,111 @@
-//! Our own checks, a topic to a file.
+//! Our own checks, a topic to a file. Each runs as early as all that it needs is known.
 
+mod atomics;
 mod capabilities;
+pub mod catalogue;
 pub mod code;
+mod cooperative;
+mod features;
+mod float_controls;
+mod fragment_state;
+mod geometry_state;
+mod images;
+mod layout;
 pub mod limits_of_checking;
+mod linking;
+mod mesh;
+mod rays;
 mod rule;
 mod shared_memory;
 pub mod specialization;
+mod stage_limits;
 mod stage_setup;
+mod storage;
+mod subgroups;
+mod tessellation;
+mod transform_feedback;
+mod vertex_input;
+mod view;
 mod workgroup_size;
 
-use rule::rules;
+use rule::{ENABLE_IT, rules};
 pub use rule::{Findings, Rule};
+use view::{EntryView, ModuleView, PipelineView};
 
-use crate::spirv::{self, Constants, EntryPoint, Module, Usage};
+use crate::pipeline::Context;
+use crate::spirv::{self, EntryPoint, Module, StorageClass};
+use crate::targets::Demands;
 use crate::{Device, Finding, Flaw, Route, Stage, StageKind};
 
-/// A whole module, with specialization constants unknown.
-struct ModuleView<'a> {
-    module: &'a Module<'a>,
-    device: &'a Device,
-}
+const MODULE_CHECKS: &[fn(&ModuleView, &mut Findings)] = &[
+    capabilities::check,
+    workgroup_size::check_module,
+    features::check_module,
+    storage::check_module,
+    atomics::check,
+    images::check_module,
+    float_controls::check_module,
+    transform_feedback::check_module,
+];
 
-/// One entry point, as a program specialized it.
-struct StageView<'a> {
-    module: &'a Module<'a>,
-    device: &'a Device,
-    stage: &'a Stage,
-    entry: EntryPoint<'a>,
-    usage: Usage<'a>,
-    constants: Constants<'a>,
-}
+/// These run with the module, for each entry point. They run again with a stage, for what its values decide.
+const ENTRY_CHECKS: &[fn(&EntryView, &mut Findings)] = &[
+    storage::check_entry,
+    images::check_entry,
+    float_controls::check_entry,
+    subgroups::check_entry,
+    stage_limits::check,
+    transform_feedback::check_entry,
+    mesh::check_entry,
+    cooperative::check_entry,
+    rays::check_entry,
+];
 
-const MODULE_CHECKS: &[fn(&ModuleView, &mut Findings)] = &[capabilities::check, workgroup_size::check_module];
+/// These need the stage's specialization or flags.
+const STAGE_CHECKS: &[fn(&EntryView, &Stage, &mut Findings)] =
+    &[workgroup_size::check, shared_memory::check, subgroups::check_stage, cooperative::check_stage];
 
-const STAGE_CHECKS: &[fn(&StageView, &mut Findings)] = &[workgroup_size::check, shared_memory::check];
-
-pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let lists = [
-        code::RULES,
-        capabilities::RULES,
-        stage_setup::RULES,
-        specialization::RULES,
-        workgroup_size::RULES,
-        shared_memory::RULES,
-        limits_of_checking::RULES,
-    ];
-    lists.into_iter().flatten()
-}
-
-pub use stage_setup::without_code;
+const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
+    layout::check,
+    linking::check,
+    vertex_input::check,
+    tessellation::check,
+    geometry_state::check,
+    fragment_state::check,
+    transform_feedback::check_pipeline,
+    mesh::check_pipeline,
+    rays::check_pipeline,
+    features::check_pipeline,
+];
 
 /// The rules that hold for a module, whichever of its entry points is used.
 pub fn check_module(code: &[u8], flaw: Option<Flaw>, route: Route, device: &Device) -> Vec<Finding> {
     let words = spirv::words(code);
     let module = Module::read(&words);
-    let view = ModuleView { module: &module, device };
+    let view = ModuleView::new(&module, device, None);
     let mut findings = Findings::new(route);
     code::check(code, flaw, &view, &mut findings);
     MODULE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
+    // What a cut-off module lacks may only be missing.
+    for entry in module.entry_points().filter(|_| code::is_whole(&module)) {
+        findings.entry = Some((StageKind::of(entry.model), entry.name.clone()));
+        check_entry(&EntryView::new(&view, entry), &mut findings);
+    }
 
     let mut findings = findings.into_list();
-    findings.iter_mut().for_each(|finding| attribute(finding, &module));
+    findings.iter_mut().filter(|it| it.entry.is_none()).for_each(|finding| attribute(finding, &module));
     findings
+}
+
+fn check_entry(view: &EntryView, findings: &mut Findings) {
+    ENTRY_CHECKS.iter().for_each(|check| check(view, findings));
+}
+
+/// The rules for a stage that gives no code to read.
+pub fn check_stage_setup(stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
+    let mut findings = Findings::new(route);
+    stage_setup::check(stage, device, &mut findings);
+    findings.into_list()
 }
 
 /// The rules that hold for the entry point in use, after specialization.
@@ -69,14 +113,72 @@ pub fn check_stage(code: &[u8], stage: &Stage, route: Route, device: &Device) ->
     let words = spirv::words(code);
     let module = Module::read(&words);
     let mut findings = Findings::new(route);
+    stage_setup::check(stage, device, &mut findings);
     specialization::check(&module, &stage.specialization, &mut findings);
-    if let Some(entry) = stage_setup::entry_point(&module, stage, &mut findings) {
-        let constants = Constants::evaluate(&module, Some(&stage.specialization));
-        let view =
-            StageView { module: &module, device, stage, usage: module.usage(&entry), entry, constants };
-        STAGE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
+    let Some(entry) = stage_setup::entry_point(&module, stage) else {
+        stage_setup::report_missing_entry(&module, stage, &mut findings);
+        return findings.into_list();
+    };
+    let specialized = ModuleView::new(&module, device, Some(stage));
+    let view = EntryView::new(&specialized, entry);
+    STAGE_CHECKS.iter().for_each(|check| check(&view, stage, &mut findings));
+    [findings.into_list(), decided_by_values(&view, route)].concat()
+}
+
+/// What the entry checks find now, and could not when the module was created.
+fn decided_by_values(view: &EntryView, route: Route) -> Vec<Finding> {
+    let run = |view: &EntryView| {
+        let mut findings = Findings::new(route);
+        check_entry(view, &mut findings);
+        findings.into_list()
+    };
+    let has_constants = view.module.spec_constants().next().is_some() && code::is_whole(view.module);
+    let mut findings = if has_constants { run(view) } else { Vec::new() };
+    if !findings.is_empty() {
+        let reported =
+            run(&EntryView::new(&ModuleView::new(view.module, view.device, None), view.entry.clone()));
+        findings.retain(|new| !reported.iter().any(|old| old.id == new.id && old.places == new.places));
+    }
+    findings
+}
+
+/// The rules between a stage and its layout, its pipeline's state, and the stage before it.
+pub fn check_in_pipeline(
+    code: &[u8],
+    stage: &Stage,
+    previous_code: &[u8],
+    context: &Context,
+    route: Route,
+    device: &Device,
+) -> Vec<Finding> {
+    let words = [code, previous_code].map(spirv::words);
+    let [module, previous_module] = words.each_ref().map(|words| Module::read(words));
+    let whole = ModuleView::new(&module, device, Some(stage));
+    let previous_whole = ModuleView::new(&previous_module, device, context.previous.as_deref());
+    let mut findings = Findings::new(route);
+    if let Some(own) = stage_view(&whole, stage) {
+        let previous = context.previous.as_ref().and_then(|stage| stage_view(&previous_whole, stage));
+        let view = PipelineView { own, previous, context };
+        PIPELINE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
     }
     findings.into_list()
+}
+
+fn stage_view<'a, 'v>(whole: &'v ModuleView<'a>, stage: &Stage) -> Option<EntryView<'a, 'v>> {
+    let entry = stage_setup::entry_point(whole.module, stage).filter(|_| code::is_whole(whole.module))?;
+    Some(EntryView::new(whole, entry))
+}
+
+/// What a stage asks of a workgroup, whatever the device.
+pub fn demands(code: &[u8], stage: &Stage) -> Demands {
+    let (words, device) = (spirv::words(code), Device::default());
+    let module = Module::read(&words);
+    let whole = ModuleView::new(&module, &device, Some(stage));
+    let demands = stage_view(&whole, stage).map(|view| Demands {
+        shared_memory: shared_memory::total(&view, StorageClass::Workgroup).least,
+        invocations: view.workgroup_size().map_or(0, |size| size.least_invocations()),
+    });
+    demands.unwrap_or_default()
 }
 
 /// Names the first entry point that reaches the finding's instruction, or else the module's first.

@@ -1,9 +1,12 @@
 //! A rule, and the list that checks add their findings to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::{Finding, Route, Severity};
+use crate::device::Feature;
+use crate::spirv::Instruction;
+use crate::{Count, Device, Finding, Route, Severity, StageKind};
 
+#[derive(Clone)]
 pub struct Rule {
     /// One for each route that has its own, without `VUID-`. The first serves the other routes.
     pub ids: &'static [&'static str],
@@ -34,10 +37,15 @@ impl Rule {
             Route::RayTracing => "VkRayTracingPipelineCreateInfoKHR",
             Route::RayTracingNv => "VkRayTracingPipelineCreateInfoNV",
         };
-        let id = self.ids.iter().find(|id| id.starts_with(structure)).unwrap_or(&self.ids[0]);
+        let is_of_call = |id: &str| route == Route::ShaderObject && id.starts_with("vkCreateShadersEXT");
+        let id =
+            self.ids.iter().find(|id| id.starts_with(structure) || is_of_call(id)).unwrap_or(&self.ids[0]);
         Finding { help: Some(self.fix.into()), ..Finding::new(self.severity, full_id(id), message) }
     }
 }
+
+pub(super) const ENABLE_IT: &str =
+    "enable the feature in vkCreateDevice, or use another shader where it is missing";
 
 fn full_id(id: &str) -> String {
     if id.starts_with("SPVGUARD-") { id.into() } else { format!("VUID-{id}") }
@@ -45,7 +53,7 @@ fn full_id(id: &str) -> String {
 
 /// Declares rules, and `RULES`, which lists them.
 macro_rules! rules {
-    ($($name:ident $(is $severity:ident)?: [$($id:literal),+], $meaning:literal, $fix:literal;)+) => {
+    ($($name:ident $(is $severity:ident)?: [$($id:literal),+], $meaning:expr, $fix:expr;)+) => {
         $(pub const $name: $crate::rules::Rule =
             $crate::rules::Rule::new(&[$($id),+], $meaning, $fix) $(.with_severity($crate::Severity::$severity))?;)+
         pub(super) const RULES: &[$crate::rules::Rule] = &[$($name),+];
@@ -56,25 +64,54 @@ pub(super) use rules;
 
 pub struct Findings {
     pub route: Route,
+    /// The entry point that new findings are about.
+    pub entry: Option<(StageKind, String)>,
     list: Vec<Finding>,
     seen: HashMap<(&'static str, String), usize>,
 }
 
 impl Findings {
     pub fn new(route: Route) -> Self {
-        Self { route, list: Vec::new(), seen: HashMap::new() }
+        Self { route, entry: None, list: Vec::new(), seen: HashMap::new() }
     }
 
     /// Saying the same thing again gives the same finding, to which more places can be added.
     pub fn add(&mut self, rule: &Rule, message: impl Into<String>) -> &mut Finding {
         let index = *self.seen.entry((rule.ids[0], message.into())).or_insert_with_key(|(_, message)| {
-            self.list.push(rule.finding(self.route, message));
+            self.list.push(Finding { entry: self.entry.clone(), ..rule.finding(self.route, message) });
             self.list.len() - 1
         });
         &mut self.list[index]
     }
 
-    pub fn into_list(self) -> Vec<Finding> {
+    /// Adds a finding where `wanted` is over a limit that is known.
+    pub fn over_limit(
+        &mut self,
+        rule: &Rule,
+        what: &str,
+        wanted: u64,
+        limit: Option<u64>,
+        place: Instruction,
+    ) {
+        if let Some(limit) = limit.filter(|limit| wanted > *limit) {
+            self.add(rule, format!("{what} is {}; this GPU allows {}", Count(wanted), Count(limit)))
+                .at(place);
+        }
+    }
+
+    /// Adds a finding where the feature is not enabled.
+    pub fn needs(&mut self, rule: &Rule, what: &str, device: &Device, feature: Feature, place: Instruction) {
+        if !device.has(feature) {
+            self.add(rule, format!("{what} needs the feature {feature}")).at(place);
+        }
+    }
+
+    pub fn into_list(mut self) -> Vec<Finding> {
+        for finding in &mut self.list {
+            // Entry points share functions.
+            let mut seen = HashSet::new();
+            finding.places.retain(|place| seen.insert(place.instruction));
+        }
         self.list
     }
 }

@@ -1,10 +1,10 @@
 //! Shared memory and task payloads, against the device's limits.
 
 use super::limits_of_checking::UNKNOWN_VALUE;
-use super::{Findings, Rule, StageView, rules};
+use super::{EntryView, Findings, Rule, rules};
 use crate::device::Property;
-use crate::spirv::{Bounds, ExecutionModel as Model, Footprints, StorageClass, Variable};
-use crate::{Count, Severity};
+use crate::spirv::{Bounds, ExecutionModel as Model, StorageClass, Variable};
+use crate::{Count, Severity, Stage};
 
 rules! {
     COMPUTE: ["RuntimeSpirv-Workgroup-06530"],
@@ -44,11 +44,11 @@ const BUDGETS: [(Model, &[StorageClass], Property, Rule); 8] = [
     (Model::MeshNV, &[SHARED], Property::maxMeshTotalMemorySize, NV_MESH),
 ];
 
-pub(super) fn check(view: &StageView, findings: &mut Findings) {
+pub(super) fn check(view: &EntryView, _: &Stage, findings: &mut Findings) {
     if [SHARED, PAYLOAD].iter().all(|class| view.usage.variables_in(*class).next().is_none()) {
         return;
     }
-    let footprints = Footprints::measure(view.module, &view.constants);
+    let footprints = view.footprints();
     let size_of = |variable: &Variable| footprints.bounds(variable.holds?);
     for variable in [SHARED, PAYLOAD].into_iter().flat_map(|class| view.usage.variables_in(class)) {
         if size_of(&variable).is_none() {
@@ -59,8 +59,7 @@ pub(super) fn check(view: &StageView, findings: &mut Findings) {
     }
 
     for (_, classes, property, rule) in BUDGETS.iter().filter(|budget| budget.0 == view.entry.model) {
-        let wanted =
-            classes.iter().fold(Bounds::default(), |sum, class| sum + total(view, &footprints, *class));
+        let wanted = classes.iter().fold(Bounds::default(), |sum, class| sum + total(view, *class));
         let Some(limit) = view.device.limit(*property).filter(|limit| wanted.most > *limit) else { continue };
 
         let what = match classes {
@@ -74,7 +73,7 @@ pub(super) fn check(view: &StageView, findings: &mut Findings) {
         } else {
             format!(", and up to {} with padding", Count(wanted.most))
         };
-        let (kind, least, limit) = (view.stage.kind, Count(wanted.least), Count(limit));
+        let (kind, least, limit) = (view.kind, Count(wanted.least), Count(limit));
         let finding = findings
             .add(rule, format!("{kind} shader needs {least} bytes of {what}{padded}; this GPU has {limit}"));
         if !is_certain {
@@ -97,7 +96,7 @@ pub(super) fn check(view: &StageView, findings: &mut Findings) {
     }
 }
 
-fn total(view: &StageView, footprints: &Footprints, class: StorageClass) -> Bounds {
-    footprints
+pub(super) fn total(view: &EntryView, class: StorageClass) -> Bounds {
+    view.footprints()
         .total(&view.usage.variables_in(class).filter_map(|variable| variable.holds).collect::<Vec<_>>())
 }

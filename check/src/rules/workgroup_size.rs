@@ -1,10 +1,10 @@
 //! The size of a workgroup, against the device's limits.
 
 use super::limits_of_checking::UNKNOWN_VALUE;
-use super::{Findings, ModuleView, Rule, StageView, rules};
-use crate::Count;
+use super::{EntryView, Findings, ModuleView, Rule, rules};
 use crate::device::{Feature, Property};
 use crate::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Instruction, Op, Scalar};
+use crate::{Count, Stage};
 
 rules! {
     LOCAL_SIZE_ID: ["RuntimeSpirv-LocalSizeId-06434"],
@@ -82,10 +82,10 @@ impl std::fmt::Display for WorkgroupSize<'_> {
     }
 }
 
-impl<'a> StageView<'a> {
+impl<'a> EntryView<'a, '_> {
     /// A constant decorated as the WorkgroupSize built-in wins over the execution modes.
     pub(super) fn workgroup_size(&self) -> Option<WorkgroupSize<'a>> {
-        let Self { module, constants, entry, .. } = self;
+        let (module, constants, entry) = (self.module, &self.constants, &self.entry);
         let sized = |declaration, axis: &dyn Fn(usize) -> Option<u64>| WorkgroupSize {
             axes: [0, 1, 2].map(axis),
             declaration,
@@ -117,10 +117,10 @@ pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
     }
 }
 
-pub(super) fn check(view: &StageView, findings: &mut Findings) {
+pub(super) fn check(view: &EntryView, _: &Stage, findings: &mut Findings) {
     let Some(limits) = LIMITS.iter().find(|limits| limits.model == view.entry.model) else { return };
     let Some(size) = view.workgroup_size() else { return };
-    let kind = view.stage.kind;
+    let kind = view.kind;
     if size.axes.contains(&None) {
         findings
             .add(&UNKNOWN_VALUE, format!("the workgroup size {size} could not be evaluated"))

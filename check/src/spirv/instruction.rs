@@ -80,6 +80,13 @@ impl<'a> Instruction<'a> {
     }
 }
 
+impl Op {
+    /// Without its `Op`. Empty for one that the grammar lacks.
+    pub fn name(self) -> &'static str {
+        Kind::Op.definition(self.0).map_or("", |it| it.name)
+    }
+}
+
 impl Operand<'_> {
     pub fn text(&self) -> String {
         decode_text(self.words)

@@ -1,19 +1,23 @@
 //! A SPIR-V reader that takes any words: it refuses nothing, and every read may come back empty.
 
+mod accesses;
 mod constants;
 mod entry_point;
 mod footprint;
 pub(crate) mod grammar;
 mod instruction;
+mod interface;
 mod module;
 mod types;
 
 pub use crate::generated::spirv::*;
+pub use accesses::{Accesses, Part};
 pub use constants::{Constants, Scalar, SpecConstant};
 pub use entry_point::{EntryPoint, Mode, Usage};
 pub use footprint::{Bounds, Footprints};
 pub use instruction::{Instruction, Operand};
+pub use interface::{BuiltInUse, Interface, Slot};
 pub use module::{HEADER_WORDS, MAGIC, Module, words};
-pub use types::{Number, NumberKind, Type, Variable};
+pub use types::{Image, Number, NumberKind, Type, Variable};
 
 pub type Id = u32;

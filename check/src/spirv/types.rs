@@ -1,6 +1,6 @@
 //! Type declarations and variables.
 
-use super::{Constants, Id, Instruction, Module, Op, StorageClass};
+use super::{Constants, Decoration, Dim, Id, ImageFormat, Instruction, Module, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberKind {
@@ -52,6 +52,31 @@ pub struct Variable<'a> {
     pub holds: Option<Id>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub texel: Id,
+    pub dim: Dim,
+    pub is_sampled: bool,
+    pub format: ImageFormat,
+}
+
+impl Image {
+    pub fn is_input_attachment(self) -> bool {
+        self.dim == Dim::SubpassData
+    }
+
+    /// A storage image or a storage texel buffer.
+    pub fn is_storage(self) -> bool {
+        !self.is_sampled && ![Dim::SubpassData, Dim::TileImageDataEXT].contains(&self.dim)
+    }
+}
+
+impl Number {
+    pub fn is_float(self) -> bool {
+        self.kind == NumberKind::Float
+    }
+}
+
 impl<'a> Module<'a> {
     pub fn as_type(&self, id: Id) -> Type<'a> {
         let Some(declaration) = self.definition(id) else { return Type::Other };
@@ -83,6 +108,80 @@ impl<'a> Module<'a> {
             _ => return None,
         };
         Some(Variable { id, declaration, class: StorageClass(declaration.word(2)?), holds })
+    }
+
+    /// The type of the value with this id.
+    pub fn type_of(&self, value: Id) -> Option<Id> {
+        self.definition(value)?.result_type()
+    }
+
+    /// What is inside any arrays.
+    pub fn element_of(&self, id: Id) -> Id {
+        self.array_levels(id).last().map_or(id, |level| level.0)
+    }
+
+    /// From the outside in: each array's element, and the id of its length.
+    pub fn array_levels(&self, id: Id) -> impl Iterator<Item = (Id, Option<Id>)> {
+        /// Ends the walk through a type that holds itself.
+        const MOST_LEVELS: usize = 64;
+        let level = |id| {
+            if let Type::Array { element, length } = self.as_type(id) {
+                Some((element, length))
+            } else {
+                None
+            }
+        };
+        std::iter::successors(level(id), move |outer| level(outer.0)).take(MOST_LEVELS)
+    }
+
+    /// A scalar's or a vector's number, and how many of it.
+    pub fn as_numbers(&self, id: Id) -> Option<(Number, u32)> {
+        let (scalar, count) = if let Type::Vector { component, count } = self.as_type(id) {
+            (component, count)
+        } else {
+            (id, 1)
+        };
+        if let Type::Number(number) = self.as_type(scalar) { Some((number, count)) } else { None }
+    }
+
+    pub fn as_image(&self, id: Id) -> Option<Image> {
+        let &[_, texel, dim, _, _, _, sampled, format, ..] =
+            self.definition(id).filter(|it| it.op == Op::TypeImage)?.words
+        else {
+            return None;
+        };
+        Some(Image { texel, dim: Dim(dim), is_sampled: sampled == 1, format: ImageFormat(format) })
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Variable<'a>> {
+        self.all(Op::Variable)
+            .chain(self.all(Op::UntypedVariableKHR))
+            .filter_map(|it| self.as_variable(it.result()?))
+    }
+
+    /// The type of a variable, or of each element where it is an array of descriptors.
+    pub fn resource_type(&self, variable: &Variable) -> Option<Id> {
+        Some(self.element_of(variable.holds?))
+    }
+
+    pub fn image_in(&self, variable: &Variable) -> Option<Image> {
+        self.as_image(self.resource_type(variable)?)
+    }
+
+    pub fn is_storage_buffer(&self, variable: &Variable) -> bool {
+        let is_old_style =
+            || self.resource_type(variable).is_some_and(|it| self.is_decorated(it, Decoration::BufferBlock));
+        variable.class == StorageClass::StorageBuffer
+            || variable.class == StorageClass::Uniform && is_old_style()
+    }
+
+    pub fn unsized_uniform_buffers(&self) -> impl Iterator<Item = Variable<'a>> {
+        let uniform =
+            self.variables().filter(|it| it.class == StorageClass::Uniform && !self.is_storage_buffer(it));
+        uniform.filter(|variable| {
+            let last = self.parts(variable).pop().filter(|part| part.0.is_some());
+            matches!(last.map(|part| self.as_type(part.1)), Some(Type::Array { length: None, .. }))
+        })
     }
 
     /// A type much as GLSL would write it: `uint[4224]`, `float3[64][2]`.

@@ -9,10 +9,18 @@ pub struct Novelty<'a> {
 
 /// With a novelty, the built-in validator's complaint proves nothing.
 pub fn novelty<'a>(module: &Module<'a>) -> Option<Novelty<'a>> {
-    module
+    let in_grammar = module
         .instructions
         .iter()
-        .find_map(|&instruction| Some(Novelty { what: novelty_in(instruction)?, instruction }))
+        .find_map(|&instruction| Some(Novelty { what: novelty_in(instruction)?, instruction }));
+    // A Vulkan feature allows these since, with no capability to show for it.
+    let unsized_array = || module.unsized_uniform_buffers().next();
+    in_grammar.or_else(|| {
+        Some(Novelty {
+            what: "a uniform array without a size".into(),
+            instruction: unsized_array()?.declaration,
+        })
+    })
 }
 
 fn novelty_in(instruction: Instruction) -> Option<String> {

@@ -102,6 +102,15 @@ impl Options {
         self.foreign.first().cloned().map_or(Ok(self), |argument| Err(OptionError::Unknown(argument)))
     }
 
+    /// Whether whatever passes under `other` passes under these too.
+    pub fn allow_all_of(&self, other: &Self) -> bool {
+        let rank = |options: &Self| TARGET_ENVS.iter().position(|it| *it == options.target_env);
+        // From Vulkan 1.1 on the target implies it.
+        let is_implied = |switch: &String| switch == RELAX_BLOCK_LAYOUT && rank(self) > Some(0);
+        rank(self) >= rank(other)
+            && other.switches.iter().all(|it| self.switches.contains(it) || is_implied(it))
+    }
+
     pub fn arguments(&self) -> Vec<String> {
         let limits = self.limits.iter().flat_map(|(name, value)| [name.clone(), value.to_string()]);
         let target = ["--target-env".into(), self.target_env.clone()];

@@ -1,0 +1,100 @@
+//! A stage's inputs, against the outputs of the stage before it.
+
+use std::collections::HashMap;
+
+use super::{EntryView, Findings, PipelineView, rules};
+use crate::device::Feature;
+use crate::spirv::{BuiltIn, Capability, Slot};
+use crate::{Route, StageKind};
+
+const WRITE_THE_ID: &str = "write PrimitiveId for each primitive in that stage";
+
+rules! {
+    MISSING: ["RuntimeSpirv-OpEntryPoint-08743"],
+        "An input has no output at its location and component in the stage before.",
+        "declare the output there, even if it is never written, or drop the input";
+    TYPE: ["RuntimeSpirv-OpEntryPoint-07754"], "An input has another type or width than its output.", "give both sides one type, and convert in the shader";
+    LONGER: ["RuntimeSpirv-maintenance4-06817"], "An output is a longer vector than its input, without maintenance4.", "enable maintenance4, or make them as long";
+    DECORATIONS: ["RuntimeSpirv-OpVariable-08746"],
+        "An input and its output disagree on being per patch or per primitive.", "give both sides the same qualifier";
+    GEOMETRY_ID: ["VkGraphicsPipelineCreateInfo-pStages-00740"], "A fragment shader reads PrimitiveId, which its geometry shader never writes.", WRITE_THE_ID;
+    MESH_ID: ["VkGraphicsPipelineCreateInfo-PrimitiveId-06264"], "A fragment shader reads PrimitiveId, which its mesh shader never writes.", WRITE_THE_ID;
+}
+
+pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
+    // A passthrough shader's inputs are outputs too, by rules of their own.
+    let is_plain = |it: &&EntryView| it.module.declaration(Capability::GeometryShaderPassthroughNV).is_none();
+    let Some(previous) = view.previous.as_ref().filter(is_plain).filter(|it| it.kind != StageKind::TASK)
+    else {
+        return;
+    };
+    let mut outputs: HashMap<_, Vec<&Slot>> = HashMap::new();
+    for slot in &previous.outputs.slots {
+        slot.words().for_each(|word| outputs.entry(word).or_default().push(slot));
+    }
+    for input in &view.inputs.slots {
+        for (location, component) in input.words() {
+            // Values for a patch and for its vertices may share a location.
+            let candidates = outputs.get(&(location, component)).into_iter().flatten();
+            match candidates.max_by_key(|output| output.is_per_patch == input.is_per_patch) {
+                Some(output) => compare(view, previous.kind, input, output, findings),
+                None if previous.outputs.is_partial => {}
+                None => {
+                    let message = format!(
+                        "the {} stage has no output at location {location}, component {component}",
+                        previous.kind
+                    );
+                    findings.add(&MISSING, message).at(input.variable.declaration);
+                    break;
+                }
+            }
+        }
+    }
+
+    let rule = match previous.kind {
+        StageKind::GEOMETRY => &GEOMETRY_ID,
+        StageKind::MESH => &MESH_ID,
+        _ => return,
+    };
+    if let Some(read) =
+        view.inputs.built_in(BuiltIn::PrimitiveId).and_then(|it| view.accesses().read(it.part))
+        && findings.route == Route::Graphics
+        && previous.never_writes(BuiltIn::PrimitiveId)
+    {
+        findings
+            .add(rule, format!("PrimitiveId is read, and the {} stage never writes it", previous.kind))
+            .at(read);
+    }
+}
+
+fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot, findings: &mut Findings) {
+    let (location, declaration) = (input.location, input.variable.declaration);
+    // Drivers pass integers on whatever their sign.
+    let class = |slot: &Slot| (slot.number.is_float(), slot.number.width);
+    if class(input) != class(output) {
+        findings
+            .add(
+                &TYPE,
+                format!(
+                    "location {location} is {} here, and {} in the {previous} stage",
+                    input.number, output.number
+                ),
+            )
+            .at(declaration);
+    } else if output.count > input.count && input.count > 1 {
+        let what =
+            format!("reading {} of the {} components at location {location}", input.count, output.count);
+        findings.needs(&LONGER, &what, view.device, Feature::maintenance4, declaration);
+    }
+    for (name, here, there) in [
+        ("patch", input.is_per_patch, output.is_per_patch),
+        ("primitive", input.is_per_primitive, output.is_per_primitive),
+    ] {
+        if here != there {
+            let only = if here { view.kind } else { previous };
+            findings
+                .add(&DECORATIONS, format!("location {location} is per {name} only in the {only} stage"))
+                .at(declaration);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Limits on a stage's inputs, outputs and execution modes.
+
+use super::{EntryView, Findings, Rule, rules};
+use crate::device::Property::{self, *};
+use crate::spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface};
+
+const SHORTEN: &str = "declare only as many as the shader uses";
+
+rules! {
+    LOCATIONS: ["RuntimeSpirv-Location-06272"],
+        "An input or output reaches past the last location that the GPU has.",
+        "number the locations without gaps, and pack small values together";
+    CLIP: ["VkPipelineShaderStageCreateInfo-maxClipDistances-00708", "VkShaderCreateInfoEXT-pCode-08448"], "There are too many clip distances.", SHORTEN;
+    CULL: ["VkPipelineShaderStageCreateInfo-maxCullDistances-00709", "VkShaderCreateInfoEXT-pCode-08449"], "There are too many cull distances.", SHORTEN;
+    CLIP_AND_CULL: ["VkPipelineShaderStageCreateInfo-maxCombinedClipAndCullDistances-00710", "VkShaderCreateInfoEXT-pCode-08450"],
+        "There are too many clip and cull distances together.", SHORTEN;
+    SAMPLE_MASK: ["VkPipelineShaderStageCreateInfo-maxSampleMaskWords-00711", "VkShaderCreateInfoEXT-pCode-08451"],
+        "The sample mask has too many words.", "declare it with one word";
+    PATCH_SIZE: ["VkPipelineShaderStageCreateInfo-stage-00713", "VkShaderCreateInfoEXT-pCode-08453"],
+        "A patch has no vertices, or too many.", "keep it from 1 to maxTessellationPatchSize";
+    GEOMETRY_VERTICES: ["VkPipelineShaderStageCreateInfo-stage-00714", "VkShaderCreateInfoEXT-pCode-08454"],
+        "A geometry shader declares no output vertices, or too many.", "keep max_vertices from 1 to maxGeometryOutputVertices";
+    GEOMETRY_INVOCATIONS: ["VkPipelineShaderStageCreateInfo-stage-00715", "VkShaderCreateInfoEXT-pCode-08455"],
+        "A geometry shader declares no invocations, or too many.", "keep invocations from 1 to maxGeometryShaderInvocations";
+    MESH_VERTICES: ["RuntimeSpirv-MeshEXT-07115"], "A mesh shader declares too many vertices.", "use smaller meshlets";
+    MESH_PRIMITIVES: ["RuntimeSpirv-MeshEXT-07116"], "A mesh shader declares too many primitives.", "use smaller meshlets";
+}
+
+/// A limit, and how many of its units make a location.
+type Budget = Option<(Property, u64)>;
+
+/// For inputs, then for outputs.
+const LOCATION_LIMITS: [(Model, [Budget; 2]); 6] = [
+    (Model::Vertex, [Some((maxVertexInputAttributes, 1)), Some((maxVertexOutputComponents, 4))]),
+    (
+        Model::TessellationControl,
+        [
+            Some((maxTessellationControlPerVertexInputComponents, 4)),
+            Some((maxTessellationControlPerVertexOutputComponents, 4)),
+        ],
+    ),
+    (
+        Model::TessellationEvaluation,
+        [
+            Some((maxTessellationEvaluationInputComponents, 4)),
+            Some((maxTessellationEvaluationOutputComponents, 4)),
+        ],
+    ),
+    (Model::Geometry, [Some((maxGeometryInputComponents, 4)), Some((maxGeometryOutputComponents, 4))]),
+    (Model::Fragment, [Some((maxFragmentInputComponents, 4)), Some((maxFragmentOutputAttachments, 1))]),
+    (Model::MeshEXT, [None, Some((maxMeshOutputComponents, 4))]),
+];
+
+const COUNTS: [(Model, Mode, Property, Rule); 6] = [
+    (Model::TessellationControl, Mode::OutputVertices, maxTessellationPatchSize, PATCH_SIZE),
+    (Model::TessellationEvaluation, Mode::OutputVertices, maxTessellationPatchSize, PATCH_SIZE),
+    (Model::Geometry, Mode::OutputVertices, maxGeometryOutputVertices, GEOMETRY_VERTICES),
+    (Model::Geometry, Mode::Invocations, maxGeometryShaderInvocations, GEOMETRY_INVOCATIONS),
+    (Model::MeshEXT, Mode::OutputVertices, maxMeshOutputVertices, MESH_VERTICES),
+    (Model::MeshEXT, Mode::OutputPrimitivesEXT, maxMeshOutputPrimitives, MESH_PRIMITIVES),
+];
+
+const ARRAYS: [(&[BuiltIn], &str, Property, Rule); 4] = [
+    (&[BuiltIn::ClipDistance], "the number of clip distances", maxClipDistances, CLIP),
+    (&[BuiltIn::CullDistance], "the number of cull distances", maxCullDistances, CULL),
+    (
+        &[BuiltIn::ClipDistance, BuiltIn::CullDistance],
+        "the number of clip and cull distances",
+        maxCombinedClipAndCullDistances,
+        CLIP_AND_CULL,
+    ),
+    (&[BuiltIn::SampleMask], "the length of the sample mask", maxSampleMaskWords, SAMPLE_MASK),
+];
+
+pub(super) fn check(view: &EntryView, findings: &mut Findings) {
+    let (model, kind) = (view.entry.model, view.kind);
+    for (_, mode, property, rule) in COUNTS.iter().filter(|row| row.0 == model) {
+        match view.count_in(*mode) {
+            Some((0, declaration)) if model != Model::MeshEXT => {
+                _ = findings.add(rule, format!("{mode} is 0")).at(declaration)
+            }
+            Some((count, declaration)) => {
+                findings.over_limit(rule, &mode.to_string(), count, view.device.limit(*property), declaration)
+            }
+            // Without Invocations, SPIR-V runs the shader once.
+            None if (model, *mode) == (Model::Geometry, Mode::OutputVertices) => {
+                findings.add(rule, "the geometry shader has no OutputVertices").at(view.entry.declaration);
+            }
+            None => {}
+        }
+    }
+
+    let budgets = LOCATION_LIMITS.iter().find(|row| row.0 == model).map_or([None; 2], |row| row.1);
+    for ((interface, side), budget) in
+        [(&view.inputs, "inputs"), (&view.outputs, "outputs")].into_iter().zip(budgets)
+    {
+        if let Some((property, locations)) =
+            budget.and_then(|(property, unit)| Some((property, view.device.limit(property)? / unit)))
+        {
+            for (variable, end) in interface.ends.iter().filter(|it| it.1 > locations) {
+                let message =
+                    format!("{kind} {side} go past the {locations} locations that this GPU has ({property})");
+                findings
+                    .add(&LOCATIONS, message)
+                    .label(variable.declaration, format!("reaches location {}", end - 1));
+            }
+        }
+        for (built_ins, what, property, rule) in &ARRAYS {
+            let arrays: Option<Vec<_>> =
+                built_ins.iter().map(|it| view.built_in_length(interface, *it)).collect();
+            if let Some(arrays) = arrays {
+                let total = arrays.iter().fold(0, |sum: u64, it| sum.saturating_add(it.0));
+                findings.over_limit(rule, what, total, view.device.limit(*property), arrays[0].1);
+            }
+        }
+    }
+}
+
+impl<'a> EntryView<'a, '_> {
+    /// `None` for an unused member of a block: compilers declare the whole of `gl_PerVertex`.
+    pub(super) fn built_in_length(
+        &self,
+        interface: &Interface<'a>,
+        built_in: BuiltIn,
+    ) -> Option<(u64, Instruction<'a>)> {
+        let array = interface
+            .built_in(built_in)
+            .filter(|it| it.part.member.is_none() || self.accesses().touches(it.part))?;
+        Some((
+            self.constants.unsigned(self.module.array_levels(array.holds).last()?.1?)?,
+            array.variable.declaration,
+        ))
+    }
+}
