@@ -7,7 +7,7 @@ use spvguard_record::journal::Record;
 
 use crate::dispatch::{Registry, commands};
 use crate::guard::{Guard, contained};
-use crate::hooks::{objects, pipelines, shaders};
+use crate::hooks::{layouts, objects, pipelines, shaders};
 use crate::instance::INSTANCES;
 use crate::{capture, loader};
 
@@ -34,6 +34,10 @@ commands! {
     destroy_module: vk::PFN_vkDestroyShaderModule = c"vkDestroyShaderModule" => objects::destroy_module;
     destroy_shader: vk::PFN_vkDestroyShaderEXT = c"vkDestroyShaderEXT" => objects::destroy_shader;
     destroy_pipeline: vk::PFN_vkDestroyPipeline = c"vkDestroyPipeline" => objects::destroy_pipeline;
+    create_set_layout: vk::PFN_vkCreateDescriptorSetLayout = c"vkCreateDescriptorSetLayout" => layouts::create_set_layout;
+    create_pipeline_layout: vk::PFN_vkCreatePipelineLayout = c"vkCreatePipelineLayout" => layouts::create_pipeline_layout;
+    destroy_set_layout: vk::PFN_vkDestroyDescriptorSetLayout = c"vkDestroyDescriptorSetLayout" => objects::destroy_set_layout;
+    destroy_pipeline_layout: vk::PFN_vkDestroyPipelineLayout = c"vkDestroyPipelineLayout" => objects::destroy_pipeline_layout;
     set_name: vk::PFN_vkSetDebugUtilsObjectNameEXT = c"vkSetDebugUtilsObjectNameEXT" => objects::set_name;
     set_marker_name: vk::PFN_vkDebugMarkerSetObjectNameEXT = c"vkDebugMarkerSetObjectNameEXT" => objects::set_marker_name;
 }

@@ -31,6 +31,8 @@ commands! {
     properties: vk::PFN_vkGetPhysicalDeviceProperties = c"vkGetPhysicalDeviceProperties";
     properties2: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2";
     properties2_khr: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2KHR";
+    device_extensions: vk::PFN_vkEnumerateDeviceExtensionProperties = c"vkEnumerateDeviceExtensionProperties";
+    matrices: vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
     submit_message: vk::PFN_vkSubmitDebugUtilsMessageEXT = c"vkSubmitDebugUtilsMessageEXT";
 }
 

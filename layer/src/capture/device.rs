@@ -6,7 +6,7 @@ use std::ptr;
 use ash::vk;
 use spvguard_check::Device;
 use spvguard_check::device::structure::{Field, HEADER_SIZE, Structure, Type};
-use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS, Feature, PROPERTY_STRUCTS};
+use spvguard_check::device::{ApiVersion, Extras, FEATURE_STRUCTS, Feature, MatrixSupport, PROPERTY_STRUCTS};
 
 use crate::instance::Instance;
 use crate::raw;
@@ -27,8 +27,48 @@ pub unsafe fn device(instance: &Instance, gpu: vk::PhysicalDevice, info: &vk::De
             }
         }
         read_properties(&mut device, instance, gpu);
+        device.extras = extras(&device, instance, gpu);
     }
     device
+}
+
+/// # Safety
+/// `gpu` is one of the instance's.
+unsafe fn extras(device: &Device, instance: &Instance, gpu: vk::PhysicalDevice) -> Extras {
+    // SAFETY: each list has room for its count, and the matrices are asked for only with their extension.
+    let (extensions, matrices) = unsafe {
+        let matrices = instance.next.matrices.filter(|_| device.has_extension("VK_KHR_cooperative_matrix"));
+        (
+            instance
+                .next
+                .device_extensions
+                .and_then(|query| list(|count, items| query(gpu, ptr::null(), count, items))),
+            matrices.and_then(|query| list(|count, items| query(gpu, count, items))),
+        )
+    };
+    let is_flags2 = |it: &vk::ExtensionProperties| {
+        it.extension_name_as_c_str() == Ok(ash::khr::format_feature_flags2::NAME)
+    };
+    let support = |it: vk::CooperativeMatrixPropertiesKHR| MatrixSupport {
+        sizes: [it.m_size, it.n_size, it.k_size],
+        types: [it.a_type, it.b_type, it.c_type, it.result_type].map(|kind| kind.as_raw()),
+        saturates: it.saturating_accumulation != vk::FALSE,
+        scope: it.scope.as_raw().cast_unsigned(),
+    };
+    Extras {
+        offers_format_feature_flags2: extensions.map(|all| all.iter().any(is_flags2)),
+        cooperative_matrices: matrices.map(|all| all.into_iter().map(support).collect()),
+    }
+}
+
+/// Asks for the count, and then for that many.
+fn list<T: Clone + Default>(query: impl Fn(*mut u32, *mut T) -> vk::Result) -> Option<Vec<T>> {
+    let mut count = 0;
+    query(&mut count, ptr::null_mut()).result().ok()?;
+    let mut items = vec![T::default(); count as usize];
+    query(&mut count, items.as_mut_ptr()).result().ok()?;
+    items.truncate(count as usize);
+    Some(items)
 }
 
 /// # Safety

@@ -2,12 +2,14 @@
 
 use std::ffi::c_void;
 
-use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset, Handle};
-use spvguard_check::Route;
-use spvguard_record::journal::{CodeSource, Item, Pipeline};
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset, Handle, PipelineCreateFlags2KHR as Flags2};
+use spvguard_check::pipeline::{Flags, State};
+use spvguard_check::{Route, Supply, values};
+use spvguard_record::journal::{Item, LayoutSource, Pipeline};
 
 use super::Capture;
 use super::stage::opaque;
+use super::state::state;
 use crate::raw;
 
 /// `VkPipelineBinaryCreateInfoKHR`. ash is older than `VK_KHR_pipeline_binary`.
@@ -31,7 +33,8 @@ struct BinaryInfo {
 
 // SAFETY: it is the start of the struct with this type.
 unsafe impl vk::TaggedStructure for BinaryInfo {
-    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_483_002);
+    const STRUCTURE_TYPE: vk::StructureType =
+        vk::StructureType::from_raw(values::STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR as i32);
 }
 
 type StageInfo<'a> = vk::PipelineShaderStageCreateInfo<'a>;
@@ -40,27 +43,49 @@ type StageInfo<'a> = vk::PipelineShaderStageCreateInfo<'a>;
 struct Common<'a> {
     route: Route,
     chain: *const c_void,
-    is_library: bool,
+    flags: Flags2,
+    layout: vk::PipelineLayout,
     libraries: &'a [vk::Pipeline],
+    state: State,
 }
 
 impl<'a> Common<'a> {
     /// # Safety
-    /// The pointers are a create info's, under valid usage.
+    /// `chain` is a create info's, under valid usage.
     unsafe fn new(
         route: Route,
         chain: *const c_void,
         flags: vk::PipelineCreateFlags,
-        libraries: Option<&'a vk::PipelineLibraryCreateInfoKHR>,
+        layout: vk::PipelineLayout,
     ) -> Self {
         // SAFETY: the caller's promise.
-        unsafe {
-            let flags = raw::find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain)
-                .map_or(flags.as_raw().into(), |it| it.flags.as_raw());
-            let is_library =
-                vk::PipelineCreateFlags2KHR::from_raw(flags).contains(vk::PipelineCreateFlags2KHR::LIBRARY);
-            let libraries = libraries.map_or(&[][..], |it| raw::items(it.p_libraries, it.library_count));
-            Self { route, chain, is_library, libraries }
+        let replacement = unsafe { raw::find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) };
+        let flags = replacement.map_or(Flags2::from_raw(flags.as_raw().into()), |it| it.flags);
+        Self { route, chain, flags, layout, libraries: &[], state: State::default() }
+    }
+
+    /// # Safety
+    /// Valid usage.
+    unsafe fn linking(self, libraries: Option<&'a vk::PipelineLibraryCreateInfoKHR>) -> Self {
+        // SAFETY: valid usage.
+        let libraries = libraries.map(|it| unsafe { raw::items(it.p_libraries, it.library_count) });
+        Self { libraries: libraries.unwrap_or_default(), ..self }
+    }
+
+    fn has(&self, flag: Flags2) -> bool {
+        self.flags.contains(flag)
+    }
+
+    fn flags(&self) -> Flags {
+        Flags {
+            is_indirect_bindable: self
+                .has(Flags2::from_raw(values::PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT)),
+            indexes_with_64_bits: self
+                .has(Flags2::from_raw(values::PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT)),
+            skips_triangles: self.has(Flags2::RAY_TRACING_SKIP_TRIANGLES),
+            skips_boxes: self.has(Flags2::RAY_TRACING_SKIP_AABBS),
+            allows_motion: self.has(Flags2::RAY_TRACING_ALLOW_MOTION_NV),
+            ..Flags::default()
         }
     }
 }
@@ -70,7 +95,9 @@ impl Capture<'_> {
     /// Valid usage.
     pub unsafe fn compute(&mut self, info: &vk::ComputePipelineCreateInfo) -> Item {
         // SAFETY: valid usage.
-        unsafe { self.pipeline(&Common::new(Route::Compute, info.p_next, info.flags, None), [&info.stage]) }
+        unsafe {
+            self.pipeline(Common::new(Route::Compute, info.p_next, info.flags, info.layout), [&info.stage])
+        }
     }
 
     /// # Safety
@@ -78,18 +105,21 @@ impl Capture<'_> {
     pub unsafe fn graphics(&mut self, info: &vk::GraphicsPipelineCreateInfo) -> Item {
         // SAFETY: valid usage, and `pStages` is only read for a subset that has shaders.
         unsafe {
-            let common = Common::new(Route::Graphics, info.p_next, info.flags, raw::find(info.p_next));
-            let has_shaders = match raw::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
-                Some(part) => {
-                    part.flags.intersects(Subset::PRE_RASTERIZATION_SHADERS | Subset::FRAGMENT_SHADER)
-                }
-                None => !common.is_library && common.libraries.is_empty(),
+            let common = Common::new(Route::Graphics, info.p_next, info.flags, info.layout)
+                .linking(raw::find(info.p_next));
+            let shaders = Subset::PRE_RASTERIZATION_SHADERS | Subset::FRAGMENT_SHADER;
+            let subset = match raw::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
+                Some(part) => part.flags,
+                None if common.has(Flags2::LIBRARY) || !common.libraries.is_empty() => Subset::empty(),
+                None => shaders | Subset::VERTEX_INPUT_INTERFACE | Subset::FRAGMENT_OUTPUT_INTERFACE,
             };
-            let stages = raw::items(info.p_stages, if has_shaders { info.stage_count } else { 0 });
+            let stages =
+                raw::items(info.p_stages, if subset.intersects(shaders) { info.stage_count } else { 0 });
+            let state = state(info, subset, stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX));
             let groups = raw::find::<vk::GraphicsPipelineShaderGroupsCreateInfoNV>(info.p_next);
             let groups = groups.map_or(&[][..], |it| raw::items(it.p_groups, it.group_count));
             let grouped = groups.iter().flat_map(|group| raw::items(group.p_stages, group.stage_count));
-            self.pipeline(&common, stages.iter().chain(grouped))
+            self.pipeline(Common { state, ..common }, stages.iter().chain(grouped))
         }
     }
 
@@ -98,9 +128,9 @@ impl Capture<'_> {
     pub unsafe fn ray_tracing(&mut self, info: &vk::RayTracingPipelineCreateInfoKHR) -> Item {
         // SAFETY: valid usage.
         unsafe {
-            let common =
-                Common::new(Route::RayTracing, info.p_next, info.flags, info.p_library_info.as_ref());
-            self.pipeline(&common, raw::items(info.p_stages, info.stage_count))
+            let common = Common::new(Route::RayTracing, info.p_next, info.flags, info.layout)
+                .linking(info.p_library_info.as_ref());
+            self.pipeline(common, raw::items(info.p_stages, info.stage_count))
         }
     }
 
@@ -109,8 +139,8 @@ impl Capture<'_> {
     pub unsafe fn ray_tracing_nv(&mut self, info: &vk::RayTracingPipelineCreateInfoNV) -> Item {
         // SAFETY: valid usage.
         unsafe {
-            let common = Common::new(Route::RayTracingNv, info.p_next, info.flags, None);
-            self.pipeline(&common, raw::items(info.p_stages, info.stage_count))
+            let common = Common::new(Route::RayTracingNv, info.p_next, info.flags, info.layout);
+            self.pipeline(common, raw::items(info.p_stages, info.stage_count))
         }
     }
 
@@ -132,18 +162,36 @@ impl Capture<'_> {
     /// Valid usage.
     unsafe fn pipeline<'s>(
         &mut self,
-        common: &Common,
+        common: Common,
         stages: impl IntoIterator<Item = &'s StageInfo<'s>>,
     ) -> Item {
         // SAFETY: valid usage, and with binaries no stage's code is touched.
         let stages = unsafe {
             let has_binaries = raw::find::<BinaryInfo>(common.chain).is_some_and(|it| it.count > 0);
             let read = |info: &StageInfo| {
-                if has_binaries { opaque(CodeSource::Binary, info.stage) } else { self.stage(info) }
+                if has_binaries {
+                    opaque(info.stage, Supply { binary: true, ..Supply::default() })
+                } else {
+                    self.stage(info)
+                }
             };
             stages.into_iter().map(read).collect()
         };
         let libraries = common.libraries.iter().map(|library| library.as_raw()).collect();
-        Item::Pipeline(Pipeline { route: common.route, stages, libraries, is_library: common.is_library })
+        let (is_library, flags) = (common.has(Flags2::LIBRARY), common.flags());
+        let layout = if common.layout.is_null() {
+            LayoutSource::None
+        } else {
+            LayoutSource::Handle(common.layout.as_raw())
+        };
+        Item::Pipeline(Box::new(Pipeline {
+            route: common.route,
+            stages,
+            libraries,
+            is_library,
+            flags,
+            layout,
+            state: common.state,
+        }))
     }
 }

@@ -2,11 +2,17 @@
 
 use std::ffi::{c_char, c_void};
 
-use ash::vk::{self, Handle};
-use spvguard_check::{Flaw, MAX_CODE_SIZE, MapEntry, Route, Specialization, Stage, StageKind};
-use spvguard_record::journal::{Bytes, Code, CodeSource, Item, Pipeline, PipelineStage};
+use ash::vk::{
+    self, Handle, PipelineShaderStageCreateFlags as StageFlags, ShaderCreateFlagsEXT as ObjectFlags,
+};
+use spvguard_check::pipeline::{Flags, State};
+use spvguard_check::{
+    Flaw, MAX_CODE_SIZE, MapEntry, Route, Specialization, Stage, StageKind, Subgroups, Supply, values,
+};
+use spvguard_record::journal::{Bytes, Code, CodeSource, Item, LayoutSource, Pipeline, PipelineStage};
 
 use super::Capture;
+use super::layout::layout_of;
 use crate::raw;
 
 impl Capture<'_> {
@@ -20,21 +26,43 @@ impl Capture<'_> {
     /// # Safety
     /// Valid usage.
     pub unsafe fn shader_object(&mut self, info: &vk::ShaderCreateInfoEXT) -> Item {
-        let stage = if info.code_type == vk::ShaderCodeTypeEXT::SPIRV {
-            // SAFETY: valid usage.
-            unsafe {
+        let has = |flag| info.flags.contains(flag);
+        let has_newer = |bit: u64| u64::from(info.flags.as_raw()) & bit != 0;
+        let (may_vary, must_be_full) =
+            (has(ObjectFlags::ALLOW_VARYING_SUBGROUP_SIZE), has(ObjectFlags::REQUIRE_FULL_SUBGROUPS));
+        // SAFETY: valid usage. A binary has no name or values, and a heap no layout.
+        let (stage, layout) = unsafe {
+            if info.code_type == vk::ShaderCodeTypeEXT::SPIRV {
                 let source = CodeSource::Inline(self.code(info.p_code.cast(), info.code_size));
-                readable(source, info.stage, info.p_name, info.p_specialization_info, info.p_next)
+                let mut stage =
+                    readable(source, info.stage, info.p_name, info.p_specialization_info, info.p_next);
+                stage.stage.subgroups = Subgroups { may_vary, must_be_full, ..stage.stage.subgroups };
+                let layout = (!has_newer(values::SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT)).then(|| {
+                    let ranges = raw::items(info.p_push_constant_ranges, info.push_constant_range_count);
+                    layout_of(raw::items(info.p_set_layouts, info.set_layout_count), ranges)
+                });
+                (stage, layout)
+            } else {
+                let is_misaligned = !info.p_code.addr().is_multiple_of(16);
+                (opaque(info.stage, Supply { binary: true, is_misaligned, ..Supply::default() }), None)
             }
-        } else {
-            opaque(CodeSource::Binary, info.stage)
         };
-        Item::Pipeline(Pipeline {
+        let flags = Flags {
+            is_indirect_bindable: has_newer(values::SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT),
+            indexes_with_64_bits: has_newer(values::SHADER_CREATE_64_BIT_INDEXING_BIT_EXT),
+            is_linked: has(ObjectFlags::LINK_STAGE),
+            has_no_task: has(ObjectFlags::NO_TASK_SHADER),
+            ..Flags::default()
+        };
+        Item::Pipeline(Box::new(Pipeline {
             route: Route::ShaderObject,
             stages: vec![stage],
             libraries: Vec::new(),
             is_library: false,
-        })
+            flags,
+            layout: layout.map_or(LayoutSource::None, LayoutSource::Inline),
+            state: State::default(),
+        }))
     }
 
     /// # Safety
@@ -43,15 +71,21 @@ impl Capture<'_> {
         // SAFETY: valid usage.
         unsafe {
             let identifier = raw::find::<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT>(info.p_next);
-            let source = match raw::find::<vk::ShaderModuleCreateInfo>(info.p_next) {
-                _ if !info.module.is_null() => CodeSource::Module(info.module.as_raw()),
-                _ if identifier.is_some_and(|it| it.identifier_size > 0) => {
-                    return opaque(CodeSource::Identifier, info.stage);
-                }
+            let inline = raw::find::<vk::ShaderModuleCreateInfo>(info.p_next);
+            let (module, identifier) =
+                (!info.module.is_null(), identifier.is_some_and(|it| it.identifier_size > 0));
+            let supply = Supply { module, inline: inline.is_some(), identifier, ..Supply::default() };
+            let source = match inline {
+                _ if module => CodeSource::Module(info.module.as_raw()),
+                _ if identifier => return opaque(info.stage, supply),
                 Some(inline) => CodeSource::Inline(self.code(inline.p_code.cast(), inline.code_size)),
                 None => CodeSource::Missing,
             };
-            readable(source, info.stage, info.p_name, info.p_specialization_info, info.p_next)
+            let mut read = readable(source, info.stage, info.p_name, info.p_specialization_info, info.p_next);
+            read.stage.supply = supply;
+            read.stage.subgroups.may_vary = info.flags.contains(StageFlags::ALLOW_VARYING_SUBGROUP_SIZE);
+            read.stage.subgroups.must_be_full = info.flags.contains(StageFlags::REQUIRE_FULL_SUBGROUPS);
+            read
         }
     }
 
@@ -71,8 +105,14 @@ impl Capture<'_> {
     }
 }
 
-pub(super) fn opaque(source: CodeSource, kind: vk::ShaderStageFlags) -> PipelineStage {
-    PipelineStage { source, stage: Stage { kind: StageKind(kind.as_raw()), ..Stage::default() }, name: None }
+/// A stage with an identifier or a binary in place of code.
+pub(super) fn opaque(kind: vk::ShaderStageFlags, supply: Supply) -> PipelineStage {
+    let source = if supply.binary { CodeSource::Binary } else { CodeSource::Identifier };
+    PipelineStage {
+        source,
+        stage: Stage { kind: StageKind(kind.as_raw()), supply, ..Stage::default() },
+        name: None,
+    }
 }
 
 /// # Safety
@@ -89,7 +129,16 @@ unsafe fn readable(
         let specialization = values.as_ref().map(|it| specialization(it)).unwrap_or_default();
         let name =
             raw::find::<vk::DebugUtilsObjectNameInfoEXT>(chain).and_then(|it| raw::text(it.p_object_name));
-        let stage = Stage { kind: StageKind(kind.as_raw()), entry: raw::text(entry), specialization };
+        let required = raw::find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(chain);
+        let subgroups =
+            Subgroups { required_size: required.map(|it| it.required_subgroup_size), ..Subgroups::default() };
+        let stage = Stage {
+            kind: StageKind(kind.as_raw()),
+            entry: raw::text(entry),
+            specialization,
+            subgroups,
+            ..Stage::default()
+        };
         PipelineStage { source, stage, name }
     }
 }

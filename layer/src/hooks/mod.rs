@@ -1,5 +1,6 @@
 //! The device commands that we stand in front of. Each passes its arguments down untouched.
 
+pub mod layouts;
 pub mod objects;
 pub mod pipelines;
 pub mod shaders;

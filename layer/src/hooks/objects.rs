@@ -1,4 +1,4 @@
-//! Names and ends of the objects that hold shaders.
+//! Names and ends of the objects that hold shaders or layouts.
 
 use std::ffi::c_char;
 
@@ -30,6 +30,8 @@ macro_rules! destroy {
 destroy!(destroy_module, vk::ShaderModule, Module);
 destroy!(destroy_pipeline, vk::Pipeline, Pipeline);
 destroy!(destroy_shader, vk::ShaderEXT, Shader);
+destroy!(destroy_set_layout, vk::DescriptorSetLayout, SetLayout);
+destroy!(destroy_pipeline_layout, vk::PipelineLayout, PipelineLayout);
 
 pub unsafe extern "system" fn set_name(
     handle: vk::Device,

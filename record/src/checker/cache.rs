@@ -1,72 +1,88 @@
 //! The keys of what passed, across runs. Whatever goes wrong here only costs time.
 //!
-//! A file is a row of 16-byte keys that games append to. A full one becomes the older of two, and
+//! A file is a row of entries that games append to: what the stage demands, then the key.
+//! A full one becomes the older of two, and
 //! a key that is found there is appended again, so what is in use stays.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use spvguard_check::targets::Demands;
 use tracing::debug;
 
 use super::subject::Key;
 
 const FILE_SIZE: u64 = 4 << 20;
-const KEY_SIZE: usize = size_of::<Key>();
+const ENTRY_SIZE: usize = 2 * size_of::<u32>() + size_of::<Key>();
 const NEWER: &str = "passed-1";
 const OLDER: &str = "passed-1.old";
+
+/// The key comes last, so an entry that was cut off has none.
+type Entry = [u8; ENTRY_SIZE];
+
+fn key_of(entry: &Entry) -> Key {
+    let [_, _, _, _, _, _, _, _, key @ ..] = *entry;
+    Key::from_le_bytes(key)
+}
 
 #[derive(Default)]
 pub struct Cache {
     folder: Option<PathBuf>,
-    /// Sorted.
-    newer: Vec<Key>,
-    older: Vec<Key>,
-    unsaved: Vec<Key>,
+    /// Sorted by key.
+    newer: Vec<Entry>,
+    older: Vec<Entry>,
+    unsaved: Vec<Entry>,
 }
 
 impl Cache {
     pub fn open(folder: &Path) -> Self {
-        let (newer, older) = (read_keys(&folder.join(NEWER)), read_keys(&folder.join(OLDER)));
+        let (newer, older) = (read_entries(&folder.join(NEWER)), read_entries(&folder.join(OLDER)));
         Self { folder: Some(folder.into()), newer, older, unsaved: Vec::new() }
     }
 
-    pub fn has_passed(&mut self, key: Key) -> bool {
-        if self.newer.binary_search(&key).is_ok() {
-            return true;
-        }
-        self.older.binary_search(&key).inspect(|_| self.unsaved.push(key)).is_ok()
+    /// `None` for what is not known to pass.
+    pub fn passed(&mut self, key: Key) -> Option<Demands> {
+        let find = |entries: &[Entry]| Some(entries[entries.binary_search_by_key(&key, key_of).ok()?]);
+        let entry =
+            find(&self.newer).or_else(|| find(&self.older).inspect(|entry| self.unsaved.push(*entry)))?;
+        let [shared_memory, invocations] =
+            [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[index]).into());
+        Some(Demands { shared_memory, invocations })
     }
 
-    pub fn add(&mut self, key: Key) {
-        self.unsaved.push(key);
+    pub fn add(&mut self, key: Key, demands: Demands) {
+        // What passed is within a 32-bit limit.
+        let numbers = [demands.shared_memory, demands.invocations]
+            .map(|it| u32::try_from(it).unwrap_or(u32::MAX).to_le_bytes());
+        self.unsaved.extend(Entry::try_from([numbers.as_flattened(), &key.to_le_bytes()].concat()));
     }
 
     pub fn save(&mut self) {
         let unsaved = std::mem::take(&mut self.unsaved);
         let Some(folder) = &self.folder else { return };
-        if let Err(error) = unsaved.chunks(1024).try_for_each(|keys| append(folder, keys)) {
+        if let Err(error) = unsaved.chunks(1024).try_for_each(|entries| append(folder, entries)) {
             debug!("verdicts are not kept: {error}");
             self.folder = None;
         }
     }
 }
 
-fn read_keys(path: &Path) -> Vec<Key> {
+fn read_entries(path: &Path) -> Vec<Entry> {
     let mut bytes = Vec::new();
     _ = File::open(path).and_then(|file| file.take(2 * FILE_SIZE).read_to_end(&mut bytes));
-    let mut keys: Vec<_> = bytes.as_chunks().0.iter().map(|key| Key::from_le_bytes(*key)).collect();
-    keys.sort_unstable();
-    keys
+    let mut entries = bytes.as_chunks().0.to_vec();
+    entries.sort_unstable_by_key(key_of);
+    entries
 }
 
-fn append(folder: &Path, keys: &[Key]) -> io::Result<()> {
+fn append(folder: &Path, entries: &[Entry]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = File::options().create(true).append(true).open(folder.join(NEWER))?;
-    // Fills up a key that was cut off, which then matches nothing.
+    // Fills up an entry that was cut off, which then matches nothing.
     let length = file.metadata()?.len();
-    let mut bytes = vec![0; (length.next_multiple_of(KEY_SIZE as u64) - length) as usize];
-    bytes.extend(keys.iter().flat_map(|key| key.to_le_bytes()));
+    let mut bytes = vec![0; (length.next_multiple_of(ENTRY_SIZE as u64) - length) as usize];
+    bytes.extend(entries.as_flattened());
     file.write_all(&bytes)?;
     if length + bytes.len() as u64 >= FILE_SIZE {
         // Another game may have been quicker.
@@ -81,7 +97,7 @@ mod tests {
 
     fn save(folder: &Path, keys: impl IntoIterator<Item = Key>) {
         let mut cache = Cache::open(folder);
-        keys.into_iter().for_each(|key| cache.add(key));
+        keys.into_iter().for_each(|key| cache.add(key, Demands::default()));
         cache.save();
     }
 
@@ -89,10 +105,10 @@ mod tests {
     fn a_cut_off_file_loses_one_key() {
         let folder = tempfile::tempdir().unwrap();
         save(folder.path(), [1, Key::MAX]);
-        File::options().write(true).open(folder.path().join(NEWER)).unwrap().set_len(27).unwrap();
+        File::options().write(true).open(folder.path().join(NEWER)).unwrap().set_len(43).unwrap();
         save(folder.path(), [3]);
         let mut cache = Cache::open(folder.path());
-        assert_eq!([1, Key::MAX, 3].map(|key| cache.has_passed(key)), [true, false, true]);
+        assert_eq!([1, Key::MAX, 3].map(|key| cache.passed(key).is_some()), [true, false, true]);
     }
 
     #[test]
@@ -105,21 +121,21 @@ mod tests {
             }
         });
         let mut cache = Cache::open(path);
-        assert!((0..400).all(|key| cache.has_passed(key)));
+        assert!((0..400).all(|key| cache.passed(key).is_some()));
     }
 
     #[test]
     fn the_size_is_limited_and_what_is_in_use_stays() {
         let folder = tempfile::tempdir().unwrap();
-        let per_file = Key::from(FILE_SIZE) / KEY_SIZE as Key;
+        let per_file = Key::from(FILE_SIZE).div_ceil(ENTRY_SIZE as Key);
         save(folder.path(), 0..per_file);
         let mut cache = Cache::open(folder.path());
-        assert!(cache.has_passed(7));
+        assert!(cache.passed(7).is_some());
         cache.save();
         save(folder.path(), per_file..2 * per_file);
 
         let mut cache = Cache::open(folder.path());
-        assert_eq!([7, 8].map(|key| cache.has_passed(key)), [true, false]);
+        assert_eq!([7, 8].map(|key| cache.passed(key).is_some()), [true, false]);
         let size: u64 =
             fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().metadata().unwrap().len()).sum();
         assert!(size <= 2 * FILE_SIZE);

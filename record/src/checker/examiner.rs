@@ -1,17 +1,19 @@
 //! The steps that one subject goes through, and which validator is believed.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
 use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT, LOST, TOO_NEW};
 use spvguard_check::spirv::{self, Module};
-use spvguard_check::validator::{BUILT_IN_VERSION, novelty, with_values};
-use spvguard_check::{Finding, Listing, Stage, rules};
+use spvguard_check::targets::{Demands, as_warnings};
+use spvguard_check::validator::{BUILT_IN_VERSION, Options, novelty, with_values};
+use spvguard_check::{Finding, Listing, Severity, Source, Stage, rules};
 
 use super::external::{self, Validators};
 use super::sandbox::{Isolation, Sandbox};
-use super::step::{Step, Task};
+use super::step::{Outcome, Question, Step, Task};
 use super::subject::{Criteria, Incident, Key, Subject};
 use crate::folder::Shader;
 use crate::journal::Stored;
@@ -22,6 +24,7 @@ pub struct Job {
     pub subject: Subject,
     pub criteria: Arc<Criteria>,
     pub code: Option<Stored>,
+    pub previous: Option<Stored>,
     /// Whether a validator passed the module. A module's own job sets it.
     pub is_valid: bool,
 }
@@ -29,6 +32,7 @@ pub struct Job {
 pub struct Answer {
     pub job: Job,
     pub findings: Vec<Finding>,
+    pub demands: Demands,
     /// Where it may be dumped.
     pub shader: Option<Shader>,
     /// A check was left out, so a pass must not be cached.
@@ -44,12 +48,20 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
         let hash = job.subject.code.map(|it| it.hash.to_string()).unwrap_or_default();
         let findings =
             vec![LOST.finding(job.subject.route, format!("the code of shader {hash} is not in the journal"))];
-        return Answer { job, findings, shader: None, is_partial: true };
+        return Answer { job, findings, demands: Demands::default(), shader: None, is_partial: true };
     }
 
     let words = spirv::words(&code);
     let (code, module) = (Arc::new(ByteBuf::from(code)), Module::read(&words));
-    let mut examination = Examination { job, code, module, sandbox, validators, is_partial: false };
+    let mut examination = Examination {
+        job,
+        code,
+        module,
+        sandbox,
+        validators,
+        demands: Demands::default(),
+        is_partial: false,
+    };
     let findings = examination.findings();
     let Job { subject, criteria, .. } = &examination.job;
     let is_dumped = !findings.is_empty() || criteria.policy.dumps_all && subject.is_module();
@@ -58,7 +70,13 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
         listing: examination.listing(),
         code: examination.code.to_vec(),
     });
-    Answer { job: examination.job, findings, shader, is_partial: examination.is_partial }
+    Answer {
+        job: examination.job,
+        findings,
+        demands: examination.demands,
+        shader,
+        is_partial: examination.is_partial,
+    }
 }
 
 struct Examination<'a> {
@@ -67,13 +85,13 @@ struct Examination<'a> {
     module: Module<'a>,
     sandbox: &'a mut Sandbox,
     validators: &'a Validators,
+    demands: Demands,
     is_partial: bool,
 }
 
 impl Examination<'_> {
     fn findings(&mut self) -> Vec<Finding> {
-        let Subject { route, code, stage, incident, .. } = self.job.subject.clone();
-        let profile = self.job.criteria.profile.clone();
+        let Subject { route, code, stage, context, incident, .. } = self.job.subject.clone();
         match (incident, stage, code) {
             (Some(Incident::Refused(command, result)), ..) => {
                 let result = ash::vk::Result::from_raw(result);
@@ -88,31 +106,71 @@ impl Examination<'_> {
                         .finding(route, format!("the program ended inside {command}, which had this shader")),
                 ]
             }
-            (None, Some(stage), None) => vec![rules::without_code(&stage, route)],
-            (None, Some(stage), Some(_)) => [
-                self.run(Step::StageRules { stage: stage.clone(), profile }),
-                self.validate_specialized(stage),
-            ]
-            .concat(),
+            (None, Some(stage), None) => self.apply_rules(Question::StageWithoutCode(stage)),
+            (None, Some(stage), Some(_)) => match context {
+                None => [self.apply_rules(Question::Stage(stage.clone())), self.validate_specialized(stage)]
+                    .concat(),
+                Some(context) => {
+                    let previous_code = self.job.previous.as_ref().and_then(|it| it.read().ok());
+                    self.is_partial = previous_code.is_some() != context.previous.is_some();
+                    let previous_code = previous_code.unwrap_or_default().into();
+                    self.apply_rules(Question::InPipeline { stage, context, previous_code })
+                }
+            },
             (None, None, code) => {
-                let ours = self.run(Step::ModuleRules { flaw: code.and_then(|it| it.flaw), profile });
-                let theirs = rules::code::is_whole(&self.module).then(|| self.validate());
-                self.job.is_valid = theirs.as_ref().is_some_and(Vec::is_empty);
-                [theirs.unwrap_or_default(), ours].concat()
+                let ours = self.apply_rules(Question::Module(code.and_then(|it| it.flaw)));
+                if !rules::code::is_whole(&self.module) {
+                    return ours;
+                }
+                let theirs = self.validate(&self.job.criteria.options.clone());
+                self.job.is_valid = theirs.is_empty();
+                // A validator that failed here would fail again for each target.
+                let has_failed = theirs.iter().any(|it| it.severity == Severity::Unchecked);
+                [theirs, ours, if has_failed { Vec::new() } else { self.validate_for_targets() }].concat()
             }
         }
     }
 
-    fn validate(&mut self) -> Vec<Finding> {
-        if let Some(program) = self.validators.chosen() {
-            return self.validate_with(program);
+    fn apply_rules(&mut self, question: Question) -> Vec<Finding> {
+        let Criteria { profile, policy, .. } = &*self.job.criteria;
+        self.run(Step::Rules { question, profile: profile.clone(), targets: policy.targets.clone() })
+    }
+
+    fn validate_for_targets(&mut self) -> Vec<Finding> {
+        let criteria = self.job.criteria.clone();
+        let mut known: HashMap<Options, Vec<Finding>> = HashMap::new();
+        let mut warnings = Vec::new();
+        for (target, (options, _)) in criteria.policy.targets.iter().zip(&criteria.targets) {
+            if self.job.is_valid && options.allow_all_of(&criteria.options) {
+                continue;
+            }
+            let is_valid = self.job.is_valid;
+            let mut under = |options: &Options| {
+                known.entry(options.clone()).or_insert_with(|| self.validate(options)).clone()
+            };
+            let anywhere = if is_valid { Vec::new() } else { under(&criteria.boundless_options) };
+            let help =
+                Some(format!("that GPU validates as with spirv-val {}", options.arguments().join(" ")));
+            let found = as_warnings(under(options), &anywhere, &target.name);
+            warnings.extend(found.into_iter().map(|it| Finding {
+                help: help.clone(),
+                source: Source::Rules,
+                ..it
+            }));
         }
-        let findings = self.validate_built_in();
+        warnings
+    }
+
+    fn validate(&mut self, options: &Options) -> Vec<Finding> {
+        if let Some(program) = self.validators.chosen() {
+            return self.validate_with(program, options);
+        }
+        let findings = self.run(Step::Validate(options.clone()));
         if findings.is_empty() || novelty(&self.module).is_none() {
             return findings;
         }
         match self.validators.newer() {
-            Some(program) => self.validate_with(program),
+            Some(program) => self.validate_with(program, options),
             None => {
                 let (year, number) = BUILT_IN_VERSION;
                 vec![self.too_new(&format!("the built-in validator (v{year}.{number})"), "something")]
@@ -120,18 +178,18 @@ impl Examination<'_> {
         }
     }
 
-    fn validate_built_in(&mut self) -> Vec<Finding> {
-        self.run(Step::Validate(self.job.criteria.options.clone()))
+    fn passes_built_in(&mut self) -> bool {
+        self.run(Step::Validate(self.job.criteria.options.clone())).is_empty()
     }
 
-    fn validate_with(&mut self, program: &OsStr) -> Vec<Finding> {
+    fn validate_with(&mut self, program: &OsStr, options: &Options) -> Vec<Finding> {
         let (route, name) = (self.job.subject.route, program.to_string_lossy());
-        match external::validate(program, &self.code, &self.job.criteria.options) {
+        match external::validate(program, &self.code, options) {
             Ok(None) => Vec::new(),
             // The program may be older than the module, or than the built-in validator.
             Ok(Some(complaint))
                 if complaint.is_about_unknown_number()
-                    && (novelty(&self.module).is_some() || self.validate_built_in().is_empty()) =>
+                    && (novelty(&self.module).is_some() || self.passes_built_in()) =>
             {
                 vec![self.too_new(&name, &format!("something ({})", complaint.text))]
             }
@@ -164,7 +222,7 @@ impl Examination<'_> {
                 info,
                 "on threads, modules are not validated again with their specialization values (06849)"
             );
-        } else if may_be_foreign && !self.validate_built_in().is_empty() {
+        } else if may_be_foreign && !self.passes_built_in() {
             log_once!(
                 info,
                 "modules too new for the built-in validator are not validated again with their specialization values (06849)"
@@ -185,8 +243,13 @@ impl Examination<'_> {
 
     fn run(&mut self, step: Step) -> Vec<Finding> {
         let who = step.who();
-        let outcome = self.sandbox.run(self.task(step));
-        outcome.map_or_else(|failure| vec![failure.finding(who, self.job.subject.route)], |it| it.findings)
+        match self.sandbox.run(self.task(step)) {
+            Ok(Outcome { findings, demands, .. }) => {
+                self.demands = Some(demands).filter(|it| *it != Demands::default()).unwrap_or(self.demands);
+                findings
+            }
+            Err(failure) => vec![failure.finding(who, self.job.subject.route)],
+        }
     }
 
     fn task(&self, step: Step) -> Task {

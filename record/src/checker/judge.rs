@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
 use parking_lot::Mutex;
+use spvguard_check::targets::Demands;
 
 use super::cache::Cache;
 use super::examiner::{Answer, Job, examine};
@@ -70,13 +71,14 @@ impl Judge {
         self.open.values()
     }
 
-    /// `module` is the key of the subject's module, which has been opened before.
-    pub fn open(&mut self, job: Job, module: Option<Key>) {
+    /// `module` is the key of the subject's module, which has been opened before. Gives the demands
+    /// of a subject that the cache closes at once.
+    pub fn open(&mut self, job: Job, module: Option<Key>) -> Option<Demands> {
         let must_be_dumped = job.criteria.policy.dumps_all && job.subject.is_module();
-        if !must_be_dumped && self.cache.has_passed(job.key) {
+        if !must_be_dumped && let Some(demands) = self.cache.passed(job.key) {
             self.cached += 1;
             self.verdicts.insert(job.key, Verdict { is_valid: true, notices: Box::default() });
-            return;
+            return Some(demands);
         }
         self.open.insert(job.key, job.subject.clone());
         match module {
@@ -85,12 +87,13 @@ impl Judge {
             }
             _ => self.dispatch(job, module),
         }
+        None
     }
 
-    pub fn close(&mut self, Answer { job, findings, is_partial, .. }: Answer, notices: Vec<Notice>) {
+    pub fn close(&mut self, Answer { job, findings, demands, is_partial, .. }: Answer, notices: Vec<Notice>) {
         // A stage of a module that did not pass has not had all its checks.
         if findings.is_empty() && job.is_valid && !is_partial {
-            self.cache.add(job.key);
+            self.cache.add(job.key, demands);
         }
         self.open.remove(&job.key);
         self.verdicts.insert(job.key, Verdict { is_valid: job.is_valid, notices: notices.into() });

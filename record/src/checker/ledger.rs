@@ -2,11 +2,16 @@
 //! A checkpoint holds it, so its types are part of the journal's format.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_check::Route;
 
+use spvguard_check::pipeline::{Layout, State};
+
+use super::handles::Handles;
+use super::layouts::Layouts;
+use super::linking::Member;
+use super::margins::Peaks;
 use super::subject::{Incident, Subject};
 use crate::ShaderHash;
 use crate::folder::{InFlight, Names, StageCounts, Summary};
@@ -34,8 +39,9 @@ pub struct Ledger {
     /// Test suites make thousands of equal devices. Each goes by the id of the first.
     devices: BTreeMap<DeviceId, DeviceId>,
     pub setups: BTreeMap<DeviceId, DeviceSetup>,
-    /// With a count, since a driver may give one handle to several objects.
-    objects: BTreeMap<Object, (u32, Made)>,
+    objects: Handles<Made>,
+    layouts: Layouts,
+    pub peaks: Peaks,
     calls: BTreeMap<CallId, OpenCall>,
     shader_names: BTreeMap<ShaderHash, String>,
     pipeline_names: BTreeMap<u64, String>,
@@ -48,16 +54,18 @@ pub struct Ledger {
 /// What one item of a call makes.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Made {
+    /// What is judged for it.
     own: Vec<Subject>,
-    /// The stages of the libraries that it links.
-    linked: Vec<Subject>,
+    /// Its stages, and those of the libraries that it links.
+    members: Vec<Member>,
+    state: State,
     /// A later call may hand its code to the driver again.
     keeps_code: bool,
 }
 
 impl Made {
     fn subjects(&self) -> impl Iterator<Item = &Subject> {
-        self.own.iter().chain(&self.linked)
+        self.own.iter().chain(self.members.iter().map(|member| &member.subject))
     }
 }
 
@@ -72,10 +80,9 @@ struct OpenCall {
 
 impl OpenCall {
     fn blame<'a>(&self, items: impl IntoIterator<Item = &'a Made>, incident: Incident) -> Vec<Effect> {
-        // Inline code is there twice, as a module and as a stage.
         let is_module_call = self.command == Command::CreateShaderModule;
-        let blamed = items.into_iter().flat_map(Made::subjects);
-        let blamed = blamed.filter(|it| it.code.is_some() && it.is_module() == is_module_call);
+        let is_blamed = |it: &&Subject| it.code.is_some() && (is_module_call || it.as_stage().is_some());
+        let blamed = items.into_iter().flat_map(Made::subjects).filter(is_blamed);
         blamed.map(|subject| Effect::Judge(Subject { incident: Some(incident), ..subject.clone() })).collect()
     }
 }
@@ -87,7 +94,8 @@ impl Ledger {
             Record::Device(id, setup) => self.add_device(id, setup),
             Record::DeviceDestroyed(id) => {
                 self.devices.remove(&id);
-                self.objects.retain(|object, _| object.device != id);
+                self.objects.remove_device(id);
+                self.layouts.remove_device(id);
                 self.calls.retain(|_, call| call.device != id);
             }
             Record::Call(id, call) => return self.begin(id, call),
@@ -103,10 +111,12 @@ impl Ledger {
             Record::DeferredEnded { device, operation, result } => {
                 return self.end_deferred(device, operation, result);
             }
-            Record::Destroyed(object) => match self.objects.get_mut(&object) {
-                Some((count, _)) if *count > 1 => *count -= 1,
-                _ => _ = self.objects.remove(&object),
-            },
+            Record::SetLayout(object, bindings) => self.layouts.add_set(object, bindings),
+            Record::PipelineLayout(object, info) => self.layouts.add_pipeline(object, info),
+            Record::Destroyed(object) => {
+                self.objects.remove(object);
+                self.layouts.remove(object);
+            }
             Record::Named(object, name) => return self.name(object, &name),
             Record::Closed if self.phase == Phase::Running => self.phase = Phase::Closed,
             Record::Exited { thread } => {
@@ -118,8 +128,7 @@ impl Ledger {
             Record::Gap => {
                 // A handle may have come to mean another module, and a call may have returned.
                 self.has_gap = true;
-                self.objects.clear();
-                self.calls.clear();
+                (self.objects, self.layouts, self.calls) = Default::default();
             }
         }
         Vec::new()
@@ -136,15 +145,23 @@ impl Ledger {
 
     fn begin(&mut self, id: CallId, Call { device, thread, command, items }: Call) -> Vec<Effect> {
         let Some(&first) = self.devices.get(&device) else { return self.apply(Record::Gap) };
-        let made = items.into_iter().map(|item| match item {
-            Item::Module(code) => Made {
-                own: vec![self.module(first, Route::Module, code)],
-                linked: Vec::new(),
-                keeps_code: true,
-            },
-            Item::Pipeline(pipeline) => self.pipeline(device, first, pipeline),
-        });
-        let items: Vec<Made> = made.collect();
+        let (mut made, mut layouts) = (Vec::new(), Vec::new());
+        for item in items {
+            let (item, layout) = match item {
+                Item::Module(code) => (
+                    Made {
+                        own: vec![self.module(first, Route::Module, code)],
+                        keeps_code: true,
+                        ..Made::default()
+                    },
+                    None,
+                ),
+                Item::Pipeline(pipeline) => self.pipeline(device, first, *pipeline),
+            };
+            made.push(item);
+            layouts.push(layout);
+        }
+        let items = with_contexts(made, &layouts);
         let effects = items.iter().flat_map(|it| &it.own).cloned().map(Effect::Judge).collect();
         self.calls.insert(id, OpenCall { device, thread, command, items, deferred_by: None });
         effects
@@ -155,43 +172,41 @@ impl Ledger {
         Subject::of_module(device, route, code)
     }
 
-    fn pipeline(&mut self, device: DeviceId, first: DeviceId, pipeline: Pipeline) -> Made {
-        let Pipeline { route, stages, libraries, is_library } = pipeline;
-        let mut made = Made { keeps_code: is_library, ..Made::default() };
+    fn pipeline(&mut self, device: DeviceId, first: DeviceId, pipeline: Pipeline) -> (Made, Option<Layout>) {
+        let Pipeline { route, stages, libraries, is_library, flags, layout, state } = pipeline;
+        let mut made = Made { keeps_code: is_library, state, ..Made::default() };
         for PipelineStage { source, stage, name } in stages {
-            let Some(code) = self.code_of(device, source) else { continue };
+            let code = self.code_of(device, source);
             if let CodeSource::Inline(code) = source {
                 made.own.push(self.module(first, route, code));
             }
             if let (Some(code), Some(name)) = (code, name) {
                 self.shader_names.entry(code.hash).or_insert(name);
             }
-            made.own.push(Subject {
-                device: first,
-                route,
-                code,
-                stage: Some(Arc::new(stage)),
-                incident: None,
-            });
+            let subject = Subject::of_stage(first, route, code, stage);
+            made.own.push(subject.clone());
+            made.members.push(Member { subject, flags });
         }
-        for handle in libraries {
-            let library = self.objects.get(&Object { device, kind: ObjectKind::Pipeline, handle });
-            made.linked.extend(library.into_iter().flat_map(|it| it.1.subjects()).cloned());
+        for library in
+            libraries.into_iter().filter_map(|it| self.objects.get(device, ObjectKind::Pipeline, it))
+        {
+            made.members.extend(library.members.iter().cloned());
+            made.state = made.state.joined(&library.state);
         }
-        made
+        (made, self.layouts.resolve(device, layout))
     }
 
     /// Counts the stage. `None` for one that cannot be read.
-    fn code_of(&mut self, device: DeviceId, source: CodeSource) -> Option<Option<Code>> {
-        let module =
-            |handle| self.objects.get(&Object { device, kind: ObjectKind::Module, handle })?.1.own.first();
+    fn code_of(&mut self, device: DeviceId, source: CodeSource) -> Option<Code> {
         let (count, code) = match source {
-            CodeSource::Inline(code) => (&mut self.stages.stages, Some(Some(code))),
-            CodeSource::Missing => (&mut self.stages.stages, Some(None)),
-            CodeSource::Module(handle) => match module(handle) {
-                Some(module) => (&mut self.stages.stages, Some(module.code)),
-                None => (&mut self.stages.unknown_stages, None),
-            },
+            CodeSource::Inline(code) => (&mut self.stages.stages, Some(code)),
+            CodeSource::Missing => (&mut self.stages.stages, None),
+            CodeSource::Module(handle) => {
+                match self.objects.get(device, ObjectKind::Module, handle).and_then(|it| it.own.first()) {
+                    Some(module) => (&mut self.stages.stages, module.code),
+                    None => (&mut self.stages.unknown_stages, None),
+                }
+            }
             CodeSource::Identifier => (&mut self.stages.identifier_stages, None),
             CodeSource::Binary => (&mut self.stages.binary_stages, None),
         };
@@ -217,8 +232,7 @@ impl Ledger {
             self.devices.get(&call.device).and_then(|it| self.setups.get(it)).is_some_and(|it| it.can_name);
         for (index, made) in call.items.into_iter().enumerate().filter(|it| it.1.keeps_code || can_name) {
             let Some(handle) = handle_of(index) else { continue };
-            let object = self.objects.entry(Object { device: call.device, kind, handle }).or_default();
-            *object = (object.0.saturating_add(1), made);
+            self.objects.insert(Object { device: call.device, kind, handle }, made);
         }
         effects
     }
@@ -230,7 +244,8 @@ impl Ledger {
 
     /// The first name that a shader or a stage is given stays.
     fn name(&mut self, object: Object, name: &str) -> Vec<Effect> {
-        let subjects = self.objects.get(&object).into_iter().flat_map(|it| it.1.subjects());
+        let subjects =
+            self.objects.get(object.device, object.kind, object.handle).into_iter().flat_map(|it| &it.own);
         let unnamed: Vec<_> =
             subjects.filter(|it| self.names(it).of(object.kind).is_none()).cloned().collect();
         for subject in &unnamed {
@@ -276,7 +291,7 @@ impl Ledger {
 
     /// The code that a later record may need.
     pub fn live_code(&self) -> impl Iterator<Item = ShaderHash> {
-        let kept = self.objects.values().map(|it| &it.1).filter(|made| made.keeps_code);
+        let kept = self.objects.values().filter(|made| made.keeps_code);
         hashes(kept.chain(self.calls.values().flat_map(|call| &call.items)).flat_map(Made::subjects))
     }
 
@@ -292,6 +307,25 @@ impl Ledger {
     }
 }
 
+/// Adds each stage in its context to what is judged. The shader objects of one call may be linked.
+fn with_contexts(mut items: Vec<Made>, layouts: &[Option<Layout>]) -> Vec<Made> {
+    let linked_objects: Vec<_> =
+        items.iter().flat_map(|it| &it.members).filter(|it| it.flags.is_linked).cloned().collect();
+    for (made, layout) in items.iter_mut().zip(layouts) {
+        let own_stages = made.own.iter().filter(|it| it.stage.is_some()).count();
+        for (index, member) in made.members.iter().enumerate() {
+            let linked = if member.flags.is_linked { &linked_objects } else { &made.members };
+            // A library's stages have been held against the library's own layout.
+            made.own.extend(member.in_context(
+                linked,
+                layout.as_ref().filter(|_| index < own_stages),
+                &made.state,
+            ));
+        }
+    }
+    items
+}
+
 impl Names {
     fn of(self, kind: ObjectKind) -> Option<String> {
         if kind == ObjectKind::Pipeline { self.pipeline_name } else { self.shader_name }
@@ -299,5 +333,5 @@ impl Names {
 }
 
 pub fn hashes<'a>(subjects: impl Iterator<Item = &'a Subject>) -> impl Iterator<Item = ShaderHash> {
-    subjects.filter_map(|subject| Some(subject.code?.hash))
+    subjects.flat_map(|subject| [subject.code, subject.previous]).flatten().map(|code| code.hash)
 }

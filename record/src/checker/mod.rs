@@ -3,8 +3,12 @@
 mod cache;
 mod examiner;
 mod external;
+mod handles;
 mod judge;
+mod layouts;
 mod ledger;
+mod linking;
+mod margins;
 mod run;
 mod sandbox;
 mod session;

@@ -1,10 +1,11 @@
 //! Carries a run from its journal to its folder.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use spvguard_check::targets::Demands;
 use tracing::debug;
 
 use super::CheckerError;
@@ -12,7 +13,7 @@ use super::examiner::{Answer, Job};
 use super::judge::Judge;
 use super::ledger::{Effect, Ledger, hashes};
 use super::subject::{Criteria, Key, Subject};
-use crate::folder::{Case, RunFolder, Summary};
+use crate::folder::{Case, RunFolder, Summary, TargetSummary};
 use crate::journal::{CallId, DeviceId, Home, Reader, Record};
 use crate::protocol::Reply;
 
@@ -28,7 +29,7 @@ pub struct Run {
     pub ledger: Ledger,
     pub folder: RunFolder,
     pub judge: Judge,
-    criteria: HashMap<DeviceId, Option<Arc<Criteria>>>,
+    criteria: BTreeMap<DeviceId, Option<Arc<Criteria>>>,
     held: VecDeque<(Instant, Answer)>,
     /// All that was in the journal at the last look is read.
     pub is_read: bool,
@@ -100,11 +101,21 @@ impl Run {
             self.submit(module);
             key
         });
-        if let (Some(code), Some(stage), None) = (subject.code, &subject.stage, subject.incident) {
+        if let (Some(code), Some(stage)) = (subject.code, subject.as_stage()) {
             self.folder.add_stage(code.hash, subject.route, stage);
         }
-        let code = subject.code.and_then(|code| self.reader.code(code.hash)).cloned();
-        self.judge.open(Job { key, subject, criteria, code, is_valid: false }, module);
+        let [code, previous] =
+            [subject.code, subject.previous].map(|code| self.reader.code(code?.hash).cloned());
+        let job = Job { key, subject: subject.clone(), criteria, code, previous, is_valid: false };
+        if let Some(demands) = self.judge.open(job, module) {
+            self.note_demands(&subject, demands);
+        }
+    }
+
+    fn note_demands(&mut self, subject: &Subject, demands: Demands) {
+        if let (Some(code), Some(stage)) = (subject.code, subject.as_stage()) {
+            self.ledger.peaks.note(stage.kind, demands, code.hash);
+        }
     }
 
     fn key(&self, subject: &Subject) -> Option<Key> {
@@ -133,7 +144,7 @@ impl Run {
 
     fn report(&mut self, answer: Answer) {
         let Job { subject, criteria, .. } = &answer.job;
-        if let Some(code) = subject.code.filter(|_| answer.findings.is_empty()) {
+        if let Some(code) = subject.code.filter(|_| answer.findings.is_empty() && subject.context.is_none()) {
             debug!(
                 "shader {} passed as a {}",
                 code.hash,
@@ -149,6 +160,7 @@ impl Run {
             policy: &criteria.policy,
             findings: &answer.findings,
         });
+        self.note_demands(subject, answer.demands);
         self.judge.close(answer, notices);
         self.changes += 1;
     }
@@ -173,6 +185,18 @@ impl Run {
     }
 
     pub fn summary(&self) -> Summary {
-        self.folder.complete(Summary { cached: self.judge.cached, ..self.ledger.summary() })
+        let mut targets: Vec<TargetSummary> = Vec::new();
+        for (target, (_, device)) in
+            self.criteria.values().flatten().flat_map(|it| it.policy.targets.iter().zip(&it.targets))
+        {
+            if targets.iter().all(|known| known.name != target.name) {
+                targets.push(TargetSummary {
+                    name: target.name.clone(),
+                    margins: self.ledger.peaks.margins(device),
+                    ..Default::default()
+                });
+            }
+        }
+        self.folder.complete(Summary { cached: self.judge.cached, targets, ..self.ledger.summary() })
     }
 }

@@ -1,15 +1,21 @@
 //! The work that may crash or hang, in pieces that a sandbox can run.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
+use once_cell::sync::Lazy;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use spvguard_check::pipeline::Context;
 use spvguard_check::rules::limits_of_checking::{
     CRASHED, NO_VALIDATOR, OUT_OF_MEMORY, TIMED_OUT, UNKNOWN_VALUE,
 };
 use spvguard_check::spirv::{self, Module};
+use spvguard_check::targets::{Demands, as_warnings};
 use spvguard_check::validator::{Options, built_in, with_values};
 use spvguard_check::{Device, Finding, Flaw, Route, Stage, rules};
+
+use crate::settings::Target;
 
 pub const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 pub const MEMORY_LIMIT: u64 = 2 << 30;
@@ -26,13 +32,10 @@ pub struct Task {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Step {
-    ModuleRules {
-        flaw: Option<Flaw>,
+    Rules {
+        question: Question,
         profile: Arc<str>,
-    },
-    StageRules {
-        stage: Arc<Stage>,
-        profile: Arc<str>,
+        targets: Vec<Target>,
     },
     Validate(Options),
     /// Runs the optimizer, so only for a module that passed `Validate`.
@@ -40,8 +43,30 @@ pub enum Step {
     Disassemble,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Question {
+    Module(Option<Flaw>),
+    StageWithoutCode(Arc<Stage>),
+    Stage(Arc<Stage>),
+    InPipeline { stage: Arc<Stage>, context: Arc<Context>, previous_code: ByteBuf },
+}
+
+impl Question {
+    fn ask(&self, code: &[u8], route: Route, device: &Device) -> Vec<Finding> {
+        match self {
+            Self::Module(flaw) => rules::check_module(code, *flaw, route, device),
+            Self::StageWithoutCode(stage) => rules::check_stage_setup(stage, route, device),
+            Self::Stage(stage) => rules::check_stage(code, stage, route, device),
+            Self::InPipeline { stage, context, previous_code } => {
+                rules::check_in_pipeline(code, stage, previous_code, context, route, device)
+            }
+        }
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
+    pub demands: Demands,
     pub findings: Vec<Finding>,
     pub listing: Option<String>,
 }
@@ -83,7 +108,7 @@ impl Failure {
 impl Step {
     pub fn who(&self) -> &'static str {
         match self {
-            Self::ModuleRules { .. } | Self::StageRules { .. } => "spvguard's rule checker",
+            Self::Rules { .. } => "spvguard's rule checker",
             Self::Validate(_) => "the validator",
             Self::ValidateSpecialized(..) => "the optimizer that applies specialization values",
             Self::Disassemble => "the disassembler",
@@ -101,11 +126,8 @@ impl Performer {
     pub fn perform(&mut self, Task { code, route, step }: Task) -> Outcome {
         let words = spirv::words(&code);
         let findings = match step {
-            Step::ModuleRules { flaw, profile } => {
-                rules::check_module(&code, flaw, route, self.device(profile))
-            }
-            Step::StageRules { stage, profile } => {
-                rules::check_stage(&code, &stage, route, self.device(profile))
+            Step::Rules { question, profile, targets } => {
+                return self.apply_rules(&question, &code, route, profile, targets);
             }
             Step::Validate(options) => {
                 let complaint = built_in::validate(&words, &options);
@@ -115,10 +137,34 @@ impl Performer {
                 validate_specialized(&Module::read(&words), &stage, &options, route).into_iter().collect()
             }
             Step::Disassemble => {
-                return Outcome { findings: Vec::new(), listing: built_in::disassemble(&words) };
+                return Outcome { listing: built_in::disassemble(&words), ..Outcome::default() };
             }
         };
-        Outcome { findings, listing: None }
+        Outcome { findings, ..Outcome::default() }
+    }
+
+    fn apply_rules(
+        &mut self,
+        question: &Question,
+        code: &[u8],
+        route: Route,
+        profile: Arc<str>,
+        targets: Vec<Target>,
+    ) -> Outcome {
+        static BOUNDLESS: Lazy<Device> = Lazy::new(Device::boundless);
+        let mut findings = question.ask(code, route, self.device(profile));
+        let anywhere = LazyCell::new(|| question.ask(code, route, &BOUNDLESS));
+        for Target { name, profile } in targets {
+            let found = question.ask(code, route, self.device(profile));
+            if !found.is_empty() {
+                findings.extend(as_warnings(found, &anywhere, &name));
+            }
+        }
+        let demands = match question {
+            Question::Stage(stage) if stage.kind.has_workgroups() => rules::demands(code, stage),
+            _ => Demands::default(),
+        };
+        Outcome { findings, demands, listing: None }
     }
 
     fn device(&mut self, profile: Arc<str>) -> &Device {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use spvguard_check::pipeline::Context;
 use spvguard_check::validator::Options;
 use spvguard_check::{Device, Route, Stage};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
@@ -10,7 +11,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 use crate::journal::{Code, Command, DeviceId, DeviceSetup};
 use crate::settings::Policy;
 
-/// A module, a stage of it, or what the driver did with either. Part of a checkpoint's format.
+/// A module, a stage of it, that stage in its pipeline, or what the driver did with one.
+/// Part of a checkpoint's format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     pub device: DeviceId,
@@ -18,6 +20,9 @@ pub struct Subject {
     /// `None` for a stage that names no code.
     pub code: Option<Code>,
     pub stage: Option<Arc<Stage>>,
+    pub context: Option<Arc<Context>>,
+    /// The code of the context's previous stage.
+    pub previous: Option<Code>,
     pub incident: Option<Incident>,
 }
 
@@ -29,7 +34,32 @@ pub enum Incident {
 
 impl Subject {
     pub fn of_module(device: DeviceId, route: Route, code: Code) -> Self {
-        Self { device, route: route.of_code(), code: Some(code), stage: None, incident: None }
+        Self {
+            device,
+            route: route.of_code(),
+            code: Some(code),
+            stage: None,
+            context: None,
+            previous: None,
+            incident: None,
+        }
+    }
+
+    pub fn of_stage(device: DeviceId, route: Route, code: Option<Code>, stage: Stage) -> Self {
+        Self {
+            device,
+            route,
+            code,
+            stage: Some(Arc::new(stage)),
+            context: None,
+            previous: None,
+            incident: None,
+        }
+    }
+
+    /// The stage, where it is the stage alone that is judged.
+    pub fn as_stage(&self) -> Option<&Stage> {
+        self.stage.as_deref().filter(|_| self.context.is_none() && self.incident.is_none())
     }
 
     pub fn is_module(&self) -> bool {
@@ -54,24 +84,36 @@ pub type Key = u128;
 pub struct Criteria {
     pub profile: Arc<str>,
     pub options: Options,
+    /// Those of a device that has everything.
+    pub boundless_options: Options,
     pub policy: Policy,
     pub can_name: bool,
+    /// In the order of the policy's targets.
+    pub targets: Vec<(Options, Device)>,
     digest: u128,
 }
 
 impl Criteria {
     /// `validators` tells one set of validator programs from another.
     pub fn new(setup: &DeviceSetup, validators: &str) -> Option<Self> {
-        let implied = Options::for_device(&Device::from_profile(&setup.profile).ok()?);
-        let options = implied.with_arguments(&setup.policy.validator_arguments).ok()?;
+        let options_of = |device: &Device| {
+            Options::for_device(device).with_arguments(&setup.policy.validator_arguments).ok()
+        };
+        let read = |profile: &str| {
+            Device::from_profile(profile).ok().and_then(|device| Some((options_of(&device)?, device)))
+        };
+        let (options, boundless_options) = (read(&setup.profile)?.0, options_of(&Device::boundless())?);
+        let targets =
+            setup.policy.targets.iter().map(|target| read(&target.profile)).collect::<Option<_>>()?;
         let versions = (env!("CARGO_PKG_VERSION"), spvguard_check::FINGERPRINT, validators);
         let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
         let (profile, policy) = (setup.profile.as_str().into(), setup.policy.clone());
-        Some(Self { profile, options, policy, can_name: setup.can_name, digest })
+        Some(Self { profile, options, boundless_options, policy, can_name: setup.can_name, targets, digest })
     }
 
     pub fn key(&self, subject: &Subject) -> Key {
-        xxh3_128(&packed(&(self.digest, subject.route, subject.code, &subject.stage, subject.incident)))
+        // The device's number changes from run to run, and the digest stands for it.
+        xxh3_128(&packed(&(self.digest, Subject { device: 0, ..subject.clone() })))
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Entry {
     pub entry: Option<String>,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
     pub specialization: Vec<Constant>,
     pub locations: Vec<Location>,
@@ -70,6 +72,7 @@ impl Entry {
             stage: kind.map(|it| it.to_string()),
             entry,
             message: finding.message.clone(),
+            target: finding.target.clone(),
             help: finding.help.clone(),
             specialization: case.stage.map(|stage| constants(stage, module)).unwrap_or_default(),
             locations: case.shader.map(|it| locations(finding, &it.listing)).unwrap_or_default(),

@@ -23,7 +23,7 @@ pub use entry::{Entry, Names};
 use files::Files;
 pub use files::describe;
 use summary::Tally;
-pub use summary::{Ending, FORMAT, InFlight, StageCounts, Summary};
+pub use summary::{Ending, FORMAT, InFlight, Margin, StageCounts, Summary, TargetSummary};
 
 pub const LOG: &str = "spvguard.log";
 const FINDINGS: &str = "findings.jsonl";

@@ -32,6 +32,7 @@ pub struct Summary {
     pub cached: u64,
     /// Most frequent first.
     pub findings: Vec<Group>,
+    pub targets: Vec<TargetSummary>,
     pub ended: Option<Ending>,
     pub signal: Option<String>,
     pub in_flight: Vec<InFlight>,
@@ -68,8 +69,37 @@ pub struct Group {
     pub severity: Severity,
     pub id: String,
     pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     pub count: u64,
     pub shaders: BTreeSet<ShaderHash>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TargetSummary {
+    pub name: String,
+    pub warnings: u64,
+    pub margins: Vec<Margin>,
+}
+
+/// The most that one kind of stage asked for, beside a GPU's limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Margin {
+    pub what: String,
+    pub stage: String,
+    pub wanted: u64,
+    pub limit: u64,
+    pub shader: ShaderHash,
+}
+
+impl TargetSummary {
+    fn lines(&self) -> impl Iterator<Item = String> {
+        let margins = self.margins.iter().map(|Margin { what, stage, wanted, limit, shader }| {
+            let wanted = counted(*wanted, if what == "workgroup" { "invocation" } else { "byte" });
+            format!("    largest {what}: {wanted} of {}, {stage} shader {shader}", Count(*limit))
+        });
+        std::iter::once(format!("  on {}: {}", self.name, counted(self.warnings, "warning"))).chain(margins)
+    }
 }
 
 /// What the findings so far add up to.
@@ -89,7 +119,14 @@ impl Tally {
     pub fn add(&mut self, entry: &Entry) -> u64 {
         let (severity, id, message) = (entry.severity, entry.id.clone(), entry.message.clone());
         let group = self.groups.entry((severity, id.clone(), message.clone()));
-        let group = group.or_insert(Group { severity, id, message, count: 0, shaders: BTreeSet::new() });
+        let group = group.or_insert(Group {
+            severity,
+            id,
+            message,
+            target: entry.target.clone(),
+            count: 0,
+            shaders: BTreeSet::new(),
+        });
         group.count += 1;
         group.shaders.extend(entry.shader);
         self.seen.insert(entry.identity());
@@ -108,6 +145,14 @@ impl Tally {
         (summary.offenders, summary.unchecked) =
             (modules_with(Severity::Error), modules_with(Severity::Unchecked));
         summary.ignored += self.ignored.len() as u64;
+        for target in &mut summary.targets {
+            target.warnings = self
+                .groups
+                .values()
+                .filter(|it| it.target.as_ref() == Some(&target.name))
+                .map(|it| it.count)
+                .sum();
+        }
         summary.findings = self.groups.values().cloned().collect();
         summary.findings.sort_by_key(|group| std::cmp::Reverse(group.count));
     }
@@ -131,10 +176,12 @@ impl Summary {
         if self.incomplete {
             lines.push("  incomplete: not everything could be recorded or saved".into());
         }
+        lines.extend(self.targets.iter().flat_map(TargetSummary::lines));
         for call in &self.in_flight {
             lines.push(format!("  {} had not returned{}", call.call, shaders(&call.shaders, usize::MAX)));
         }
-        for Group { severity, id, message, count, shaders: hashes } in self.findings.iter().take(most_groups)
+        for Group { severity, id, message, count, shaders: hashes, .. } in
+            self.findings.iter().take(most_groups)
         {
             let (count, message) = (Count(*count).to_string(), clipped(message, 300));
             lines.push(format!("{count:>6} x {severity}[{id}]: {message}{}", shaders(hashes, 3)));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use spvguard_check::pipeline::{Binding, Flags, PushRange, State};
 use spvguard_check::{Flaw, Route, Stage};
 
 use crate::ShaderHash;
@@ -39,6 +40,8 @@ pub enum Record {
         operation: Handle,
         result: i32,
     },
+    SetLayout(Object, Vec<Binding>),
+    PipelineLayout(Object, LayoutInfo),
     Destroyed(Object),
     Named(Object, String),
     /// The last instance was destroyed. Another may follow.
@@ -99,7 +102,7 @@ impl fmt::Display for Command {
 pub enum Item {
     Module(Code),
     /// A shader object is a pipeline of one stage.
-    Pipeline(Pipeline),
+    Pipeline(Box<Pipeline>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,6 +111,22 @@ pub struct Pipeline {
     pub stages: Vec<PipelineStage>,
     pub libraries: Vec<Handle>,
     pub is_library: bool,
+    pub flags: Flags,
+    pub layout: LayoutSource,
+    pub state: State,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LayoutSource {
+    None,
+    Handle(Handle),
+    Inline(LayoutInfo),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayoutInfo {
+    pub sets: Vec<Handle>,
+    pub push_ranges: Vec<PushRange>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -145,4 +164,6 @@ pub enum ObjectKind {
     Module,
     Pipeline,
     Shader,
+    SetLayout,
+    PipelineLayout,
 }

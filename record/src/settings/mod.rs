@@ -2,6 +2,7 @@
 
 mod ignore;
 mod sources;
+mod targets;
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +14,23 @@ use spvguard_check::validator::Options;
 
 pub use ignore::Ignore;
 use sources::{Given, Sources};
+pub use targets::Target;
 
 use crate::log::{Level, LogSettings};
 use crate::os;
 
-pub const NAMES: [&str; 9] =
-    ["dump_dir", "dump", "mode", "log", "log_file", "ignore", "val_args", "cache_dir", "validator"];
+pub const NAMES: [&str; 10] = [
+    "dump_dir",
+    "dump",
+    "mode",
+    "log",
+    "log_file",
+    "ignore",
+    "val_args",
+    "cache_dir",
+    "targets",
+    "validator",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -35,6 +47,7 @@ pub struct Policy {
     pub dumps_all: bool,
     pub ignored: Vec<Ignore>,
     pub validator_arguments: Vec<String>,
+    pub targets: Vec<Target>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +93,7 @@ impl Settings {
             dumps_all: sources.choice("dump", &[("offenders", false), ("all", true)]),
             ignored: sources.ignored(),
             validator_arguments: sources.validator_arguments(&validator),
+            targets: sources.targets(),
         };
         let own_folder = |base| sources.user_folder(base).map(|folder| folder.join("spvguard"));
         let path = |name| sources.get(name).map(|given| sources.path(&given.value));
@@ -140,6 +154,20 @@ impl Sources {
             self.complain(&given, format!("{why}; leaving out {}", senseless.join(", ")));
         }
         words().filter_map(Ignore::parse).collect()
+    }
+
+    fn targets(&mut self) -> Vec<Target> {
+        let Some(given) = self.get("targets") else { return Vec::new() };
+        let mut targets = Vec::new();
+        for word in given.text().split(',').map(str::trim).filter(|word| !word.is_empty()) {
+            match Target::find(word, |file| self.path(&file.into())) {
+                Ok(found) => {
+                    targets.extend(found.into_iter().filter(|it| !targets.contains(it)).collect::<Vec<_>>())
+                }
+                Err(why) => self.complain(&given, format!("leaving out {word}: {why}")),
+            }
+        }
+        targets
     }
 
     fn validator_arguments(&mut self, validator: &Validator) -> Vec<String> {

@@ -1,0 +1,51 @@
+//! Descriptor set layouts and pipeline layouts, by their handles. Part of a checkpoint's format.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use spvguard_check::pipeline::{Binding, Layout};
+
+use super::handles::Handles;
+use crate::journal::{DeviceId, Handle, LayoutInfo, LayoutSource, Object, ObjectKind};
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layouts {
+    sets: Handles<Arc<[Binding]>>,
+    pipelines: Handles<Layout>,
+}
+
+impl Layouts {
+    pub fn add_set(&mut self, object: Object, bindings: Vec<Binding>) {
+        self.sets.insert(object, bindings.into());
+    }
+
+    /// Its sets may be destroyed before it is used, so they are looked up now.
+    pub fn add_pipeline(&mut self, object: Object, info: LayoutInfo) {
+        self.pipelines.insert(object, self.read(object.device, info));
+    }
+
+    pub fn remove(&mut self, object: Object) {
+        self.sets.remove(object);
+        self.pipelines.remove(object);
+    }
+
+    pub fn remove_device(&mut self, device: DeviceId) {
+        self.sets.remove_device(device);
+        self.pipelines.remove_device(device);
+    }
+
+    pub fn resolve(&self, device: DeviceId, source: LayoutSource) -> Option<Layout> {
+        match source {
+            LayoutSource::None => None,
+            LayoutSource::Handle(handle) => {
+                self.pipelines.get(device, ObjectKind::PipelineLayout, handle).cloned()
+            }
+            LayoutSource::Inline(info) => Some(self.read(device, info)),
+        }
+    }
+
+    fn read(&self, device: DeviceId, LayoutInfo { sets, push_ranges }: LayoutInfo) -> Layout {
+        let set = |handle: Handle| self.sets.get(device, ObjectKind::SetLayout, handle).cloned();
+        Layout { sets: sets.into_iter().map(set).collect(), push_ranges }
+    }
+}
