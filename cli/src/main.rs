@@ -1,7 +1,9 @@
 //! The `spvguard` program.
 
+mod catalogue;
 mod report;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -27,6 +29,21 @@ enum Command {
         /// A run folder, or a folder of runs for its latest [default: SPVGUARD_DUMP_DIR]
         run: Option<PathBuf>,
     },
+    /// List every rule, with what it means and how it is usually fixed
+    Rules {
+        #[arg(long, value_enum, default_value_t)]
+        format: catalogue::Format,
+    },
+    /// Show one rule
+    Explain {
+        /// Its id, or the number at the end of it
+        id: String,
+    },
+    /// List the GPUs and profiles that SPVGUARD_TARGETS knows by name
+    Targets {
+        #[arg(long, value_enum, default_value_t)]
+        format: catalogue::Format,
+    },
     /// Started by the layer
     #[command(hide = true)]
     Checker { protocol: u32 },
@@ -37,7 +54,10 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome: Result<()> = match Arguments::parse().command {
-        Command::Report { run } => report::report(run),
+        Command::Report { run } => report::report(run).and_then(show),
+        Command::Rules { format } => show(catalogue::rules(format)),
+        Command::Explain { id } => catalogue::explain(&id).and_then(show),
+        Command::Targets { format } => show(catalogue::targets(format)),
         Command::Checker { protocol: protocol::VERSION } => checker::serve_as_process().map_err(Into::into),
         // The layer says so, where the user has sent its log.
         Command::Checker { .. } => return FAILED.into(),
@@ -50,4 +70,12 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// A reader such as `head` may leave early.
+fn show(text: String) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

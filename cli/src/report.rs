@@ -1,7 +1,7 @@
 //! `spvguard report`.
 
 use std::fs;
-use std::io::{self, Write};
+
 use std::path::{Path, PathBuf};
 
 use spvguard_record::log::{Level, LogSettings};
@@ -10,7 +10,7 @@ use spvguard_record::{Printable, checker, folder};
 
 use crate::Result;
 
-pub fn report(run: Option<PathBuf>) -> Result<()> {
+pub fn report(run: Option<PathBuf>) -> Result<String> {
     let settings = Settings::read(Vec::new());
     settings.complaints.iter().for_each(|complaint| eprintln!("spvguard: {}", Printable(complaint)));
     let run = find_run(&run.unwrap_or(settings.dump_dir))?;
@@ -27,8 +27,7 @@ pub fn report(run: Option<PathBuf>) -> Result<()> {
     if summary.format > folder::FORMAT {
         return Err(in_run(&"a newer spvguard wrote it").into());
     }
-    _ = writeln!(io::stdout(), "{}\n{}", Printable(run.display()), summary.text(usize::MAX));
-    Ok(())
+    Ok(format!("{}\n{}\n", Printable(run.display()), summary.text(usize::MAX)))
 }
 
 fn find_run(path: &Path) -> Result<PathBuf> {

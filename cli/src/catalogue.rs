@@ -1,0 +1,94 @@
+//! `spvguard rules`, `explain` and `targets`.
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+use spvguard_check::rules::Rule;
+use spvguard_check::rules::catalogue::{self, LEFT_OUT, NOTICES, TOPICS};
+use spvguard_check::{Severity, targets};
+use spvguard_record::settings::Ignore;
+
+use crate::Result;
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Format {
+    /// Markdown, which reads as plain text too
+    #[default]
+    Text,
+    Json,
+}
+
+const INTRODUCTION: &str = "# Rules
+
+`spvguard rules` prints this page, and `spvguard explain ID` one rule of it. SPIRV-Tools validates every module
+as well, and its findings carry its own ids. A rule has an id for each call that it applies to.
+Rules for vendor extensions are not checked, but for their capabilities.
+";
+
+fn topics() -> impl Iterator<Item = (&'static str, &'static [Rule])> {
+    TOPICS.into_iter().chain([("The driver, and the limits of checking", NOTICES)])
+}
+
+pub fn rules(format: Format) -> String {
+    if let Format::Json = format {
+        let rules = topics().flat_map(|(topic, rules)| rules.iter().map(move |it| (topic, it))).map(|(topic, rule)| {
+            let ids: Vec<_> = rule.full_ids().collect();
+            json!({ "ids": ids, "topic": topic, "severity": rule.severity, "meaning": rule.meaning, "fix": rule.fix })
+        });
+        let left_out = LEFT_OUT.map(|(why, numbers)| json!({ "numbers": numbers, "why": why }));
+        return format!("{:#}\n", json!({ "rules": rules.collect::<Value>(), "left_out": left_out }));
+    }
+    let mut page = String::from(INTRODUCTION);
+    for (topic, rules) in topics() {
+        page += &format!("\n## {topic}\n\n");
+        for rule in rules {
+            let ids: Vec<_> = rule.full_ids().map(|id| format!("`{id}`")).collect();
+            let severity = if rule.severity == Severity::Error {
+                String::new()
+            } else {
+                format!(" ({})", rule.severity)
+            };
+            page += &format!("- {}{severity}\n  {} Fix: {}.\n", ids.join(", "), rule.meaning, rule.fix);
+        }
+    }
+    page += "\n## Left out\n\n";
+    page.extend(LEFT_OUT.map(|(why, numbers)| format!("- {why}: {}.\n", numbers.join(", "))));
+    page
+}
+
+pub fn explain(word: &str) -> Result<String> {
+    let word = word.trim().trim_matches(['[', ']']);
+    let spellings =
+        [word.into(), format!("VUID-{word}"), format!("SPVGUARD-{word}")].map(|it| Ignore::parse(&it));
+    let is_named = |id: &str| spellings.iter().flatten().any(|it| it.covers(id, None));
+    let explained = catalogue::all().filter(|rule| rule.full_ids().any(|id| is_named(&id))).map(|rule| {
+        let ids: String = rule.full_ids().map(|id| format!("{}[{id}]\n", rule.severity)).collect();
+        format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix)
+    });
+    let number = word.rsplit('-').next().unwrap_or_default();
+    let left_out = LEFT_OUT.iter().find(|it| it.1.contains(&format!("{number:0>5}").as_str()));
+    let text = explained.reduce(|first, second| format!("{first}\n{second}"));
+    let text = text.or(left_out.map(|it| format!("{word} is no rule of spvguard's own. {}.\n", it.0)));
+    let elsewhere =
+        "`spvguard rules` lists ours; an id from the validator is explained in the Vulkan specification";
+    Ok(text.ok_or_else(|| format!("there is no rule {word}: {elsewhere}"))?)
+}
+
+pub fn targets(format: Format) -> String {
+    const CREDIT: &str =
+        "The figures are from KhronosGroup/Vulkan-Profiles; the GPU reports are vulkan.gpuinfo.org's.";
+    let all = targets::built_in().iter();
+    match format {
+        Format::Json => {
+            let list = all.map(
+                |it| json!({ "name": it.name, "description": it.description, "api_version": it.api_version }),
+            );
+            format!("{:#}\n", list.collect::<Value>())
+        }
+        Format::Text => {
+            let lines: String = all
+                .map(|it| format!("{:<17}Vulkan {}  {}\n", it.name, it.api_version, it.description))
+                .collect();
+            format!("{lines}\n{CREDIT}\n")
+        }
+    }
+}
