@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use spvguard_check::device::Property;
+use spvguard_check::pipeline::{Context, State};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{novelty, with_values};
 use spvguard_check::{Device, Listing, MapEntry, Route, Specialization, Stage, StageKind, rules};
@@ -33,7 +34,19 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
             kind: StageKind::of(entry.model),
             entry: Some(entry.name),
             specialization: specialization.clone(),
+            ..Stage::default()
         };
+        let state =
+            State { attributes: Some(Vec::new()), topology: Some(0), stream: Some(1), ..State::default() };
+        let previous = Some(stage.clone().into());
+        let context = Context {
+            stages: stage.kind.0,
+            previous,
+            layout: Some(Default::default()),
+            state,
+            ..Context::default()
+        };
+        findings.extend(rules::check_in_pipeline(code, &stage, code, &context, Route::Graphics, &DEVICE));
         findings.extend(rules::check_stage(code, &stage, Route::Graphics, &DEVICE));
     }
     let listing = Listing::plain(&module);

@@ -34,7 +34,7 @@ fn code_that_is_no_module() {
 #[test]
 fn pointers_and_sizes_that_cannot_be_right() {
     let run = fake().play(|| {
-        let gpu = Gpu::plain();
+        let gpu = Gpu::for_inline_code();
         let shifted = spvguard_tests::gpu::aligned(&[&[0], &valid(1)[..]].concat());
         gpu.raw_module(std::ptr::null(), 64).unwrap();
         gpu.raw_module(shifted.as_ptr().wrapping_byte_add(1).cast(), valid(1).len()).unwrap();

@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 fn play(game: &Game, setup: &str, rows: u32) -> Run {
     game.play(|| {
-        let gpu = Setup::new(setup).create();
+        let gpu = Setup::new(&format!("{setup} {INLINE}")).create();
         gpu.module(&invalid(1)).unwrap();
         gpu.compute(&Stage::inline(Kind::COMPUTE, &samples::tiles()).values(&[rows, 31])).unwrap();
     })
@@ -17,7 +17,7 @@ fn only_what_passed_is_kept() {
     let game = fake();
     assert_eq!(play(&game, "", 128).counts(["cached"]), [0]);
     let run = play(&game, "", 128);
-    assert_eq!(run.counts(["modules", "cached", "offenders"]), [2, 2, 1]);
+    assert_eq!(run.counts(["modules", "cached", "offenders"]), [2, 3, 1]);
     assert!(run.dump(&invalid(1), "spv").is_some());
     assert_eq!(play(&game.set("SPVGUARD_CACHE_DIR", "off"), "", 128).counts(["cached"]), [0]);
 }
@@ -59,8 +59,9 @@ fn a_cache_that_cannot_be_written_costs_only_time() {
 #[test]
 fn a_cached_shader_is_still_evidence() {
     let (game, code) = (fake(), compute("OpEntryPoint GLCompute %main \"crash\""));
-    modules(&game, &Setup::default(), &[&code]);
-    let run =
-        game.start(|| _ = Gpu::plain().compute(&Stage::inline(Kind::COMPUTE, &code).entry(c"crash"))).wait();
+    modules(&game, &Setup::new(INLINE), &[&code]);
+    let run = game
+        .start(|| _ = Gpu::for_inline_code().compute(&Stage::inline(Kind::COMPUTE, &code).entry(c"crash")))
+        .wait();
     assert_eq!((run.counts(["cached"]), run.ids(&code)), ([1], vec!["in-flight".into()]));
 }

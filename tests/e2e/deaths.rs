@@ -71,7 +71,7 @@ fn a_pipeline_that_the_driver_refuses_is_a_warning() {
             Stage::inline(Kind::COMPUTE, &valid(1)),
             Stage::inline(Kind::COMPUTE, &fateful()).entry(c"fail"),
         ];
-        assert_eq!(Gpu::plain().computes(&stages, std::ptr::null()).0, vk::Result::ERROR_UNKNOWN);
+        assert_eq!(Gpu::for_inline_code().computes(&stages, std::ptr::null()).0, vk::Result::ERROR_UNKNOWN);
     });
     assert_eq!((run.findings().len(), &run.findings()[0]["severity"]), (1, &json!("warning")));
     assert!(run.reasons(&fateful()).contains("vkCreateComputePipelines with VK_ERROR_UNKNOWN"));
@@ -89,7 +89,7 @@ fn a_deferred_call_is_in_flight_until_its_result_is_fetched() {
             [Kind::RAYGEN_KHR, Kind::MISS_KHR].into_iter().zip(&codes).zip(operations)
         {
             assert_eq!(
-                gpu.ray_tracing(&[Stage::inline(kind, code)], operation),
+                gpu.ray_tracing(&[Stage::inline(kind, code)], operation, std::ptr::null()),
                 vk::Result::OPERATION_DEFERRED_KHR
             );
         }
@@ -128,7 +128,9 @@ fn an_exit_is_no_death_and_a_signal_is() {
 #[test]
 fn an_exit_inside_the_driver_names_the_call() {
     let run = fake()
-        .start(|| _ = Gpu::plain().compute(&Stage::inline(Kind::COMPUTE, &fateful()).entry(c"exit")))
+        .start(|| {
+            _ = Gpu::for_inline_code().compute(&Stage::inline(Kind::COMPUTE, &fateful()).entry(c"exit"))
+        })
         .wait();
     assert_eq!((run.status.code(), run.ids(&fateful())), (Some(1), vec!["in-flight".into()]));
 }
@@ -137,7 +139,7 @@ fn an_exit_inside_the_driver_names_the_call() {
 fn an_exit_beside_a_busy_thread_blames_nobody() {
     let run = fake().play(|| {
         let stage = || Stage::inline(Kind::COMPUTE, &fateful()).entry(c"hang");
-        std::thread::spawn(move || Gpu::plain().compute(&stage()));
+        std::thread::spawn(move || Gpu::for_inline_code().compute(&stage()));
         wait_for("the driver", || fs::read_to_string("seen").ok().filter(|it| it.contains("hanging")));
     });
     assert_eq!((&run.summary()["ended"], run.findings().len()), (&json!("clean"), 0));
@@ -146,7 +148,7 @@ fn an_exit_beside_a_busy_thread_blames_nobody() {
 #[test]
 fn report_finishes_a_run_whose_checker_died_too() {
     let playing = fake().start(|| {
-        let gpu = Gpu::plain();
+        let gpu = Gpu::for_inline_code();
         gpu.module(&invalid(1)).unwrap();
         wait_for_log("error[");
         signal(checkers("stderr".as_ref())[0], libc::SIGSTOP);

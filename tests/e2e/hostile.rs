@@ -4,10 +4,10 @@ use crate::prelude::*;
 
 #[test]
 fn a_stalled_validator_leaves_its_shader_unchecked_and_the_rest_go_on() {
-    let endless = samples::endless(40);
     std::thread::scope(|scope| {
         for game in Game::both_ways() {
             scope.spawn(|| {
+                let endless = samples::endless(40);
                 let run = modules(
                     &game.on_fake(&generous()).mode("refuse"),
                     &Setup::default(),
@@ -15,7 +15,9 @@ fn a_stalled_validator_leaves_its_shader_unchecked_and_the_rest_go_on() {
                 );
                 assert_eq!(
                     (run.ids(&endless), run.ids(&invalid(1))),
-                    (vec!["time-limit".into()], vec!["08737".into()])
+                    (vec!["time-limit".into()], vec!["08737".into()]),
+                    "{}",
+                    run.stderr()
                 );
                 assert_eq!(run.seen_by_driver(), [hash(&endless)]);
                 assert!(run.reasons(&endless).contains("did not finish in 10 s"));
@@ -31,7 +33,7 @@ fn a_crashed_optimizer_leaves_its_stage_unchecked() {
          %quotient = OpSpecConstantOp %int SDiv %nothing %n",
     );
     let run = fake().mode("refuse").play(|| {
-        let gpu = Gpu::plain();
+        let gpu = Gpu::for_inline_code();
         gpu.compute(&Stage::inline(Kind::COMPUTE, &code).values(&[3])).unwrap();
         assert_eq!(gpu.module(&invalid(1)), Err(REFUSED));
     });

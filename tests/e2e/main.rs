@@ -12,6 +12,7 @@ mod programs;
 mod report;
 mod routes;
 mod settings;
+mod targets;
 mod validation;
 mod validators;
 
@@ -30,6 +31,7 @@ mod prelude {
     pub use spvguard_tests::samples::{self, invalid, valid};
 
     pub const REFUSED: vk::Result = vk::Result::ERROR_VALIDATION_FAILED_EXT;
+    pub const INLINE: &str = "VK_KHR_maintenance5 maintenance5";
     pub const NONE: [&str; 0] = [];
 
     /// A game on a driver that accepts anything.

@@ -103,8 +103,14 @@ fn ray_tracing_stages() {
     let run = Game::new().mode("refuse").play(|| {
         let gpu = setup.create();
         let stage = || Stage::new(Kind::RAYGEN_KHR, Source::Module(gpu.module(&code).unwrap()));
-        assert_eq!(gpu.ray_tracing(&[stage()], vk::DeferredOperationKHR::null()), vk::Result::SUCCESS);
-        assert_eq!(gpu.ray_tracing(&[stage().entry(c"other")], vk::DeferredOperationKHR::null()), REFUSED);
+        assert_eq!(
+            gpu.ray_tracing(&[stage()], vk::DeferredOperationKHR::null(), std::ptr::null()),
+            vk::Result::SUCCESS
+        );
+        assert_eq!(
+            gpu.ray_tracing(&[stage().entry(c"other")], vk::DeferredOperationKHR::null(), std::ptr::null()),
+            REFUSED
+        );
     });
     assert_eq!(run.ids(&code), ["00707"]);
 }
@@ -112,7 +118,7 @@ fn ray_tracing_stages() {
 #[test]
 fn nvidia_ray_tracing_and_shader_groups() {
     let run = fake().play(|| {
-        let gpu = Setup::new(&format!("{RAYS} VK_NV_ray_tracing")).create();
+        let gpu = Setup::new(&format!("{RAYS} {INLINE} VK_NV_ray_tracing")).create();
         gpu.ray_tracing_nv(&[Stage::inline(Kind::MISS_KHR, &broken("MissKHR"))]).unwrap();
         let stage = Stage::inline(Kind::VERTEX, &broken("Vertex"));
         let groups =
@@ -152,7 +158,7 @@ fn identifiers_and_binaries_are_counted_and_not_read() {
 #[test]
 fn a_pipeline_inside_a_request_for_binaries() {
     let run = fake().play(|| {
-        let gpu = Setup::new("VK_KHR_pipeline_binary").create();
+        let gpu = Setup::new(&format!("{INLINE} VK_KHR_pipeline_binary")).create();
         let stage = Stage::inline(Kind::COMPUTE, &invalid(1));
         let pipeline = vk::ComputePipelineCreateInfo::default().stage(stage.info);
         let wrapper = Newer(1_000_483_007, ptr::from_ref(&pipeline).cast(), ());
@@ -194,7 +200,7 @@ fn stages_outside_a_librarys_subset_are_not_followed() {
 #[test]
 fn a_refused_batch_has_only_nulls_and_never_reaches_the_driver() {
     let run = fake().mode("refuse").play(|| {
-        let gpu = Gpu::plain();
+        let gpu = Gpu::for_inline_code();
         let stages = [
             Stage::inline(Kind::COMPUTE, &valid(1)),
             Stage::inline(Kind::COMPUTE, &valid(1)).entry(c"crash"),

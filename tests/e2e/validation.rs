@@ -216,9 +216,8 @@ fn what_stricter_readers_choke_on_passes() {
 #[test]
 fn cases_from_bug_reports_give_their_ids() {
     let Some(folder) = machine::material("cases") else { return };
-    let is_about_outputs = |path: &std::path::PathBuf| path.to_string_lossy().contains("-output-");
-    let files: Vec<_> = machine::files_in(&folder).into_iter().filter(|it| !is_about_outputs(it)).collect();
-    assert!(files.len() >= 12);
+    let files = machine::files_in(&folder);
+    assert!(files.len() >= 16);
     for file in files {
         let text = fs::read_to_string(&file).unwrap();
         let field =

@@ -4,14 +4,8 @@ use crate::prelude::*;
 
 const FMA: &str = "VK_KHR_shader_fma shaderFmaFloat32";
 
-/// The built-in assembler knows neither the capability nor the instruction by name.
 fn with_fma(result: &str) -> Vec<u8> {
-    let mut words = spvguard_check::spirv::words(&compute(&format!(
-        "cap !6030; ext SPV_KHR_fma; %x = OpSelect %{result} %float_1 %float_1 %float_1"
-    )));
-    const SELECT: u32 = 6 << 16 | 169;
-    *words.iter_mut().find(|word| **word == SELECT).unwrap() = 6 << 16 | spvguard_check::spirv::Op::FmaKHR.0;
-    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
+    compute(&format!("cap FMAKHR; ext SPV_KHR_fma; raw FmaKHR %{result} %x %float_1 %float_1 %float_1"))
 }
 
 #[test]
@@ -25,7 +19,7 @@ fn a_newer_shader_is_unchecked_and_goes_through() {
     assert_eq!(run.seen_by_driver(), [hash(&code)]);
     assert_eq!(
         modules(&fake(), &Setup::new("VK_KHR_shader_fma"), &[&code]).ids(&code),
-        ["08740", "newer-than-validator"]
+        ["08740", "10978", "newer-than-validator"]
     );
 }
 

@@ -1,4 +1,8 @@
 //! The rules, one by one.
 
+mod case;
+mod catalogue;
+mod differential;
 mod reader;
+mod scene;
 mod workgroups;

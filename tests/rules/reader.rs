@@ -4,17 +4,14 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use spvguard_check::pipeline::{Context, State};
 use spvguard_check::spirv::{self, HEADER_WORDS, Module};
 use spvguard_check::{Listing, Route, Stage, StageKind, rules};
 use spvguard_tests::{devices, samples};
 
 fn seeds() -> Vec<Vec<u8>> {
-    vec![
-        samples::tiles(),
-        samples::member_by_offset(1),
-        samples::with_shared("MeshEXT", 8),
-        samples::endless(40),
-    ]
+    let cases = crate::case::all().into_iter().flat_map(|case| case.faulty.stages);
+    cases.map(|stage| stage.code).chain([samples::tiles(), samples::endless(40)]).collect()
 }
 
 /// Small numbers make ids that exist, and so cycles and wrong types.
@@ -28,7 +25,7 @@ fn mutant() -> impl Strategy<Value = Vec<u32>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn every_word_is_accounted_for(words in mutant()) {
@@ -46,7 +43,9 @@ proptest! {
         let (code, module) = (words.iter().flat_map(|it| it.to_ne_bytes()).collect::<Vec<_>>(), Module::read(&words));
         let kind = module.entry_points().next().map_or(StageKind::COMPUTE, |it| StageKind::of(it.model));
         let stage = Stage { kind, entry: Some("main".into()), ..Stage::default() };
-        let findings = [rules::check_module(&code, None, Route::Module, &DEVICE), rules::check_stage(&code, &stage, Route::Compute, &DEVICE)];
+        let state = State { attributes: Some(Vec::new()), topology: Some(0), stream: Some(1), ..State::default() };
+        let context = Context { stages: kind.0, previous: Some(stage.clone().into()), layout: Some(Default::default()), state, ..Context::default() };
+        let findings = [rules::check_module(&code, None, Route::Module, &DEVICE), rules::check_stage(&code, &stage, Route::Compute, &DEVICE), rules::check_in_pipeline(&code, &stage, &code, &context, Route::Graphics, &DEVICE)];
         let listing = Listing::plain(&module);
         for place in findings.concat().iter().flat_map(|it| &it.places) {
             let op = format!("Op{}", module.instructions[place.instruction].op);

@@ -1,6 +1,6 @@
 //! Sizes of workgroups and of shared memory, where a first attempt goes wrong.
 
-use spvguard_check::{Finding, MapEntry, Route, Severity, Specialization, Stage, StageKind, rules};
+use spvguard_check::{Finding, MapEntry, Route, Severity, Specialization, Stage, StageKind, Supply, rules};
 use spvguard_tests::assembly::{assemble, compute};
 use spvguard_tests::{devices, run::short_id};
 
@@ -16,7 +16,13 @@ fn check(code: &[u8], entry: &str, values: &[u64]) -> Vec<Finding> {
         data_size: 4 * values.len() as u64,
         ..Default::default()
     };
-    let stage = Stage { kind: StageKind::COMPUTE, entry: Some(entry.into()), specialization };
+    let stage = Stage {
+        kind: StageKind::COMPUTE,
+        entry: Some(entry.into()),
+        specialization,
+        supply: Supply { module: true, ..Supply::default() },
+        ..Stage::default()
+    };
     rules::check_stage(code, &stage, Route::Compute, &devices::generous())
 }
 

@@ -3,7 +3,8 @@
 //! Statements end at `;` or at a line's end, and are sorted into their sections. Those of no
 //! other section are the body of `%main`. Beside plain instructions there are
 //! - `cap A B` and `ext SPV_A`;
-//! - `mode LocalSize 8 8 1`, which replaces the stage's default of that kind;
+//! - `mode LocalSize 8 8 1`, which replaces the stage's default of that kind; `no modes` and `no shader` drop those defaults;
+//! - `raw Name operands`, for an instruction that is newer than the assembler, in the binary's order;
 //! - `%v = var Class type, Decoration 1, ...`;
 //! - `%s = struct type type, Block, 0: Offset 0, ...`, and decorations after any other result.
 //!
@@ -13,6 +14,7 @@
 use std::collections::BTreeSet;
 
 use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
+use spvguard_check::spirv::{HEADER_WORDS, Kind, Module, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
@@ -72,9 +74,11 @@ pub fn shader_of_version(version: (u8, u8), model: &str, text: &str) -> Vec<u8> 
     module
         .defined
         .extend(text.split([';', '\n']).filter_map(|it| Some(it.split_once(" = ")?.0.trim().to_owned())));
-    module.add_all(&format!("cap Shader; {needs}; %main_type = OpTypeFunction %void; {text}"));
-    let is_replaced =
-        |mode: &str| mode.split_once(' ').is_some_and(|it| text.contains(&format!("mode {}", it.0)));
+    let shader = if text.contains("no shader") { "" } else { "cap Shader" };
+    module.add_all(&format!("{shader}; {needs}; %main_type = OpTypeFunction %void; {text}"));
+    let is_replaced = |mode: &str| {
+        text.contains("no modes") || text.contains(&format!("mode {}", mode.split(' ').next().unwrap()))
+    };
     modes.iter().filter(|mode| !is_replaced(mode)).for_each(|mode| module.add(&format!("mode {mode}")));
     if !text.contains("OpMemoryModel") {
         module.add("OpMemoryModel Logical GLSL450");
@@ -96,9 +100,26 @@ pub fn shader_of_version(version: (u8, u8), model: &str, text: &str) -> Vec<u8> 
 pub fn assemble(text: &str, (major, minor): (u8, u8)) -> Vec<u8> {
     let binary = assembler::create(Some(spirv_tools::TargetEnv::Universal_1_6))
         .assemble(text, AssemblerOptions::default());
-    let mut code = binary.unwrap_or_else(|error| panic!("{error}\n{text}")).as_bytes().to_vec();
-    code[4..8].copy_from_slice(&u32::from_be_bytes([0, major, minor, 0]).to_ne_bytes());
-    code
+    let binary = binary.unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let mut words = binary.as_words()[..HEADER_WORDS].to_vec();
+    words[1] = u32::from_be_bytes([0, major, minor, 0]);
+    for instruction in Module::read(binary.as_words()).instructions {
+        let (op, operands) = match (instruction.op, instruction.words) {
+            (Op::GroupDecorate, [mark, operands @ ..]) if mark & RAW == RAW => (mark & !RAW, operands),
+            (op, operands) => (op.0, operands),
+        };
+        words.extend([&[(operands.len() as u32 + 1) << 16 | op], operands].concat());
+    }
+    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
+}
+
+/// Marks an `OpGroupDecorate`, which takes any number of ids, as standing in for another opcode.
+const RAW: u32 = 0xfeed_0000;
+
+fn number(kind: Kind, name: &str) -> u32 {
+    (0..1 << 16)
+        .find(|it| kind.definition(*it).is_some_and(|known| known.name == name))
+        .unwrap_or_else(|| panic!("no {name}"))
 }
 
 /// The two readings of a text with `{faulty|correct}` in it.
@@ -132,11 +153,19 @@ impl Builder {
         let (statement, decorations) = statement.split_once(", ").unwrap_or((statement, ""));
         let words: Vec<_> = statement.split_whitespace().collect();
         match words[..] {
-            ["cap", ref names @ ..] => {
-                names.iter().for_each(|name| self.push(format!("OpCapability {name}")))
-            }
+            ["cap", ref names @ ..] => names
+                .iter()
+                .for_each(|name| self.push(format!("OpCapability !{}", number(Kind::Capability, name)))),
+            ["no", "modes" | "shader"] => {}
             ["ext", ref names @ ..] => {
                 names.iter().for_each(|name| self.push(format!("OpExtension \"{name}\"")))
+            }
+            ["raw", name, ref operands @ ..] => {
+                self.push(format!(
+                    "OpGroupDecorate !{} {} ; Op{name}",
+                    RAW | number(Kind::Op, name),
+                    operands.join(" ")
+                ));
             }
             ["mode", ref mode @ ..] => {
                 let suffix = if statement.contains('%') { "Id" } else { "" };
@@ -172,7 +201,10 @@ impl Builder {
                 self.is_in_function = is_in_function;
             }
         }
-        let op = instruction.split_whitespace().find(|word| word.starts_with("Op")).unwrap_or_default();
+        let op = instruction
+            .split_whitespace()
+            .find(|word| word.starts_with("Op") && *word != "OpGroupDecorate")
+            .unwrap_or_default();
         self.is_in_function |= op == "OpFunction";
         let section = if self.is_in_function { Section::Function } else { section_of(op, &instruction) };
         self.is_in_function &= op != "OpFunctionEnd";
@@ -191,8 +223,9 @@ fn section_of(op: &str, instruction: &str) -> Section {
         "OpString" | "OpSource" => Section::Source,
         "OpName" | "OpMemberName" => Section::Name,
         "OpVariable" if !instruction.contains(" Function") => Section::Declaration,
+        _ if starts(&["OpExtInst"]) && instruction.contains(" Debug") => Section::Declaration,
         _ if starts(&["OpExecutionMode"]) => Section::Mode,
-        _ if starts(&["OpDecorat", "OpMemberDecorate", "OpGroupDecorate"]) => Section::Annotation,
+        _ if starts(&["OpDecorat", "OpMemberDecorate"]) => Section::Annotation,
         _ if starts(&["OpType", "OpConstant", "OpSpecConstant", "OpUntypedVariable"]) => Section::Declaration,
         _ => Section::Body,
     }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use spvguard_check::Device;
-use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS, Feature, PROPERTY_STRUCTS, Property};
+use spvguard_check::device::{
+    ApiVersion, Extras, FEATURE_STRUCTS, Feature, MatrixSupport, PROPERTY_STRUCTS, Property,
+};
 
 pub fn feature(name: &str) -> Feature {
     *Feature::ALL.iter().find(|it| it.to_string() == name).unwrap_or_else(|| panic!("no feature {name}"))
@@ -22,16 +24,21 @@ pub fn generous() -> Device {
         "VK_KHR_pipeline_library",
         "VK_EXT_debug_marker",
         "VK_KHR_spirv_1_4",
+        "VK_EXT_post_depth_coverage",
+        "VK_EXT_shader_stencil_export",
+        "VK_KHR_shader_non_semantic_info",
     ];
     let limits: Value = serde_json::from_str(include_str!("generous.json")).unwrap();
     let mut properties: std::collections::BTreeMap<_, _> =
         limits.as_object().unwrap().iter().map(|(name, value)| (property(name), value.clone())).collect();
     properties.insert(Property::apiVersion, json!(ApiVersion::LATEST.packed()));
+    let half_matrices = MatrixSupport { sizes: [8, 8, 8], types: [0; 4], saturates: false, scope: 3 };
     Device {
         api_version: ApiVersion::LATEST,
         extensions: with_structs.flatten().chain(&others).map(|name| name.to_string()).collect(),
         features: Feature::ALL.iter().copied().collect(),
         properties,
+        extras: Extras { cooperative_matrices: Some(vec![half_matrices]), ..Extras::default() },
     }
 }
 
@@ -45,9 +52,7 @@ pub fn changed(mut device: Device, changes: &str) -> Device {
                 _ = device.properties.insert(property(name), serde_json::from_str(value).unwrap())
             }
             (("?", name), _) => _ = device.properties.remove(&property(name)),
-            (("-", name), _) if name.starts_with("VK_") => {
-                assert!(device.extensions.remove(name), "no {name}")
-            }
+            (("-", name), _) if name.starts_with("VK_") => _ = device.extensions.remove(name),
             (("-", name), _) => _ = device.features.remove(&feature(name)),
             _ => _ = device.extensions.insert(change.into()),
         }

@@ -18,7 +18,8 @@ use crate::machine::{self, built};
 use crate::run::Run;
 
 pub const LIBRARY: &str = "libVkLayer_spvguard.so";
-pub const LAYER: &str = "VK_LAYER_SPVGUARD_validation";
+const LAYER: &str = "VK_LAYER_SPVGUARD_validation";
+const KHRONOS_MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
 
 /// Plays in one home folder share their cache.
 #[derive(Clone)]
@@ -66,8 +67,8 @@ impl Game {
 
     /// In place of ours.
     pub fn with_khronos_layer(self) -> Self {
-        const MANIFEST: &str = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json";
-        let manifest = machine::in_stack(MANIFEST).expect("the Khronos validation layer is not installed");
+        let manifest =
+            machine::in_stack(KHRONOS_MANIFEST).expect("the Khronos validation layer is not installed");
         self.set("VK_LAYER_PATH", manifest).set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
     }
 
@@ -143,6 +144,7 @@ impl Game {
         run
     }
 
+    /// `game` must not borrow from another thread's stack, which a fork reuses for its own threads.
     pub fn start(&self, game: impl FnOnce()) -> Playing {
         let runs = self.home().join("runs");
         let earlier = fs::read_dir(runs).into_iter().flatten().flatten().map(|it| it.path()).collect();

@@ -51,6 +51,10 @@ fn prefixes() -> impl Iterator<Item = PathBuf> {
     env::var_os("SPVGUARD_TEST_STACK").map(PathBuf::from).into_iter().chain(["/usr".into()])
 }
 
+pub fn current_stack() -> Option<PathBuf> {
+    needed(env::var_os("SPVGUARD_TEST_STACK").map(PathBuf::from), "SPVGUARD_TEST_STACK")
+}
+
 pub fn in_stack(path: &str) -> Option<PathBuf> {
     needed(prefixes().map(|prefix| prefix.join(path)).find(|it| it.exists()), path)
 }
@@ -98,17 +102,20 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// The set-up, if lavapipe offers it.
-pub fn on_lavapipe(words: &str) -> Option<Setup> {
+pub fn offered_by_lavapipe() -> &'static Device {
     static OFFERED: OnceLock<Device> = OnceLock::new();
-    let offered = OFFERED.get_or_init(|| {
+    OFFERED.get_or_init(|| {
         let run = Game::new()
             .without_layer()
             .play(|| fs::write("offered.json", Setup::offered().to_profile()).unwrap());
         Device::from_profile(&fs::read_to_string(run.home().join("offered.json")).unwrap()).unwrap()
-    });
+    })
+}
+
+/// The set-up, if lavapipe offers it.
+pub fn on_lavapipe(words: &str) -> Option<Setup> {
     needed(
-        Some(Setup::new(words)).filter(|setup| setup.is_within(offered)),
+        Some(Setup::new(words)).filter(|setup| setup.is_within(offered_by_lavapipe())),
         &format!("lavapipe with {words}"),
     )
 }

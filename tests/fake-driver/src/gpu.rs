@@ -25,6 +25,7 @@ pub fn command(name: &str) -> Option<*const ()> {
         "EnumerateDeviceExtensionProperties" => device_extensions as _,
         "GetPhysicalDeviceProperties" => properties as _,
         "GetPhysicalDeviceProperties2" | "GetPhysicalDeviceProperties2KHR" => properties2 as _,
+        "GetPhysicalDeviceCooperativeMatrixPropertiesKHR" => matrices as _,
         "CreateDevice" => create_device as _,
         "DestroyInstance"
         | "GetPhysicalDeviceFeatures"
@@ -91,6 +92,21 @@ unsafe extern "system" fn device_extensions(
 ) -> vk::Result {
     // SAFETY: valid usage.
     unsafe { enumerate(GPU.extensions.iter().map(|name| extension(name)).collect(), count, output) }
+}
+
+unsafe extern "system" fn matrices(
+    _: usize,
+    count: &mut u32,
+    output: *mut vk::CooperativeMatrixPropertiesKHR,
+) -> vk::Result {
+    let all = GPU.extras.cooperative_matrices.iter().flatten().map(|it| {
+        let ([m, n, k], [a, b, c, result]) = (it.sizes, it.types.map(vk::ComponentTypeKHR::from_raw));
+        let sized = vk::CooperativeMatrixPropertiesKHR::default().m_size(m).n_size(n).k_size(k);
+        let typed = sized.a_type(a).b_type(b).c_type(c).result_type(result);
+        typed.saturating_accumulation(it.saturates).scope(vk::ScopeKHR::from_raw(it.scope.cast_signed()))
+    });
+    // SAFETY: valid usage.
+    unsafe { enumerate(all.collect(), count, output) }
 }
 
 unsafe extern "system" fn properties(_: usize, output: *mut u8) {

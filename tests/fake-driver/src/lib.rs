@@ -34,6 +34,16 @@ unsafe extern "system" fn vk_icdGetInstanceProcAddr(_: usize, name: *const c_cha
     }
 }
 
+/// A loader asks here for the commands that are newer than it is.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(instance: usize, name: *const c_char) -> *const () {
+    // SAFETY: the loader passes a C string.
+    unsafe {
+        let is_of_gpu = CStr::from_ptr(name).to_bytes().starts_with(b"vkGetPhysicalDevice");
+        if is_of_gpu { vk_icdGetInstanceProcAddr(instance, name) } else { std::ptr::null() }
+    }
+}
+
 /// Serves for any command whose arguments it can ignore.
 extern "system" fn succeed() -> vk::Result {
     vk::Result::SUCCESS

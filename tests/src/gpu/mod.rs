@@ -30,6 +30,27 @@ impl Gpu {
         Setup::default().create()
     }
 
+    /// The same, where a stage may have its code inline.
+    pub fn for_inline_code() -> Self {
+        Setup::new("VK_KHR_maintenance5 maintenance5").create()
+    }
+
+    pub fn set_layout(&self, bindings: &[vk::DescriptorSetLayoutBinding]) -> vk::DescriptorSetLayout {
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
+        // SAFETY: the create info borrows what it points to.
+        unsafe { self.device.create_descriptor_set_layout(&info, None) }.unwrap()
+    }
+
+    /// For the pipelines from here on. The sets are destroyed, as they may be.
+    pub fn use_layout(&mut self, sets: &[vk::DescriptorSetLayout], ranges: &[vk::PushConstantRange]) {
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(ranges);
+        // SAFETY: the sets are this device's.
+        unsafe {
+            self.layout = self.device.create_pipeline_layout(&info, None).unwrap();
+            sets.iter().for_each(|set| self.device.destroy_descriptor_set_layout(*set, None));
+        }
+    }
+
     pub fn module(&self, code: &[u8]) -> VkResult<vk::ShaderModule> {
         let words = aligned(code);
         self.raw_module(words.as_ptr().cast(), code.len())

@@ -22,7 +22,7 @@ pub struct Stage {
     identifier: Box<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'static>>,
     entries: Vec<vk::SpecializationMapEntry>,
     data: Vec<u32>,
-    specialization: Box<vk::SpecializationInfo<'static>>,
+    pub specialization: Box<vk::SpecializationInfo<'static>>,
 }
 
 impl Stage {
@@ -34,7 +34,7 @@ impl Stage {
         let mut stage = Self { info, code, inline, identifier, entries, data, specialization };
         match source {
             Source::Module(module) => stage.info.module = module,
-            Source::Identifier => stage.info.p_next = ptr::from_ref(&*stage.identifier).cast(),
+            Source::Identifier => stage.add_identifier(),
             Source::Inline(code) => {
                 stage.code = aligned(code);
                 (stage.inline.p_code, stage.inline.code_size) = (stage.code.as_ptr(), code.len());
@@ -42,6 +42,11 @@ impl Stage {
             }
         }
         stage
+    }
+
+    pub fn add_identifier(&mut self) {
+        self.identifier.p_next =
+            std::mem::replace(&mut self.info.p_next, ptr::from_ref(&*self.identifier).cast());
     }
 
     pub fn compute(module: vk::ShaderModule) -> Self {
@@ -186,13 +191,18 @@ impl Gpu {
     }
 
     /// With one group, for the first stage.
-    pub fn ray_tracing(&self, stages: &[Stage], operation: vk::DeferredOperationKHR) -> vk::Result {
+    pub fn ray_tracing(
+        &self,
+        stages: &[Stage],
+        operation: vk::DeferredOperationKHR,
+        p_next: *const c_void,
+    ) -> vk::Result {
         const UNUSED: u32 = vk::SHADER_UNUSED_KHR;
         let group = vk::RayTracingShaderGroupCreateInfoKHR::default()
             .closest_hit_shader(UNUSED)
             .any_hit_shader(UNUSED);
         let (stages, groups) = (infos(stages), [group.intersection_shader(UNUSED)]);
-        let info = vk::RayTracingPipelineCreateInfoKHR::default()
+        let info = vk::RayTracingPipelineCreateInfoKHR { p_next, ..Default::default() }
             .stages(&stages)
             .groups(&groups)
             .layout(self.layout);

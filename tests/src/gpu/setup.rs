@@ -36,14 +36,21 @@ impl Setup {
         Self { api, names, ..Self::default() }
     }
 
-    /// All that the first GPU offers, but for the extensions that exclude others.
+    /// All that the first GPU offers.
     pub fn everything() -> Self {
+        Self::of(&Self::offered())
+    }
+
+    /// All of the device that can be enabled together.
+    pub fn of(device: &Device) -> Self {
         const EXCLUDED: [&str; 2] = ["VK_EXT_buffer_device_address", "VK_AMD_negative_viewport_height"];
-        let Device { api_version, extensions, features, .. } = Self::offered();
-        let names = extensions.into_iter().filter(|it| !EXCLUDED.contains(&it.as_str()));
+        let mut device = device.clone();
+        device.extensions.retain(|it| !EXCLUDED.contains(&it.as_str()));
+        let members = FEATURE_STRUCTS.iter().filter(|it| device.may_query(it)).flat_map(|it| it.members);
+        let features = members.filter(|it| device.features.contains(&it.1)).map(|it| it.1.to_string());
         Self {
-            api: api_version,
-            names: names.chain(features.iter().map(Feature::to_string)).collect(),
+            api: device.api_version,
+            names: features.chain(device.extensions.clone()).collect(),
             ..Self::default()
         }
     }
@@ -174,7 +181,13 @@ unsafe extern "system" fn hear(
     _: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the data lives for the call.
-    let id = unsafe { (*data).message_id_name_as_c_str() }.unwrap_or_default().to_string_lossy().into();
+    let id: String =
+        unsafe { (*data).message_id_name_as_c_str() }.unwrap_or_default().to_string_lossy().into();
+    // A file, since the driver may crash next.
+    if let Some(path) = std::env::var_os("MESSAGE_FILE") {
+        let mut file = std::fs::File::options().create(true).append(true).open(path).unwrap();
+        std::io::Write::write_all(&mut file, format!("{id}\n").as_bytes()).unwrap();
+    }
     MESSAGES.lock().unwrap().push((id, std::thread::current().id()));
     vk::FALSE
 }

@@ -1,0 +1,68 @@
+//! The list of rules, against the registry, the docs and the program.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use spvguard_check::rules::catalogue::{self, LEFT_OUT};
+use spvguard_tests::machine;
+use spvguard_tests::run::short_id;
+
+fn our_ids() -> BTreeSet<String> {
+    catalogue::all().flat_map(|rule| rule.full_ids()).collect()
+}
+
+fn spvguard(arguments: &[&str]) -> (Option<i32>, String) {
+    let output = Command::new(machine::built().join("spvguard")).args(arguments).output().unwrap();
+    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn every_id_is_in_the_registry() {
+    let Some(stack) = machine::current_stack() else { return };
+    let registry = fs::read_to_string(stack.join("share/vulkan/registry/validusage.json")).unwrap();
+    let known: BTreeSet<_> = registry.split('"').filter(|it| it.starts_with("VUID-")).collect();
+    let unknown: Vec<_> =
+        our_ids().into_iter().filter(|id| id.starts_with("VUID-") && !known.contains(id.as_str())).collect();
+    assert_eq!(unknown, [""; 0]);
+}
+
+#[test]
+fn every_decidable_rule_is_checked_or_left_out_with_a_reason() {
+    let Some(list) = machine::material("rules.tsv") else { return };
+    let (list, ours) = (fs::read_to_string(list).unwrap(), our_ids());
+    let rows = list
+        .lines()
+        .skip(1)
+        .filter(|row| !row.contains("\tvendor\t"))
+        .map(|row| row.split('\t').next().unwrap());
+    let is_left_out = |id: &str| LEFT_OUT.iter().any(|it| it.1.contains(&short_id(id).as_str()));
+    assert_eq!(rows.filter(|id| !ours.contains(*id) && !is_left_out(id)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn the_docs_page_is_what_the_program_prints() {
+    let page = fs::read_to_string(machine::root().join("docs/rules.md")).unwrap();
+    assert!(spvguard(&["rules"]) == (Some(0), page), "run `spvguard rules > docs/rules.md`");
+    let json: serde_json::Value = serde_json::from_str(&spvguard(&["rules", "--format", "json"]).1).unwrap();
+    assert_eq!(json["rules"].as_array().unwrap().len(), catalogue::all().count());
+}
+
+#[test]
+fn explain_takes_an_id_however_it_is_pasted() {
+    let explained = spvguard(&["explain", "06530"]);
+    assert!(
+        explained.1.starts_with("error[VUID-RuntimeSpirv-Workgroup-06530]\n\nA compute shader needs more")
+    );
+    for spelling in [
+        "6530",
+        "vuid-runtimespirv-workgroup-06530",
+        "RuntimeSpirv-Workgroup-06530",
+        "[VUID-RuntimeSpirv-Workgroup-06530]",
+    ] {
+        assert_eq!(spvguard(&["explain", spelling]), explained);
+    }
+    assert!(spvguard(&["explain", "time-limit"]).1.starts_with("unchecked["));
+    assert!(spvguard(&["explain", "6038"]).1.contains("render pass"));
+    assert_eq!(spvguard(&["explain", "99999"]).0, Some(2));
+}
