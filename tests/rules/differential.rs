@@ -1,7 +1,7 @@
 //! The cases and a corpus, through the Khronos layer and through ours, on lavapipe.
 //! `differences.txt` must explain each id that only one of them reports, and list no other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 
 use spvguard_check::rules::catalogue::{self, LEFT_OUT};
@@ -12,8 +12,8 @@ use spvguard_tests::{devices, hash, machine};
 
 use crate::case::{self, ids_in, in_parallel};
 
-/// By `ours 12345` or `theirs 12345`, with an example.
-type Differences = BTreeMap<String, String>;
+/// Each is `ours 12345` or `theirs 12345`, with where it showed.
+type Differences = Vec<(String, String)>;
 
 fn khronos() -> Game {
     Game::new().with_khronos_layer().set("VK_LAYER_ENABLE_MESSAGE_LIMIT", "0")
@@ -33,7 +33,9 @@ fn compare(ours: &BTreeSet<String>, theirs: impl Iterator<Item = String>, exampl
     let theirs: BTreeSet<_> = theirs.filter(is_about_shaders).map(|id| short_id(&id)).collect();
     let ours: BTreeSet<_> = ours.iter().filter(|id| id.starts_with("VUID-")).map(|id| short_id(id)).collect();
     let side = |id| if ours.contains(id) { "ours" } else { "theirs" };
-    ours.symmetric_difference(&theirs).map(|id| (format!("{} {id}", side(id)), example.into())).collect()
+    ours.symmetric_difference(&theirs)
+        .map(|id| (format!("{} {id}", side(id)), format!("{example}; ours {ours:?}, theirs {theirs:?}")))
+        .collect()
 }
 
 fn assert_explained(section: &str, differences: impl IntoIterator<Item = Differences>) {
@@ -51,10 +53,10 @@ fn assert_explained(section: &str, differences: impl IntoIterator<Item = Differe
         entries.flat_map(|(side, ids)| ids.split(' ').map(move |id| format!("{side} {id}"))).collect();
     let unexplained: String = differences
         .iter()
-        .filter(|it| !listed.contains(it.0))
+        .filter(|it| !listed.contains(&it.0))
         .map(|(id, example)| format!("{id}: {example}\n"))
         .collect();
-    let stale: Vec<_> = listed.iter().filter(|id| !differences.contains_key(*id)).collect();
+    let stale: Vec<_> = listed.iter().filter(|id| differences.iter().all(|it| it.0 != **id)).collect();
     assert!(
         unexplained.is_empty() && stale.is_empty(),
         "unexplained:\n{unexplained}\nno longer different: {stale:?}"
@@ -78,11 +80,7 @@ fn on_the_cases() {
             let theirs =
                 khronos().set("MESSAGE_FILE", "messages").start(|| scene.play(listening(setup))).wait();
             let theirs = fs::read_to_string(theirs.home().join("messages")).unwrap_or_default();
-            compare(
-                &ours,
-                theirs.lines().map(String::from),
-                &format!("{reading} {:?}; ours {ours:?}; theirs {:?}", case.ids, theirs),
-            )
+            compare(&ours, theirs.lines().map(String::from), &format!("{reading} {}", case.text))
         })
     });
     assert_explained("cases", differences.into_iter().flatten());
@@ -123,11 +121,7 @@ fn on_the_corpus() {
             .filter(|it| it["shader"] == hash)
             .map(|it| it["id"].as_str().unwrap().to_owned())
             .collect();
-        compare(
-            &ours,
-            theirs.split_whitespace().map(String::from),
-            &format!("{}; ours {ours:?}; theirs {theirs}", file.display()),
-        )
+        compare(&ours, theirs.split_whitespace().map(String::from), &file.display().to_string())
     });
     assert_explained("corpus", differences);
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{EntryView, Findings, PipelineView, rules};
 use crate::device::Feature;
 use crate::spirv::{BuiltIn, Capability, Slot};
-use crate::{Route, StageKind};
+use crate::{Route, Severity, StageKind};
 
 const WRITE_THE_ID: &str = "write PrimitiveId for each primitive in that stage";
 
@@ -16,7 +16,8 @@ rules! {
     TYPE: ["RuntimeSpirv-OpEntryPoint-07754"], "An input has another type or width than its output.", "give both sides one type, and convert in the shader";
     LONGER: ["RuntimeSpirv-maintenance4-06817"], "An output is a longer vector than its input, without maintenance4.", "enable maintenance4, or make them as long";
     DECORATIONS: ["RuntimeSpirv-OpVariable-08746"],
-        "An input and its output disagree on being per patch or per primitive.", "give both sides the same qualifier";
+        "An input and its output disagree on being per primitive or (as a warning) per patch, or their built-in blocks differ.",
+        "declare both sides alike";
     GEOMETRY_ID: ["VkGraphicsPipelineCreateInfo-pStages-00740"], "A fragment shader reads PrimitiveId, which its geometry shader never writes.", WRITE_THE_ID;
     MESH_ID: ["VkGraphicsPipelineCreateInfo-PrimitiveId-06264"], "A fragment shader reads PrimitiveId, which its mesh shader never writes.", WRITE_THE_ID;
 }
@@ -50,6 +51,8 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
             }
         }
     }
+
+    compare_built_in_blocks(view, previous, findings);
 
     let rule = match previous.kind {
         StageKind::GEOMETRY => &GEOMETRY_ID,
@@ -86,15 +89,31 @@ fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot
             format!("reading {} of the {} components at location {location}", input.count, output.count);
         findings.needs(&LONGER, &what, view.device, Feature::maintenance4, declaration);
     }
-    for (name, here, there) in [
-        ("patch", input.is_per_patch, output.is_per_patch),
-        ("primitive", input.is_per_primitive, output.is_per_primitive),
+    for (name, here, there, severity) in [
+        // Compilers disagree on where Patch goes, and drivers accept what they emit.
+        ("patch", input.is_per_patch, output.is_per_patch, Severity::Warning),
+        ("primitive", input.is_per_primitive, output.is_per_primitive, Severity::Error),
     ] {
         if here != there {
             let only = if here { view.kind } else { previous };
-            findings
-                .add(&DECORATIONS, format!("location {location} is per {name} only in the {only} stage"))
-                .at(declaration);
+            let message = format!("location {location} is per {name} only in the {only} stage");
+            findings.add(&DECORATIONS, message).at(declaration).severity = severity;
         }
+    }
+}
+
+/// A fragment shader's built-ins come from the rasterizer, and need no match.
+fn compare_built_in_blocks(view: &PipelineView, previous: &EntryView, findings: &mut Findings) {
+    let [inputs, outputs] = [&view.inputs, &previous.outputs].map(|interface| {
+        let members = interface.built_ins.iter().filter(|it| it.part.member.is_some());
+        members.map(|it| it.built_in.to_string()).collect::<Vec<_>>().join(", ")
+    });
+    let block = view.inputs.built_ins.iter().find(|it| it.part.member.is_some());
+    if let Some(block) =
+        block.filter(|_| view.kind != StageKind::FRAGMENT && !outputs.is_empty() && inputs != outputs)
+    {
+        let message =
+            format!("the built-in block has {inputs} here, and {outputs} in the {} stage", previous.kind);
+        findings.add(&DECORATIONS, message).at(block.variable.declaration);
     }
 }

@@ -1,6 +1,7 @@
 //! Limits on a stage's inputs, outputs and execution modes.
 
 use super::{EntryView, Findings, Rule, rules};
+use crate::Severity;
 use crate::device::Property::{self, *};
 use crate::spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface};
 
@@ -8,7 +9,7 @@ const SHORTEN: &str = "declare only as many as the shader uses";
 
 rules! {
     LOCATIONS: ["RuntimeSpirv-Location-06272"],
-        "An input or output reaches past the last location that the GPU has.",
+        "An input or output reaches past the last location that the GPU has. It is a warning where only built-ins make it too many.",
         "number the locations without gaps, and pack small values together";
     CLIP: ["VkPipelineShaderStageCreateInfo-maxClipDistances-00708", "VkShaderCreateInfoEXT-pCode-08448"], "There are too many clip distances.", SHORTEN;
     CULL: ["VkPipelineShaderStageCreateInfo-maxCullDistances-00709", "VkShaderCreateInfoEXT-pCode-08449"], "There are too many cull distances.", SHORTEN;
@@ -105,6 +106,9 @@ pub(super) fn check(view: &EntryView, findings: &mut Findings) {
                     .label(variable.declaration, format!("reaches location {}", end - 1));
             }
         }
+        if let (Model::Vertex | Model::Geometry, "outputs", Some((property, _))) = (model, side, budget) {
+            check_room_for_built_ins(view, property, findings);
+        }
         for (built_ins, what, property, rule) in &ARRAYS {
             let arrays: Option<Vec<_>> =
                 built_ins.iter().map(|it| view.built_in_length(interface, *it)).collect();
@@ -116,9 +120,27 @@ pub(super) fn check(view: &EntryView, findings: &mut Findings) {
     }
 }
 
+/// The specification counts built-ins against the limit, and does not say where they go.
+fn check_room_for_built_ins(view: &EntryView, property: Property, findings: &mut Findings) -> Option<()> {
+    let (location, component) = view.outputs.slots.iter().flat_map(|slot| slot.words()).max()?;
+    let own = location.saturating_mul(4).saturating_add(component + 1);
+    let written = view.outputs.built_ins.iter().filter(|it| view.accesses().write(it.part).is_some());
+    let built_in = written
+        .filter_map(|it| view.footprints().bounds(it.holds))
+        .fold(0, |sum: u64, it| sum.saturating_add(it.least / 4));
+    let limit =
+        view.device.limit(property).filter(|limit| (own..own.saturating_add(built_in)).contains(limit))?;
+    let message = format!(
+        "{} outputs take {own} components, and built-ins {built_in} more; this GPU has {limit}",
+        view.kind
+    );
+    findings.add(&LOCATIONS, message).at(view.entry.declaration).severity = Severity::Warning;
+    None
+}
+
 impl<'a> EntryView<'a, '_> {
     /// `None` for an unused member of a block: compilers declare the whole of `gl_PerVertex`.
-    pub(super) fn built_in_length(
+    fn built_in_length(
         &self,
         interface: &Interface<'a>,
         built_in: BuiltIn,
