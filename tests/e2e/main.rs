@@ -7,6 +7,7 @@ mod deaths;
 mod device;
 mod guest;
 mod hostile;
+mod journals;
 mod mishaps;
 mod programs;
 mod report;

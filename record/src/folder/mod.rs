@@ -146,7 +146,7 @@ pub fn read_summary(run_folder: &Path) -> io::Result<Summary> {
 }
 
 pub fn is_run_folder(path: &Path) -> bool {
-    path.join(SUMMARY).is_file() || path.join(LOG).is_file()
+    [SUMMARY, LOG, "journal"].iter().any(|name| path.join(name).exists())
 }
 
 fn device_file(id: DeviceId) -> String {
