@@ -110,6 +110,15 @@ fn profiles_inherit_and_a_limit_that_is_not_stated_is_unknown() {
 }
 
 #[test]
+fn a_limit_counts_however_its_number_is_spelled() {
+    for spelling in ["16384.0", "\"16384\""] {
+        let game = roomy().set("SPVGUARD_TARGETS", "file#base");
+        fs::write(game.path("file"), HAND_WRITTEN.replace("16384", spelling)).unwrap();
+        assert_eq!(play(&game).summary()["targets"][0]["margins"][0]["limit"], 16384);
+    }
+}
+
+#[test]
 fn what_is_no_profile_gets_one_message_and_the_other_targets_go_on() {
     for (word, content, message) in [
         ("absent", "", "it is no file, and none of minimum-1.0"),
@@ -118,6 +127,11 @@ fn what_is_no_profile_gets_one_message_and_the_other_targets_go_on() {
         ("file", "{\0}\0", "UTF-16"),
         ("file", r#"{"profiles": {"a": {}}}"#, "no \"api-version\""),
         ("file", r#"{"profiles": {"a": {"api-version": "1.3", "profiles": ["b"]}}}"#, "builds on b"),
+        (
+            "file",
+            &HAND_WRITTEN.replace("16384", "\"16 KiB\""),
+            "maxComputeSharedMemorySize is \"16 KiB\", where a whole number",
+        ),
         ("file#other", HAND_WRITTEN, "its profiles are base, either"),
     ] {
         let game = roomy().set("SPVGUARD_TARGETS", format!("{word},amd-rx-5700"));

@@ -22,6 +22,8 @@ pub enum ProfileError {
     NoBlock(String, String),
     #[error("the profile {0} builds on {1}, which the file does not have")]
     NoParent(String, String),
+    #[error("{0} is {1}, where {2} belongs")]
+    WrongValue(&'static str, String, &'static str),
 }
 
 impl Device {
@@ -59,9 +61,9 @@ impl Device {
                 let alternatives = entry.as_array().map_or(std::slice::from_ref(entry), Vec::as_slice);
                 let blocks = alternatives.iter().map(|block| {
                     let found = block.as_str().and_then(|block| file["capabilities"].get(block));
-                    found
-                        .map(Self::from_block)
-                        .ok_or_else(|| ProfileError::NoBlock(current.into(), block.to_string()))
+                    Self::from_block(
+                        found.ok_or_else(|| ProfileError::NoBlock(current.into(), block.to_string()))?,
+                    )
                 });
                 let blocks: Vec<Self> = blocks.collect::<Result<_, _>>()?;
                 device.add(blocks.into_iter().reduce(Self::in_common).unwrap_or_default());
@@ -70,34 +72,35 @@ impl Device {
         Ok(device)
     }
 
-    fn from_block(block: &Value) -> Self {
+    fn from_block(block: &Value) -> Result<Self, ProfileError> {
         let mut device = Self::default();
         device.extensions.extend(entries(&block["extensions"]).map(|(name, _)| name.clone()));
         for (name, values) in entries(&block["features"]) {
             let members = FEATURE_STRUCTS.iter().filter(|it| it.is_named(name)).flat_map(|it| it.members);
-            device.features.extend(members.filter(|(member, _)| values[member] == true).map(|it| it.1));
+            for (member, feature) in members.filter(|it| !values[it.0].is_null()) {
+                device
+                    .features
+                    .extend((typed(member, Type::Bool, &values[member])? == true).then_some(*feature));
+            }
         }
         for (name, values) in entries(&block["properties"]) {
             if let Some(structure) = PROPERTY_STRUCTS.iter().find(|it| it.is_named(name)) {
-                device.take_fields(structure.members, values);
+                device.take_fields(structure.members, values)?;
             }
         }
-        device
+        Ok(device)
     }
 
-    fn take_fields(&mut self, fields: &[Field], values: &Value) {
+    fn take_fields(&mut self, fields: &[Field], values: &Value) -> Result<(), ProfileError> {
         for field in fields {
             match (field.key, field.kind, &values[field.name]) {
                 (_, _, Value::Null) => {}
-                // Some reports write a Boolean as 0 or 1.
-                (Some(key), Type::Bool, Value::Number(number)) => {
-                    self.raise(key, (number.as_u64() != Some(0)).into())
-                }
-                (Some(key), _, value) => self.raise(key, value.clone()),
-                (None, Type::Struct(nested), value) => self.take_fields(nested, value),
+                (Some(key), kind, value) => self.raise(key, typed(field.name, kind, value)?),
+                (None, Type::Struct(nested), value) => self.take_fields(nested, value)?,
                 (None, ..) => {}
             }
         }
+        Ok(())
     }
 
     fn in_common(mut self, other: Self) -> Self {
@@ -158,6 +161,28 @@ impl Device {
             Some((field.name.to_owned(), value))
         };
         fields.iter().filter_map(value).collect()
+    }
+}
+
+/// Tools and people write numbers as text or with a point, and Booleans as 0 or 1. A limit that
+/// was passed over for its spelling would hide a warning.
+fn typed(name: &'static str, kind: Type, value: &Value) -> Result<Value, ProfileError> {
+    let written = || value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+    let wrong = |wanted| ProfileError::WrongValue(name, value.to_string(), wanted);
+    match (kind, value) {
+        (Type::U32 | Type::I32, Value::Array(elements)) => {
+            elements.iter().map(|it| typed(name, kind, it)).collect()
+        }
+        (Type::U32 | Type::I32, _) => {
+            let number = written().trim().parse::<f64>().ok().filter(|it| it.fract() == 0.0);
+            number.map(|it| (it as i64).into()).ok_or_else(|| wrong("a whole number"))
+        }
+        (Type::Bool, _) => match written().trim() {
+            "true" | "1" => Ok(true.into()),
+            "false" | "0" => Ok(false.into()),
+            _ => Err(wrong("true or false")),
+        },
+        _ => Ok(value.clone()),
     }
 }
 
