@@ -1,6 +1,6 @@
 //! A fragment shader, against the pipeline's multisample, depth and rendering state.
 
-use super::{ENABLE_IT, Findings, PipelineView, rules};
+use super::{ENABLE_IT, EntryView, Findings, PipelineView, rules};
 use crate::StageKind;
 use crate::device::{Feature, Property};
 use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Instruction, Op};
@@ -33,7 +33,17 @@ const TILE_CAPABILITIES: [Capability; 3] = [
     Capability::TileImageStencilReadAccessEXT,
 ];
 
-pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
+pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
+    if let Some(mode) = view.inputs.built_in(BuiltIn::FullyCoveredEXT).and(view.mode(Mode::PostDepthCoverage))
+        && view.device.supports(Property::conservativeRasterizationPostDepthCoverage) == Some(false)
+    {
+        findings
+            .add(&FULLY_COVERED, "this GPU has no FullyCovered with PostDepthCoverage")
+            .at(mode.declaration);
+    }
+}
+
+pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
     if view.kind != StageKind::FRAGMENT {
         return;
     }
@@ -48,16 +58,9 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
             it.words().any(|word| word == (0, 3))
                 && module.decoration(it.variable.id, Decoration::Index) != Some(1)
         });
-    let lacks_both = device.supports(Property::conservativeRasterizationPostDepthCoverage) == Some(false);
 
     // Each row: whether the state is so, the instruction that it does not go with, and what to say.
     let clashes = [
-        (
-            lacks_both && view.inputs.built_in(BuiltIn::FullyCoveredEXT).is_some(),
-            mode(&[Mode::PostDepthCoverage]),
-            FULLY_COVERED,
-            "this GPU has no FullyCovered with PostDepthCoverage",
-        ),
         (
             state.has_alpha_to_coverage && !has_alpha,
             Some(view.entry.declaration),

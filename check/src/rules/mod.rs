@@ -59,6 +59,7 @@ const ENTRY_CHECKS: &[fn(&EntryView, &mut Findings)] = &[
     mesh::check_entry,
     cooperative::check_entry,
     rays::check_entry,
+    fragment_state::check_entry,
 ];
 
 /// These need the stage's specialization or flags.
@@ -71,7 +72,7 @@ const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
     vertex_input::check,
     tessellation::check,
     geometry_state::check,
-    fragment_state::check,
+    fragment_state::check_pipeline,
     transform_feedback::check_pipeline,
     mesh::check_pipeline,
     rays::check_pipeline,

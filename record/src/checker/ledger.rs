@@ -314,7 +314,11 @@ fn with_contexts(mut items: Vec<Made>, layouts: &[Option<Layout>]) -> Vec<Made> 
     for (made, layout) in items.iter_mut().zip(layouts) {
         let own_stages = made.own.iter().filter(|it| it.stage.is_some()).count();
         for (index, member) in made.members.iter().enumerate() {
-            let linked = if member.flags.is_linked { &linked_objects } else { &made.members };
+            let linked = match member.subject.route {
+                Route::Graphics => &made.members,
+                _ if member.flags.is_linked => &linked_objects,
+                _ => std::slice::from_ref(member),
+            };
             // A library's stages have been held against the library's own layout.
             made.own.extend(member.in_context(
                 linked,

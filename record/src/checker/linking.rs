@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use spvguard_check::StageKind;
 use spvguard_check::pipeline::{Context, Flags, Layout, State};
-use spvguard_check::{Route, StageKind};
 
 use super::subject::Subject;
 
@@ -44,8 +44,7 @@ impl Member {
 
     fn previous<'a>(&self, linked: &'a [Member]) -> Option<&'a Member> {
         let place = |member: &Member| StageKind::GRAPHICS.iter().position(|kind| *kind == member.kind());
-        let own =
-            place(self).filter(|_| [Route::Graphics, Route::ShaderObject].contains(&self.subject.route))?;
+        let own = place(self)?;
         // Shader groups bring a kind of stage twice, and then we cannot tell which go together.
         let is_single =
             |member: &&Member| linked.iter().filter(|other| other.kind() == member.kind()).count() == 1;

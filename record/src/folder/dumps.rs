@@ -68,7 +68,11 @@ impl Dumps {
         self.stems.insert(shader.hash, is_saved.then_some(stem)?);
 
         if case.findings.iter().all(|it| it.source == Source::Rules) {
-            self.add_command(files, shader.hash, "To validate it for this device", case.options);
+            let purpose = match case.findings {
+                [] => "To validate it for this device",
+                _ => "The finding below is not from spirv-val. To run that too",
+            };
+            self.add_command(files, shader.hash, purpose, case.options);
         }
         let stages = self.unlisted.remove(&shader.hash).unwrap_or_default();
         for (route, stage) in stages.iter().flat_map(|packed| postcard::from_bytes(packed)) {

@@ -13,7 +13,7 @@ use crate::os;
 
 pub const SEGMENT_SIZE: u64 = 4 << 20;
 /// Mapped pages count as the game's memory. A burst beyond these is written with system calls.
-const MOST_MAPPED: usize = 4;
+const MOST_MAPPED: usize = 3;
 const PAGE_SIZE: usize = 4096;
 
 pub struct Segment {
