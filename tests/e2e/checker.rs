@@ -62,8 +62,6 @@ fn the_process_has_nothing_of_the_games() {
 
 #[test]
 fn long_play_does_not_fill_the_disk_and_live_code_stays() {
-    const LIBRARIES: &str =
-        "1.3 VK_KHR_pipeline_library VK_EXT_graphics_pipeline_library graphicsPipelineLibrary";
     let vertex = shader("Vertex", "");
     for game in Game::both_ways() {
         let run = game.on_fake(&generous()).start(|| {

@@ -33,6 +33,8 @@ mod prelude {
 
     pub const REFUSED: vk::Result = vk::Result::ERROR_VALIDATION_FAILED_EXT;
     pub const INLINE: &str = "VK_KHR_maintenance5 maintenance5";
+    pub const LIBRARIES: &str =
+        "1.3 VK_KHR_pipeline_library VK_EXT_graphics_pipeline_library graphicsPipelineLibrary";
     pub const NONE: [&str; 0] = [];
 
     /// A game on a driver that accepts anything.

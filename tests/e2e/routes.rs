@@ -7,8 +7,6 @@ use vk::{GraphicsPipelineLibraryFlagsEXT as Subset, Handle};
 
 use crate::prelude::*;
 
-const LIBRARIES: &str =
-    "1.3 VK_KHR_pipeline_library VK_EXT_graphics_pipeline_library graphicsPipelineLibrary";
 const RAYS: &str = "VK_KHR_deferred_host_operations VK_KHR_acceleration_structure VK_KHR_ray_tracing_pipeline rayTracingPipeline";
 const GARBAGE: usize = 0xdead_0000;
 

@@ -133,7 +133,10 @@ impl Examination<'_> {
 
     fn apply_rules(&mut self, question: Question) -> Vec<Finding> {
         let Criteria { profile, policy, .. } = &*self.job.criteria;
-        self.run(Step::Rules { question, profile: profile.clone(), targets: policy.targets.clone() })
+        let step = Step::Rules { question, profile: profile.clone(), targets: policy.targets.clone() };
+        let outcome = self.run(step);
+        self.demands = outcome.demands;
+        outcome.findings
     }
 
     fn validate_for_targets(&mut self) -> Vec<Finding> {
@@ -165,7 +168,7 @@ impl Examination<'_> {
         if let Some(program) = self.validators.chosen() {
             return self.validate_with(program, options);
         }
-        let findings = self.run(Step::Validate(options.clone()));
+        let findings = self.run(Step::Validate(options.clone())).findings;
         if findings.is_empty() || novelty(&self.module).is_none() {
             return findings;
         }
@@ -179,7 +182,7 @@ impl Examination<'_> {
     }
 
     fn passes_built_in(&mut self) -> bool {
-        self.run(Step::Validate(self.job.criteria.options.clone())).is_empty()
+        self.run(Step::Validate(self.job.criteria.options.clone())).findings.is_empty()
     }
 
     fn validate_with(&mut self, program: &OsStr, options: &Options) -> Vec<Finding> {
@@ -228,7 +231,7 @@ impl Examination<'_> {
                 "modules too new for the built-in validator are not validated again with their specialization values (06849)"
             );
         } else {
-            return self.run(Step::ValidateSpecialized(stage, self.job.criteria.options.clone()));
+            return self.run(Step::ValidateSpecialized(stage, self.job.criteria.options.clone())).findings;
         }
         self.is_partial = true;
         Vec::new()
@@ -236,23 +239,17 @@ impl Examination<'_> {
 
     fn listing(&mut self) -> Listing {
         let is_readable = rules::code::is_whole(&self.module);
-        let text =
-            is_readable.then(|| self.sandbox.run(self.task(Step::Disassemble)).ok()?.listing).flatten();
+        let text = is_readable.then(|| self.run(Step::Disassemble).listing).flatten();
         text.map_or_else(|| Listing::plain(&self.module), Listing::new)
     }
 
-    fn run(&mut self, step: Step) -> Vec<Finding> {
-        let who = step.who();
-        match self.sandbox.run(self.task(step)) {
-            Ok(Outcome { findings, demands, .. }) => {
-                self.demands = Some(demands).filter(|it| *it != Demands::default()).unwrap_or(self.demands);
-                findings
-            }
-            Err(failure) => vec![failure.finding(who, self.job.subject.route)],
-        }
-    }
-
-    fn task(&self, step: Step) -> Task {
-        Task { code: self.code.clone(), route: self.job.subject.route, step }
+    /// A step that fails gives the finding that says so.
+    fn run(&mut self, step: Step) -> Outcome {
+        let (who, route) = (step.who(), self.job.subject.route);
+        let outcome = self.sandbox.run(Task { code: self.code.clone(), route, step });
+        outcome.unwrap_or_else(|failure| Outcome {
+            findings: vec![failure.finding(who, route)],
+            ..Outcome::default()
+        })
     }
 }

@@ -144,7 +144,7 @@ impl Tally {
         };
         (summary.offenders, summary.unchecked) =
             (modules_with(Severity::Error), modules_with(Severity::Unchecked));
-        summary.ignored += self.ignored.len() as u64;
+        summary.ignored = self.ignored.len() as u64;
         for target in &mut summary.targets {
             target.warnings = self
                 .groups
