@@ -9,15 +9,10 @@ command -v c++ >/dev/null || need_packages g++
 # From the root, so that Cargo reads the project's configuration.
 (cd "$root" && cargo build --release --locked --workspace)
 built=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}/release" && pwd)
-cp "$root/manifest/VkLayer_spvguard.json" "$built/"
 
 if [ $# -eq 0 ]; then
     # The second has lavapipe, which the loader offers where there is no GPU.
     [ -n "${VK_DRIVER_FILES:-}" ] || need_packages libvulkan1 mesa-vulkan-drivers
     set -- "$built/demo"
 fi
-# The loader does not read the first variable where the second is set.
-export VK_ADD_LAYER_PATH=$built${VK_ADD_LAYER_PATH:+:$VK_ADD_LAYER_PATH}
-[ -z "${VK_LAYER_PATH:-}" ] || export VK_LAYER_PATH=$built:$VK_LAYER_PATH
-export VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_validation${VK_INSTANCE_LAYERS:+:$VK_INSTANCE_LAYERS}
-exec "$@"
+exec "$built/spvguard" run -- "$@"

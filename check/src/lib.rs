@@ -4,6 +4,7 @@
 //! hang on a bad module: the caller decides where that may happen.
 #![deny(unsafe_code)]
 
+mod demand;
 pub mod device;
 mod finding;
 mod generated;
@@ -15,6 +16,7 @@ mod stage;
 pub mod targets;
 pub mod validator;
 
+pub use demand::{Demand, Resource};
 pub use device::Device;
 pub use finding::{Count, Finding, Place, Severity, Source};
 pub use generated::values;

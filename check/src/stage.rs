@@ -2,9 +2,10 @@
 //!
 //! These types are part of the journal's format.
 
-use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::spirv::{ExecutionModel, SpecConstant};
@@ -18,6 +19,8 @@ pub enum Route {
     Graphics,
     RayTracing,
     RayTracingNv,
+    /// No call: the module lay in a file, with no pipeline.
+    Alone,
 }
 
 impl Route {
@@ -161,6 +164,16 @@ impl Specialization {
 }
 
 impl MapEntry {
+    /// Where the value of an entry lies in data of this size. `None` where it has none.
+    pub fn range(offset: u32, size: u64, data_size: u64) -> Option<Range<u64>> {
+        Some(offset.into()..u64::from(offset).checked_add(size)?)
+            .filter(|it| size <= 8 && it.end <= data_size)
+    }
+
+    /// `bytes` are those of `range`.
+    pub fn value_of(bytes: &[u8]) -> u64 {
+        bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
+    }
     /// With an entry of another size, what the driver makes of the constant is unknown.
     pub fn value_for(&self, constant: &SpecConstant) -> Option<u64> {
         self.value.filter(|_| self.size == constant.size())

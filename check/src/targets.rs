@@ -1,11 +1,10 @@
 //! Other GPUs: the built-in ones, and what a finding on one of them is worth.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::device::{Feature, Property};
 use crate::generated::targets::TARGETS;
-use crate::{Device, Finding, Severity, StageKind};
+use crate::{Device, Finding, Severity};
 
 pub struct BuiltIn {
     pub name: &'static str,
@@ -20,6 +19,10 @@ pub struct BuiltIn {
 
 pub fn built_in() -> &'static [BuiltIn] {
     TARGETS
+}
+
+pub fn find(name: &str) -> Option<&'static BuiltIn> {
+    TARGETS.iter().find(|it| it.name.eq_ignore_ascii_case(name))
 }
 
 impl BuiltIn {
@@ -60,25 +63,4 @@ pub fn as_warnings(found: Vec<Finding>, anywhere: &[Finding], name: &str) -> Vec
             }
         });
     warnings.collect()
-}
-
-/// What a stage asks of a workgroup.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Demands {
-    pub shared_memory: u64,
-    pub invocations: u64,
-}
-
-impl Demands {
-    /// Each demand with what it is called, and the limit on it in this kind of stage.
-    pub fn with_limits(self, kind: StageKind) -> impl Iterator<Item = (&'static str, u64, Property)> {
-        let limits = match kind {
-            StageKind::TASK => [Property::maxTaskSharedMemorySize, Property::maxTaskWorkGroupInvocations],
-            StageKind::MESH => [Property::maxMeshSharedMemorySize, Property::maxMeshWorkGroupInvocations],
-            _ => [Property::maxComputeSharedMemorySize, Property::maxComputeWorkGroupInvocations],
-        };
-        [("shared memory", self.shared_memory, limits[0]), ("workgroup", self.invocations, limits[1])]
-            .into_iter()
-            .filter(|it| it.1 > 0)
-    }
 }

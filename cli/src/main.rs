@@ -1,22 +1,35 @@
 //! The `spvguard` program.
 
 mod catalogue;
+mod check;
+mod inputs;
+mod local;
+mod play;
 mod report;
+mod runs;
+mod setup;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use spvguard_record::settings::Settings;
 use spvguard_record::{Printable, checker, protocol};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const FOUND_ERRORS: u8 = 1;
 /// The job could not be done. clap exits with the same for bad arguments.
 const FAILED: u8 = 2;
 
+const EXAMPLES: &str = "Examples:
+  spvguard run -- vkcube                      play with the layer on
+  spvguard check --device local shaders/      check files against this machine's GPU
+  spvguard install && spvguard doctor         then SPVGUARD=1 turns the layer on in any program";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(name = "spvguard", version, about, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -24,26 +37,44 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program with the layer on, and print the summary at its end
+    Run(play::Arguments),
+    /// Check shaders without playing: files, folders, archives, caches and earlier runs
+    Check(check::Arguments),
     /// Show a run, after checking what its journal still holds
-    Report {
-        /// A run folder, or a folder of runs for its latest [default: SPVGUARD_DUMP_DIR]
-        run: Option<PathBuf>,
-    },
-    /// List every rule, with what it means and how it is usually fixed
-    Rules {
-        #[arg(long, value_enum, default_value_t)]
-        format: catalogue::Format,
-    },
-    /// Show one rule
+    Report(report::Arguments),
+    /// Show what a rule means and how it is usually fixed
     Explain {
         /// Its id, or the number at the end of it
         id: String,
     },
-    /// List the GPUs and profiles that SPVGUARD_TARGETS knows by name
+    /// List every rule
+    Rules {
+        #[arg(long, value_enum, default_value_t)]
+        format: catalogue::Format,
+    },
+    /// List the GPUs and profiles that --device and --targets know by name
     Targets {
         #[arg(long, value_enum, default_value_t)]
         format: catalogue::Format,
     },
+    /// Register the layer for this user, so that SPVGUARD=1 turns it on; needs no root
+    Install {
+        /// Write only below this folder [default: ~/.local, or %LOCALAPPDATA%\spvguard\program]
+        #[arg(long, value_name = "DIR")]
+        prefix: Option<PathBuf>,
+    },
+    /// Remove what install laid down
+    Uninstall {
+        /// As given to install [default: where this program was installed, or else install's default]
+        #[arg(long, value_name = "DIR")]
+        prefix: Option<PathBuf>,
+    },
+    /// Prove that the installed layer catches a faulty shader, or name what is missing
+    Doctor,
+    /// Started by doctor
+    #[command(hide = true)]
+    Probe,
     /// Started by the layer
     #[command(hide = true)]
     Checker { protocol: u32 },
@@ -53,29 +84,58 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome: Result<()> = match Arguments::parse().command {
-        Command::Report { run } => report::report(run).and_then(show),
-        Command::Rules { format } => show(catalogue::rules(format)),
-        Command::Explain { id } => catalogue::explain(&id).and_then(show),
-        Command::Targets { format } => show(catalogue::targets(format)),
-        Command::Checker { protocol: protocol::VERSION } => checker::serve_as_process().map_err(Into::into),
+    perform(Arguments::parse().command).unwrap_or_else(|error| {
+        say(error);
+        FAILED.into()
+    })
+}
+
+fn perform(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Run(arguments) => return play::play(arguments),
+        Command::Check(arguments) => return check::check(&arguments),
+        Command::Report(arguments) => report::report(&arguments)?,
+        Command::Explain { id } => show(&catalogue::explain(&id)?)?,
+        Command::Rules { format } => show(&catalogue::rules(format))?,
+        Command::Targets { format } => show(&catalogue::targets(format))?,
+        Command::Install { prefix } => show(&setup::install(prefix)?)?,
+        Command::Uninstall { prefix } => show(&setup::uninstall(prefix)?)?,
+        Command::Doctor => setup::doctor()?,
+        Command::Probe => setup::probe()?,
+        Command::Checker { protocol: protocol::VERSION } => checker::serve_as_process()?,
         // The layer says so, where the user has sent its log.
-        Command::Checker { .. } => return FAILED.into(),
-        Command::Worker => checker::work().map_err(Into::into),
-    };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("spvguard: {}", Printable(error));
-            FAILED.into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        Command::Checker { .. } => return Ok(FAILED.into()),
+        Command::Worker => checker::work()?,
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// A reader such as `head` may leave early.
-fn show(text: String) -> Result<()> {
+fn show(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// One line on stderr.
+fn say(message: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "spvguard: {}", Printable(message));
+}
+
+fn settings() -> Settings {
+    let settings = Settings::read(Vec::new());
+    settings.complaints.iter().for_each(say);
+    settings
+}
+
+/// For `map_err`: puts the path before an error.
+fn at<E: std::fmt::Display>(path: &std::path::Path) -> impl Fn(E) -> String {
+    move |error| format!("{}: {error}", path.display())
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

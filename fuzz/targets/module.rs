@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
     let specialization = Specialization { entries: entries.collect(), data_size: 4, ..Default::default() };
     _ = (novelty(&module), with_values(&module, &specialization));
 
-    let mut findings = rules::check_module(code, None, Route::Module, &DEVICE);
+    let mut findings = rules::check_module(&module, code.len(), None, Route::Alone, &DEVICE);
     for entry in module.entry_points().take(2) {
         let stage = Stage {
             kind: StageKind::of(entry.model),
@@ -46,8 +46,8 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
             state,
             ..Context::default()
         };
-        findings.extend(rules::check_in_pipeline(code, &stage, code, &context, Route::Graphics, &DEVICE));
-        findings.extend(rules::check_stage(code, &stage, Route::Graphics, &DEVICE));
+        findings.extend(rules::check_in_pipeline(&module, &stage, &module, &context, Route::Graphics, &DEVICE));
+        findings.extend(rules::check_stage(&module, &stage, Route::Graphics, &DEVICE));
     }
     let listing = Listing::plain(&module);
     assert!(

@@ -7,6 +7,7 @@ use std::mem::transmute;
 use ash::vk;
 use spvguard_check::Severity;
 use spvguard_check::device::ApiVersion;
+use spvguard_record::gpu::Queries;
 use spvguard_record::protocol::Notice;
 use spvguard_record::recorder::Recorder;
 
@@ -107,6 +108,17 @@ unsafe extern "system" fn destroy_instance(handle: vk::Instance, allocator: *con
 }
 
 impl Instance {
+    pub fn queries(&self) -> Queries {
+        let has_extension = self.extensions.contains("VK_KHR_get_physical_device_properties2");
+        Queries {
+            api_version: self.api_version,
+            properties: self.next.properties,
+            properties2: self.next.properties2,
+            properties2_khr: self.next.properties2_khr.filter(|_| has_extension),
+            extensions: self.next.device_extensions,
+            matrices: self.next.matrices,
+        }
+    }
     pub fn has_debug_utils(&self) -> bool {
         self.extensions.contains("VK_EXT_debug_utils")
     }

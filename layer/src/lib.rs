@@ -19,8 +19,6 @@ use ash::vk;
 
 use loader::NegotiateLayerInterface;
 
-const LAYER_NAME: &str = "VK_LAYER_SPVGUARD_validation";
-
 /// The library's one export.
 ///
 /// # Safety

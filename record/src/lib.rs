@@ -5,6 +5,8 @@
 #[cfg(feature = "validator")]
 pub mod checker;
 pub mod folder;
+#[allow(unsafe_code)]
+pub mod gpu;
 mod hash;
 pub mod journal;
 pub mod log;
@@ -12,11 +14,14 @@ pub mod log;
 pub mod os;
 pub mod protocol;
 pub mod recorder;
+pub mod roll;
 pub mod settings;
 mod text;
 
 pub use hash::ShaderHash;
-pub use text::Printable;
+pub use text::{Printable, counted};
+
+pub const LAYER_NAME: &str = "VK_LAYER_SPVGUARD_validation";
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

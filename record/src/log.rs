@@ -28,15 +28,29 @@ pub struct LogSettings {
     pub level: Level,
     /// Takes the log in place of stderr.
     pub file: Option<OsString>,
+    /// `spvguard run` prints the totals, so they do not go to stderr.
+    pub leaves_out_totals: bool,
 }
+
+impl LogSettings {
+    /// Only the run's own log is written.
+    pub fn silent() -> Self {
+        Self { level: Level::Off, ..Self::default() }
+    }
+}
+
+/// The `tracing` target of a run's totals.
+pub const TOTALS: &str = "totals";
 
 struct Outputs {
     level: Level,
+    leaves_out_totals: bool,
     file: Option<File>,
     run_log: Option<File>,
 }
 
-static OUTPUTS: RwLock<Outputs> = RwLock::new(Outputs { level: Level::Info, file: None, run_log: None });
+static OUTPUTS: RwLock<Outputs> =
+    RwLock::new(Outputs { level: Level::Info, leaves_out_totals: false, file: None, run_log: None });
 
 /// Until `direct` is called, the log goes to stderr.
 pub fn install() {
@@ -51,9 +65,24 @@ pub fn direct(settings: &LogSettings, run_log: Option<&Path>) -> io::Result<()> 
         Err(error) => (None, Err(error)),
     };
     // A run folder that cannot be written is reported where its journal fails.
-    *OUTPUTS.write() =
-        Outputs { level: settings.level, file, run_log: run_log.and_then(|it| append(it).ok()) };
+    *OUTPUTS.write() = Outputs {
+        level: settings.level,
+        leaves_out_totals: settings.leaves_out_totals,
+        file,
+        run_log: run_log.and_then(|it| append(it).ok()),
+    };
     install();
+    outcome
+}
+
+/// Runs `work` with the log going to this run's file alone.
+pub fn aside<T>(run_log: &Path, work: impl FnOnce() -> T) -> T {
+    let run_log = File::options().create(true).append(true).open(run_log).ok();
+    let quiet = Outputs { level: Level::Off, leaves_out_totals: false, file: None, run_log };
+    let before = std::mem::replace(&mut *OUTPUTS.write(), quiet);
+    install();
+    let outcome = work();
+    *OUTPUTS.write() = before;
     outcome
 }
 
@@ -93,6 +122,7 @@ impl Subscriber for Log {
             if level <= outputs.level {
                 _ = match outputs.file.as_ref() {
                     Some(mut file) => file.write_all(text.as_bytes()),
+                    None if outputs.leaves_out_totals && event.metadata().target() == TOTALS => Ok(()),
                     None => io::stderr().write_all(text.as_bytes()),
                 };
             }

@@ -15,6 +15,14 @@ impl<T: fmt::Display> fmt::Display for Printable<T> {
     }
 }
 
+/// A text file's content, without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    if bytes.contains(&0) {
+        return Err("it is not UTF-8 text (is it UTF-16?)");
+    }
+    Ok(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into())
+}
+
 /// The first `limit` letters, with a mark where there were more.
 pub fn clipped(text: &str, limit: usize) -> String {
     text.char_indices().nth(limit).map_or(text.into(), |(end, _)| format!("{}...", &text[..end]))

@@ -40,12 +40,13 @@ proptest! {
     #[test]
     fn every_finding_points_into_the_listing(words in mutant()) {
         static DEVICE: std::sync::LazyLock<spvguard_check::Device> = std::sync::LazyLock::new(devices::generous);
-        let (code, module) = (words.iter().flat_map(|it| it.to_ne_bytes()).collect::<Vec<_>>(), Module::read(&words));
+        let module = Module::read(&words);
+        prop_assert_eq!(module.is_whole(), spvguard_check::spirv::is_whole(&words));
         let kind = module.entry_points().next().map_or(StageKind::COMPUTE, |it| StageKind::of(it.model));
         let stage = Stage { kind, entry: Some("main".into()), ..Stage::default() };
         let state = State { attributes: Some(Vec::new()), topology: Some(0), stream: Some(1), ..State::default() };
         let context = Context { stages: kind.0, previous: Some(stage.clone().into()), layout: Some(Default::default()), state, ..Context::default() };
-        let findings = [rules::check_module(&code, None, Route::Module, &DEVICE), rules::check_stage(&code, &stage, Route::Compute, &DEVICE), rules::check_in_pipeline(&code, &stage, &code, &context, Route::Graphics, &DEVICE)];
+        let findings = [rules::check_module(&module, 4 * words.len(), None, Route::Alone, &DEVICE), rules::check_stage(&module, &stage, Route::Compute, &DEVICE), rules::check_in_pipeline(&module, &stage, &module, &context, Route::Graphics, &DEVICE)];
         let listing = Listing::plain(&module);
         for place in findings.concat().iter().flat_map(|it| &it.places) {
             let op = format!("Op{}", module.instructions[place.instruction].op);

@@ -1,5 +1,6 @@
 //! Sizes of workgroups and of shared memory, where a first attempt goes wrong.
 
+use spvguard_check::spirv::{self, Module};
 use spvguard_check::{Finding, MapEntry, Route, Severity, Specialization, Stage, StageKind, Supply, rules};
 use spvguard_tests::assembly::{assemble, compute};
 use spvguard_tests::{devices, run::short_id};
@@ -23,7 +24,7 @@ fn check(code: &[u8], entry: &str, values: &[u64]) -> Vec<Finding> {
         supply: Supply { module: true, ..Supply::default() },
         ..Stage::default()
     };
-    rules::check_stage(code, &stage, Route::Compute, &devices::generous())
+    rules::check_stage(&Module::read(&spirv::words(code)), &stage, Route::Compute, &devices::generous())
 }
 
 fn verdict(text: &str, values: &[u64]) -> String {

@@ -57,6 +57,11 @@ impl Game {
         self
     }
 
+    pub fn unset(mut self, name: &str) -> Self {
+        self.variables.remove(OsStr::new(name));
+        self
+    }
+
     pub fn mode(self, mode: &str) -> Self {
         self.set("SPVGUARD_MODE", mode)
     }

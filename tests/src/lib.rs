@@ -2,12 +2,14 @@
 //! shaders, and a harness that plays a game under the layer.
 
 pub mod assembly;
+pub mod containers;
 pub mod devices;
 pub mod game;
 pub mod gpu;
 pub mod machine;
 pub mod run;
 pub mod samples;
+pub mod shell;
 
 /// The name that the layer gives a shader.
 pub fn hash(code: &[u8]) -> String {

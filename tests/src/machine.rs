@@ -93,6 +93,15 @@ pub fn material(name: &str) -> Option<PathBuf> {
     needed(folder.filter(|it| it.exists()), &format!("{name} in SPVGUARD_TEST_MATERIAL"))
 }
 
+/// An archive of `scripts/package.sh`, by the end of its name.
+pub fn package(ending: &str) -> Option<PathBuf> {
+    let files = env::var_os("SPVGUARD_TEST_DIST").map(|it| files_in(it.as_ref())).unwrap_or_default();
+    needed(
+        files.into_iter().find(|it| it.to_string_lossy().ends_with(ending)),
+        &format!("*{ending} in SPVGUARD_TEST_DIST"),
+    )
+}
+
 /// Sorted, and with those of the folders below.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use super::{ApiVersion, Device, Feature, Property};
+use crate::generated::requirements::CAPABILITIES;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Requirement {
@@ -14,6 +17,21 @@ pub enum Requirement {
 }
 
 impl Device {
+    /// Sets every property that some capability turns on.
+    pub fn support_every_capability(&mut self) {
+        for requirement in CAPABILITIES.iter().flat_map(|row| row.1) {
+            match *requirement {
+                Requirement::Property(property, "VK_TRUE", _) => {
+                    _ = self.properties.insert(property, true.into())
+                }
+                Requirement::Property(property, bit, _) => {
+                    let flags = self.properties.entry(property).or_insert(Value::Array(Vec::new()));
+                    flags.as_array_mut().into_iter().for_each(|flags| flags.push(bit.into()));
+                }
+                _ => {}
+            }
+        }
+    }
     /// `None` where none is met and one turns on a property that is unknown.
     pub fn meets_any(&self, alternatives: &[Requirement]) -> Option<bool> {
         let answers = || alternatives.iter().map(|requirement| self.meets(requirement));

@@ -32,18 +32,12 @@ rules! {
         "compile it to SPIR-V to have it checked";
 }
 
-/// Whether every instruction is there to read. If not, `check` has said why, and a validator
-/// would only say it again.
-pub fn is_whole(module: &Module) -> bool {
-    module.words.first() == Some(&MAGIC) && module.words.len() >= HEADER_WORDS && module.broken_at.is_none()
-}
-
-pub(super) fn check(code: &[u8], flaw: Option<Flaw>, view: &ModuleView, findings: &mut Findings) {
-    let size = Count(code.len() as u64);
+pub(super) fn check(bytes: usize, flaw: Option<Flaw>, view: &ModuleView, findings: &mut Findings) {
+    let size = Count(bytes as u64);
     if flaw == Some(Flaw::Misaligned) {
         findings.add(&ALIGNED, "pCode is not aligned to 4 bytes");
     }
-    match (flaw, code.first_chunk().map(|word| u32::from_ne_bytes(*word))) {
+    match (flaw, view.module.words.first().copied()) {
         (Some(Flaw::Null), _) => _ = findings.add(&POINTER, "pCode is null"),
         (Some(Flaw::TooLarge { size }), _) => {
             findings.add(
@@ -51,9 +45,9 @@ pub(super) fn check(code: &[u8], flaw: Option<Flaw>, view: &ModuleView, findings
                 format!("the code has {} bytes; we read up to {}", Count(size), Count(MAX_CODE_SIZE)),
             );
         }
-        _ if code.is_empty() => _ = findings.add(&NOT_EMPTY, "codeSize is 0"),
+        _ if bytes == 0 => _ = findings.add(&NOT_EMPTY, "codeSize is 0"),
         (_, Some(MAGIC)) => {
-            if !code.len().is_multiple_of(4) {
+            if !bytes.is_multiple_of(4) {
                 findings.add(&WHOLE_WORDS, format!("codeSize is {size}, which is not a multiple of 4"));
             }
             check_instructions(view.module, findings);

@@ -1,6 +1,6 @@
 //! Formats, texel offsets and input attachments.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{EntryView, Findings, ModuleView, Rule, rules};
 use crate::device::{ApiVersion, Feature, Property};
@@ -134,7 +134,7 @@ fn offsets(instruction: Instruction) -> impl Iterator<Item = Id> {
 }
 
 fn check_attachments(view: &EntryView, findings: &mut Findings) {
-    let mut readers = HashMap::new();
+    let mut readers = HashMap::default();
     for variable in &view.usage.variables {
         let index = view.module.decoration(variable.id, Decoration::InputAttachmentIndex);
         // Depth is read as a float, and stencil as an integer.

@@ -1,6 +1,6 @@
 //! A stage's inputs, against the outputs of the stage before it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{EntryView, Findings, PipelineView, rules};
 use crate::device::Feature;
@@ -29,7 +29,7 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
     else {
         return;
     };
-    let mut outputs: HashMap<_, Vec<&Slot>> = HashMap::new();
+    let mut outputs: HashMap<_, Vec<&Slot>> = HashMap::default();
     for slot in &previous.outputs.slots {
         slot.words().for_each(|word| outputs.entry(word).or_default().push(slot));
     }

@@ -1,5 +1,6 @@
 //! Our own checks, a topic to a file. Each runs as early as all that it needs is known.
 
+mod alone;
 mod atomics;
 mod capabilities;
 pub mod catalogue;
@@ -28,14 +29,15 @@ mod vertex_input;
 mod view;
 mod workgroup_size;
 
+use std::cell::LazyCell;
+
 use rule::{ENABLE_IT, rules};
 pub use rule::{Findings, Rule};
 use view::{EntryView, ModuleView, PipelineView};
 
 use crate::pipeline::Context;
-use crate::spirv::{self, EntryPoint, Module, StorageClass};
-use crate::targets::Demands;
-use crate::{Device, Finding, Flaw, Route, Stage, StageKind};
+use crate::spirv::{EntryPoint, Module, StorageClass};
+use crate::{Demand, Device, Finding, Flaw, Resource, Route, Stage, StageKind};
 
 const MODULE_CHECKS: &[fn(&ModuleView, &mut Findings)] = &[
     capabilities::check,
@@ -80,21 +82,32 @@ const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
 ];
 
 /// The rules that hold for a module, whichever of its entry points is used.
-pub fn check_module(code: &[u8], flaw: Option<Flaw>, route: Route, device: &Device) -> Vec<Finding> {
-    let words = spirv::words(code);
-    let module = Module::read(&words);
-    let view = ModuleView::new(&module, device, None);
+/// `size` is that of the code in bytes.
+pub fn check_module(
+    module: &Module,
+    size: usize,
+    flaw: Option<Flaw>,
+    route: Route,
+    device: &Device,
+) -> Vec<Finding> {
+    let view = ModuleView::new(module, device, None);
     let mut findings = Findings::new(route);
-    code::check(code, flaw, &view, &mut findings);
+    code::check(size, flaw, &view, &mut findings);
     MODULE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
+    let defaults = LazyCell::new(|| ModuleView::new(module, device, Some(&Stage::default())));
+    let mut of_stages = Vec::new();
     // What a cut-off module lacks may only be missing.
-    for entry in module.entry_points().filter(|_| code::is_whole(&module)) {
+    for entry in module.entry_points().filter(|_| module.is_whole()) {
         findings.entry = Some((StageKind::of(entry.model), entry.name.clone()));
-        check_entry(&EntryView::new(&view, entry), &mut findings);
+        let view = EntryView::new(&view, entry);
+        check_entry(&view, &mut findings);
+        if route == Route::Alone {
+            of_stages.extend(alone::check(&view, &defaults));
+        }
     }
 
-    let mut findings = findings.into_list();
-    findings.iter_mut().filter(|it| it.entry.is_none()).for_each(|finding| attribute(finding, &module));
+    let mut findings = [findings.into_list(), of_stages].concat();
+    findings.iter_mut().filter(|it| it.entry.is_none()).for_each(|finding| attribute(finding, module));
     findings
 }
 
@@ -110,17 +123,15 @@ pub fn check_stage_setup(stage: &Stage, route: Route, device: &Device) -> Vec<Fi
 }
 
 /// The rules that hold for the entry point in use, after specialization.
-pub fn check_stage(code: &[u8], stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
-    let words = spirv::words(code);
-    let module = Module::read(&words);
+pub fn check_stage(module: &Module, stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
     let mut findings = Findings::new(route);
     stage_setup::check(stage, device, &mut findings);
-    specialization::check(&module, &stage.specialization, &mut findings);
-    let Some(entry) = stage_setup::entry_point(&module, stage) else {
-        stage_setup::report_missing_entry(&module, stage, &mut findings);
+    specialization::check(module, &stage.specialization, &mut findings);
+    let Some(entry) = stage_setup::entry_point(module, stage) else {
+        stage_setup::report_missing_entry(module, stage, &mut findings);
         return findings.into_list();
     };
-    let specialized = ModuleView::new(&module, device, Some(stage));
+    let specialized = ModuleView::new(module, device, Some(stage));
     let view = EntryView::new(&specialized, entry);
     STAGE_CHECKS.iter().for_each(|check| check(&view, stage, &mut findings));
     [findings.into_list(), decided_by_values(&view, route)].concat()
@@ -133,7 +144,7 @@ fn decided_by_values(view: &EntryView, route: Route) -> Vec<Finding> {
         check_entry(view, &mut findings);
         findings.into_list()
     };
-    let has_constants = view.module.spec_constants().next().is_some() && code::is_whole(view.module);
+    let has_constants = view.module.spec_constants().next().is_some() && view.module.is_whole();
     let mut findings = if has_constants { run(view) } else { Vec::new() };
     if !findings.is_empty() {
         let reported =
@@ -145,17 +156,15 @@ fn decided_by_values(view: &EntryView, route: Route) -> Vec<Finding> {
 
 /// The rules between a stage and its layout, its pipeline's state, and the stage before it.
 pub fn check_in_pipeline(
-    code: &[u8],
+    module: &Module,
     stage: &Stage,
-    previous_code: &[u8],
+    previous_module: &Module,
     context: &Context,
     route: Route,
     device: &Device,
 ) -> Vec<Finding> {
-    let words = [code, previous_code].map(spirv::words);
-    let [module, previous_module] = words.each_ref().map(|words| Module::read(words));
-    let whole = ModuleView::new(&module, device, Some(stage));
-    let previous_whole = ModuleView::new(&previous_module, device, context.previous.as_deref());
+    let whole = ModuleView::new(module, device, Some(stage));
+    let previous_whole = ModuleView::new(previous_module, device, context.previous.as_deref());
     let mut findings = Findings::new(route);
     if let Some(own) = stage_view(&whole, stage) {
         let previous = context.previous.as_ref().and_then(|stage| stage_view(&previous_whole, stage));
@@ -166,20 +175,28 @@ pub fn check_in_pipeline(
 }
 
 fn stage_view<'a, 'v>(whole: &'v ModuleView<'a>, stage: &Stage) -> Option<EntryView<'a, 'v>> {
-    let entry = stage_setup::entry_point(whole.module, stage).filter(|_| code::is_whole(whole.module))?;
+    let entry = stage_setup::entry_point(whole.module, stage).filter(|_| whole.module.is_whole())?;
     Some(EntryView::new(whole, entry))
 }
 
-/// What a stage asks of a workgroup, whatever the device.
-pub fn demands(code: &[u8], stage: &Stage) -> Demands {
-    let (words, device) = (spirv::words(code), Device::default());
-    let module = Module::read(&words);
-    let whole = ModuleView::new(&module, &device, Some(stage));
-    let demands = stage_view(&whole, stage).map(|view| Demands {
-        shared_memory: shared_memory::total(&view, StorageClass::Workgroup).least,
-        invocations: view.workgroup_size().map_or(0, |size| size.least_invocations()),
+/// Without a stage, those of every entry point with the constants' defaults.
+pub fn demands(module: &Module, stage: Option<&Stage>) -> Vec<Demand> {
+    let (device, defaults) = (Device::default(), Stage::default());
+    let whole = LazyCell::new(|| ModuleView::new(module, &device, Some(stage.unwrap_or(&defaults))));
+    let entries = match stage {
+        Some(stage) => Vec::from_iter(stage_setup::entry_point(module, stage)),
+        None => module.entry_points().collect(),
+    };
+    let is_wanted = |entry: &EntryPoint| StageKind::of(entry.model).has_workgroups() && module.is_whole();
+    let demands = entries.into_iter().filter(is_wanted).flat_map(|entry| {
+        let view = EntryView::new(&whole, entry);
+        [
+            (Resource::SharedMemory, shared_memory::total(&view, StorageClass::Workgroup).least),
+            (Resource::Invocations, view.workgroup_size().map_or(0, |size| size.least_invocations())),
+        ]
+        .map(|(resource, amount)| Demand { kind: view.kind, resource, amount })
     });
-    demands.unwrap_or_default()
+    demands.filter(|it| it.amount > 0).collect()
 }
 
 /// Names the first entry point that reaches the finding's instruction, or else the module's first.

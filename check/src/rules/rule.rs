@@ -1,6 +1,6 @@
 //! A rule, and the list that checks add their findings to.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::device::Feature;
 use crate::spirv::Instruction;
@@ -30,7 +30,7 @@ impl Rule {
 
     pub fn finding(&self, route: Route, message: impl Into<String>) -> Finding {
         let structure = match route {
-            Route::Module => "VkShaderModuleCreateInfo",
+            Route::Module | Route::Alone => "VkShaderModuleCreateInfo",
             Route::ShaderObject => "VkShaderCreateInfoEXT",
             Route::Compute => "VkComputePipelineCreateInfo",
             Route::Graphics => "VkGraphicsPipelineCreateInfo",
@@ -72,7 +72,7 @@ pub struct Findings {
 
 impl Findings {
     pub fn new(route: Route) -> Self {
-        Self { route, entry: None, list: Vec::new(), seen: HashMap::new() }
+        Self { route, entry: None, list: Vec::new(), seen: HashMap::default() }
     }
 
     /// Saying the same thing again gives the same finding, to which more places can be added.
@@ -109,7 +109,7 @@ impl Findings {
     pub fn into_list(mut self) -> Vec<Finding> {
         for finding in &mut self.list {
             // Entry points share functions.
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             finding.places.retain(|place| seen.insert(place.instruction));
         }
         self.list

@@ -1,6 +1,6 @@
 //! The specialization map's own rules.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Findings, rules};
 use crate::spirv::Module;
@@ -39,7 +39,7 @@ pub(super) fn check(module: &Module, specialization: &Specialization, findings: 
         findings.add(&HAS_DATA, format!("dataSize is {data_size}, and pData is null"));
     }
 
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for &MapEntry { constant_id: id, offset, size, .. } in &specialization.entries {
         if u64::from(offset) >= data_size {
             findings.add(

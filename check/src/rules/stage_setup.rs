@@ -1,6 +1,6 @@
 //! Whether a stage is one that the device has, and names code and an entry point in it.
 
-use super::{ENABLE_IT, Findings, Rule, code, rules};
+use super::{ENABLE_IT, Findings, Rule, rules};
 use crate::device::Feature;
 use crate::spirv::{EntryPoint, Module};
 use crate::{Device, Route, Stage, StageKind, Supply};
@@ -88,7 +88,7 @@ pub(super) fn entry_point<'a>(module: &Module<'a>, stage: &Stage) -> Option<Entr
 
 pub(super) fn report_missing_entry(module: &Module, stage: &Stage, findings: &mut Findings) {
     const MOST_LISTED: usize = 8;
-    if !stage.kind.is_known() || !code::is_whole(module) {
+    if !stage.kind.is_known() || !module.is_whole() {
         return;
     }
     let message = match &stage.entry {

@@ -1,6 +1,6 @@
 //! What may lie in which kind of memory, and which stages may write to it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{ENABLE_IT, EntryView, Findings, ModuleView, Rule, rules};
 use crate::StageKind;
@@ -94,7 +94,7 @@ pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
 
 /// The narrow numbers in each type. Types stand before their uses.
 fn narrow_contents(module: &Module) -> HashMap<Id, u8> {
-    let mut contents = HashMap::new();
+    let mut contents = HashMap::default();
     for id in module.instructions.iter().take_while(|it| it.op != Op::Function).filter_map(|it| it.result()) {
         let of = |id: &Id| contents.get(id).copied().unwrap_or(0);
         let narrow = match module.as_type(id) {

@@ -1,6 +1,6 @@
 //! Which global variables an entry point's code reads and writes.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Constants, Id, Instruction, Module, Op, Type, Usage};
 

@@ -1,6 +1,6 @@
 //! The values of a module's constants after specialization.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Decoration, Id, Instruction, Module, Number, NumberKind, Op, Type};
 use crate::Specialization;
@@ -103,7 +103,7 @@ impl<'m> Constants<'m> {
             })
             .collect();
 
-        let mut constants = Self { module, values: Vec::new(), slots: HashMap::new() };
+        let mut constants = Self { module, values: Vec::new(), slots: HashMap::default() };
         // Constants stand before their uses, so one pass settles any chain.
         for instruction in module.instructions.iter().take_while(|it| it.op != Op::Function) {
             let (Some(id), Some(result_type)) = (instruction.result(), instruction.result_type()) else {

@@ -1,6 +1,6 @@
 //! How much memory types take. All arithmetic saturates.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Constants, Decoration, Id, Module, Op, Type};
 
@@ -49,7 +49,7 @@ pub struct Footprints<'m> {
 
 impl<'m> Footprints<'m> {
     pub fn measure(module: &'m Module<'m>, constants: &Constants) -> Self {
-        let mut this = Self { module, types: HashMap::new(), last_elements: HashMap::new() };
+        let mut this = Self { module, types: HashMap::default(), last_elements: HashMap::default() };
         // Types stand before their uses, so no depth of nesting recurses or repeats work.
         for instruction in module.instructions.iter().take_while(|it| it.op != Op::Function) {
             let Some(id) = instruction.result() else { continue };

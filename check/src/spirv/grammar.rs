@@ -24,10 +24,24 @@ impl Definition {
     }
 }
 
+/// The row of each low opcode, since every instruction is looked up many times.
+static CORE_OPCODES: [u16; 512] = {
+    let (table, mut rows, mut row) = (Kind::Op.table(), [u16::MAX; 512], 0);
+    while (table[row].value as usize) < rows.len() {
+        rows[table[row].value as usize] = row as u16;
+        row += 1;
+    }
+    rows
+};
+
 impl Kind {
+    #[inline]
     pub fn definition(self, value: u32) -> Option<&'static Definition> {
         let table = self.table();
-        table.get(table.binary_search_by_key(&value, |row| row.value).ok()?)
+        match CORE_OPCODES.get(value as usize).filter(|_| self == Self::Op) {
+            Some(row) => table.get(usize::from(*row)),
+            None => table.get(table.binary_search_by_key(&value, |row| row.value).ok()?),
+        }
     }
 
     /// The enumerant that `word` names or, for a mask, those that it combines.
@@ -45,7 +59,7 @@ macro_rules! kinds {
         pub enum Kind { Type, Result, Id, ScopeId, Word, Text, Rest, $($value,)* $($mask,)* }
 
         impl Kind {
-            pub(crate) fn table(self) -> &'static [$crate::spirv::grammar::Definition] {
+            pub(crate) const fn table(self) -> &'static [$crate::spirv::grammar::Definition] {
                 match self {
                     $(Self::$value => $value::TABLE,)*
                     $(Self::$mask => $mask::TABLE,)*

@@ -71,10 +71,12 @@ impl<'a> Instruction<'a> {
                 Kind::Rest => rest.len(),
                 _ => 1,
             };
-            let kinds = kind.enumerants(first).flat_map(|enumerant| enumerant.operands);
-            // The opcode inside OpSpecConstantOp shares the outer type and result.
-            let kinds: Vec<_> = kinds.filter(|it| !matches!(it, Kind::Type | Kind::Result)).collect();
-            brought.extend(kinds.into_iter().rev());
+            if !kind.table().is_empty() {
+                let (kinds, before) = (kind.enumerants(first).flat_map(|it| it.operands), brought.len());
+                // The opcode inside OpSpecConstantOp shares the outer type and result.
+                brought.extend(kinds.filter(|it| !matches!(it, Kind::Type | Kind::Result)));
+                brought[before..].reverse();
+            }
             Some(Operand { kind, words: rest.split_off(..length)? })
         })
     }

@@ -17,7 +17,7 @@ pub use entry_point::{EntryPoint, Mode, Usage};
 pub use footprint::{Bounds, Footprints};
 pub use instruction::{Instruction, Operand};
 pub use interface::{BuiltInUse, Interface, Slot};
-pub use module::{HEADER_WORDS, MAGIC, Module, words};
+pub use module::{HEADER_WORDS, MAGIC, Module, is_whole, words};
 pub use types::{Image, Number, NumberKind, Type, Variable};
 
 pub type Id = u32;

@@ -1,7 +1,8 @@
 //! A module, indexed for the questions that rules ask.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::{Capability, Decoration, Id, Instruction, Op};
 
@@ -11,6 +12,15 @@ pub const HEADER_WORDS: usize = 5;
 /// The whole words of `code`, in the host's byte order, which is the only one that Vulkan takes.
 pub fn words(code: &[u8]) -> Vec<u32> {
     code.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)).collect()
+}
+
+/// Whether the words are a header and whole instructions. If not, our rules say why, and a
+/// validator would only say it again.
+pub fn is_whole(words: &[u32]) -> bool {
+    let next =
+        |offset: &usize| Some(offset + (words.get(*offset)? >> 16) as usize).filter(|next| next > offset);
+    words.first() == Some(&MAGIC)
+        && std::iter::successors(Some(HEADER_WORDS), next).last() == Some(words.len())
 }
 
 /// A decoration's target: an id, or a member of the struct with that id.
@@ -81,6 +91,11 @@ impl<'a> Module<'a> {
             }
             _ => {}
         }
+    }
+
+    /// As `is_whole` of its words.
+    pub fn is_whole(&self) -> bool {
+        self.words.first() == Some(&MAGIC) && self.words.len() >= HEADER_WORDS && self.broken_at.is_none()
     }
 
     /// Major and minor.

@@ -101,7 +101,8 @@ impl<'a> Module<'a> {
     }
 
     pub fn as_variable(&self, id: Id) -> Option<Variable<'a>> {
-        let declaration = self.definition(id)?;
+        let declaration =
+            self.definition(id).filter(|it| matches!(it.op, Op::Variable | Op::UntypedVariableKHR))?;
         let holds = match (declaration.op, self.as_type(declaration.result_type()?)) {
             (Op::Variable, Type::Pointer { pointee, .. }) => pointee,
             (Op::UntypedVariableKHR, _) => declaration.word(3),

@@ -10,7 +10,7 @@ mod specialize;
 use serde::{Deserialize, Serialize};
 
 pub use novelty::{Novelty, novelty};
-pub use options::{OptionError, Options};
+pub use options::{OptionError, Options, TARGET_ENVS};
 pub use specialize::with_values;
 
 use crate::rules::{self, code, specialization};

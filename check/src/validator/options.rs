@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::{ApiVersion, Device, Feature};
 
-const TARGET_ENVS: [&str; 6] =
+pub const TARGET_ENVS: [&str; 6] =
     ["vulkan1.0", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3", "vulkan1.4"];
 
 const RELAX_BLOCK_LAYOUT: &str = "--relax-block-layout";

@@ -2,7 +2,9 @@
 
 use ash::vk::{self, LayerSettingTypeEXT as Type};
 
-use crate::{LAYER_NAME, raw};
+use spvguard_record::LAYER_NAME;
+
+use crate::raw;
 
 /// Our settings, as names and text.
 ///

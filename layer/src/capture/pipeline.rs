@@ -3,9 +3,8 @@
 use std::ffi::c_void;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset, Handle, PipelineCreateFlags2KHR as Flags2};
-use spvguard_check::pipeline::{Flags, State};
 use spvguard_check::{Route, Supply, values};
-use spvguard_record::journal::{Item, LayoutSource, Pipeline};
+use spvguard_record::journal::{Item, Pipeline};
 
 use super::Capture;
 use super::stage::opaque;
@@ -40,16 +39,12 @@ unsafe impl vk::TaggedStructure for BinaryInfo {
 type StageInfo<'a> = vk::PipelineShaderStageCreateInfo<'a>;
 
 /// What the create infos of all kinds share.
-struct Common<'a> {
-    route: Route,
+struct Common {
     chain: *const c_void,
-    flags: Flags2,
-    layout: vk::PipelineLayout,
-    libraries: &'a [vk::Pipeline],
-    state: State,
+    pipeline: Pipeline,
 }
 
-impl<'a> Common<'a> {
+impl Common {
     /// # Safety
     /// `chain` is a create info's, under valid usage.
     unsafe fn new(
@@ -61,32 +56,16 @@ impl<'a> Common<'a> {
         // SAFETY: the caller's promise.
         let replacement = unsafe { raw::find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) };
         let flags = replacement.map_or(Flags2::from_raw(flags.as_raw().into()), |it| it.flags);
-        Self { route, chain, flags, layout, libraries: &[], state: State::default() }
+        Self { chain, pipeline: Pipeline::new(route, flags, layout.as_raw()) }
     }
 
     /// # Safety
     /// Valid usage.
-    unsafe fn linking(self, libraries: Option<&'a vk::PipelineLibraryCreateInfoKHR>) -> Self {
+    unsafe fn linking(mut self, libraries: Option<&vk::PipelineLibraryCreateInfoKHR>) -> Self {
         // SAFETY: valid usage.
         let libraries = libraries.map(|it| unsafe { raw::items(it.p_libraries, it.library_count) });
-        Self { libraries: libraries.unwrap_or_default(), ..self }
-    }
-
-    fn has(&self, flag: Flags2) -> bool {
-        self.flags.contains(flag)
-    }
-
-    fn flags(&self) -> Flags {
-        Flags {
-            is_indirect_bindable: self
-                .has(Flags2::from_raw(values::PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT)),
-            indexes_with_64_bits: self
-                .has(Flags2::from_raw(values::PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT)),
-            skips_triangles: self.has(Flags2::RAY_TRACING_SKIP_TRIANGLES),
-            skips_boxes: self.has(Flags2::RAY_TRACING_SKIP_AABBS),
-            allows_motion: self.has(Flags2::RAY_TRACING_ALLOW_MOTION_NV),
-            ..Flags::default()
-        }
+        self.pipeline.libraries.extend(libraries.into_iter().flatten().map(|library| library.as_raw()));
+        self
     }
 }
 
@@ -105,21 +84,19 @@ impl Capture<'_> {
     pub unsafe fn graphics(&mut self, info: &vk::GraphicsPipelineCreateInfo) -> Item {
         // SAFETY: valid usage, and `pStages` is only read for a subset that has shaders.
         unsafe {
-            let common = Common::new(Route::Graphics, info.p_next, info.flags, info.layout)
+            let mut common = Common::new(Route::Graphics, info.p_next, info.flags, info.layout)
                 .linking(raw::find(info.p_next));
             let shaders = Subset::PRE_RASTERIZATION_SHADERS | Subset::FRAGMENT_SHADER;
-            let subset = match raw::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
-                Some(part) => part.flags,
-                None if common.has(Flags2::LIBRARY) || !common.libraries.is_empty() => Subset::empty(),
-                None => shaders | Subset::VERTEX_INPUT_INTERFACE | Subset::FRAGMENT_OUTPUT_INTERFACE,
-            };
+            let part = raw::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next);
+            let subset = common.pipeline.subset(part.map(|it| it.flags));
             let stages =
                 raw::items(info.p_stages, if subset.intersects(shaders) { info.stage_count } else { 0 });
-            let state = state(info, subset, stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX));
+            common.pipeline.state =
+                state(info, subset, stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX));
             let groups = raw::find::<vk::GraphicsPipelineShaderGroupsCreateInfoNV>(info.p_next);
             let groups = groups.map_or(&[][..], |it| raw::items(it.p_groups, it.group_count));
             let grouped = groups.iter().flat_map(|group| raw::items(group.p_stages, group.stage_count));
-            self.pipeline(Common { state, ..common }, stages.iter().chain(grouped))
+            self.pipeline(common, stages.iter().chain(grouped))
         }
     }
 
@@ -177,21 +154,6 @@ impl Capture<'_> {
             };
             stages.into_iter().map(read).collect()
         };
-        let libraries = common.libraries.iter().map(|library| library.as_raw()).collect();
-        let (is_library, flags) = (common.has(Flags2::LIBRARY), common.flags());
-        let layout = if common.layout.is_null() {
-            LayoutSource::None
-        } else {
-            LayoutSource::Handle(common.layout.as_raw())
-        };
-        Item::Pipeline(Box::new(Pipeline {
-            route: common.route,
-            stages,
-            libraries,
-            is_library,
-            flags,
-            layout,
-            state: common.state,
-        }))
+        Item::Pipeline(Box::new(Pipeline { stages, ..common.pipeline }))
     }
 }

@@ -147,15 +147,11 @@ unsafe fn readable(
 /// Each pointer is null or as long as its count says. The entries may point anywhere.
 unsafe fn specialization(info: &vk::SpecializationInfo) -> Specialization {
     let value = |entry: &vk::SpecializationMapEntry| {
-        let is_inside =
-            (entry.offset as usize).checked_add(entry.size)? <= info.data_size && !info.p_data.is_null();
-        let mut bytes = [0; 8];
-        let value = bytes.get_mut(..entry.size).filter(|_| is_inside)?;
+        let range = MapEntry::range(entry.offset, entry.size as u64, info.data_size as u64)?;
+        let start =
+            (!info.p_data.is_null()).then(|| info.p_data.cast::<u8>().wrapping_add(range.start as usize))?;
         // SAFETY: the range is inside the data.
-        value.copy_from_slice(unsafe {
-            raw::items(info.p_data.cast::<u8>().add(entry.offset as usize), entry.size as u32)
-        });
-        Some(u64::from_le_bytes(bytes))
+        Some(MapEntry::value_of(unsafe { raw::items(start, entry.size as u32) }))
     };
     // SAFETY: the caller's promise.
     let entries = unsafe { raw::items(info.p_map_entries, info.map_entry_count) }.iter();

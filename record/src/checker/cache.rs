@@ -1,22 +1,22 @@
 //! The keys of what passed, across runs. Whatever goes wrong here only costs time.
 //!
-//! A file is a row of entries that games append to: what the stage demands, then the key.
-//! A full one becomes the older of two, and
-//! a key that is found there is appended again, so what is in use stays.
+//! A file is a row of entries that games append to: a demand, then the key, which stands once for
+//! each of its demands. A full file becomes the older of two, and a key that is found there is
+//! appended again, so what is in use stays.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use spvguard_check::targets::Demands;
+use spvguard_check::{Demand, Resource, StageKind};
 use tracing::debug;
 
 use super::subject::Key;
 
 const FILE_SIZE: u64 = 4 << 20;
 const ENTRY_SIZE: usize = 2 * size_of::<u32>() + size_of::<Key>();
-const NEWER: &str = "passed-1";
-const OLDER: &str = "passed-1.old";
+const NEWER: &str = "passed-2";
+const OLDER: &str = "passed-2.old";
 
 /// The key comes last, so an entry that was cut off has none.
 type Entry = [u8; ENTRY_SIZE];
@@ -24,6 +24,17 @@ type Entry = [u8; ENTRY_SIZE];
 fn key_of(entry: &Entry) -> Key {
     let [_, _, _, _, _, _, _, _, key @ ..] = *entry;
     Key::from_le_bytes(key)
+}
+
+fn demand_of(entry: &Entry) -> Option<Demand> {
+    let [what, amount] = [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[index]));
+    let (kind, resource) = (StageKind(what >> 1), Resource::ALL[what as usize & 1]);
+    (amount > 0).then_some(Demand { kind, resource, amount: amount.into() })
+}
+
+fn find(sorted: &[Entry], key: Key) -> Option<&[Entry]> {
+    let rest = &sorted[sorted.partition_point(|entry| key_of(entry) < key)..];
+    Some(&rest[..rest.partition_point(|entry| key_of(entry) == key)]).filter(|it| !it.is_empty())
 }
 
 #[derive(Default)]
@@ -42,20 +53,21 @@ impl Cache {
     }
 
     /// `None` for what is not known to pass.
-    pub fn passed(&mut self, key: Key) -> Option<Demands> {
-        let find = |entries: &[Entry]| Some(entries[entries.binary_search_by_key(&key, key_of).ok()?]);
-        let entry =
-            find(&self.newer).or_else(|| find(&self.older).inspect(|entry| self.unsaved.push(*entry)))?;
-        let [shared_memory, invocations] =
-            [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[index]).into());
-        Some(Demands { shared_memory, invocations })
+    pub fn passed(&mut self, key: Key) -> Option<Vec<Demand>> {
+        let entries = find(&self.newer, key)
+            .or_else(|| find(&self.older, key).inspect(|it| self.unsaved.extend(*it)))?;
+        Some(entries.iter().filter_map(demand_of).collect())
     }
 
-    pub fn add(&mut self, key: Key, demands: Demands) {
+    pub fn add(&mut self, key: Key, demands: &[Demand]) {
         // What passed is within a 32-bit limit.
-        let numbers = [demands.shared_memory, demands.invocations]
-            .map(|it| u32::try_from(it).unwrap_or(u32::MAX).to_le_bytes());
-        self.unsaved.extend(Entry::try_from([numbers.as_flattened(), &key.to_le_bytes()].concat()));
+        let numbers = demands
+            .iter()
+            .map(|it| [it.kind.0 << 1 | it.resource as u32, u32::try_from(it.amount).unwrap_or(u32::MAX)]);
+        let entries = numbers.chain(demands.is_empty().then_some([0; 2])).flat_map(|numbers| {
+            Entry::try_from([numbers.map(u32::to_le_bytes).as_flattened(), &key.to_le_bytes()].concat())
+        });
+        self.unsaved.extend(entries);
     }
 
     pub fn save(&mut self) {
@@ -97,7 +109,7 @@ mod tests {
 
     fn save(folder: &Path, keys: impl IntoIterator<Item = Key>) {
         let mut cache = Cache::open(folder);
-        keys.into_iter().for_each(|key| cache.add(key, Demands::default()));
+        keys.into_iter().for_each(|key| cache.add(key, &[]));
         cache.save();
     }
 

@@ -1,5 +1,6 @@
 //! The steps that one subject goes through, and which validator is believed.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::sync::Arc;
@@ -7,24 +8,24 @@ use std::sync::Arc;
 use serde_bytes::ByteBuf;
 use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT, LOST, TOO_NEW};
 use spvguard_check::spirv::{self, Module};
-use spvguard_check::targets::{Demands, as_warnings};
+use spvguard_check::targets::as_warnings;
 use spvguard_check::validator::{BUILT_IN_VERSION, Options, novelty, with_values};
-use spvguard_check::{Finding, Listing, Severity, Source, Stage, rules};
+use spvguard_check::{Demand, Finding, Listing, Severity, Source, Stage};
 
 use super::external::{self, Validators};
 use super::sandbox::{Isolation, Sandbox};
+use super::shelf::Fetch;
 use super::step::{Outcome, Question, Step, Task};
 use super::subject::{Criteria, Incident, Key, Subject};
 use crate::folder::Shader;
-use crate::journal::Stored;
 use crate::log_once;
 
 pub struct Job {
     pub key: Key,
     pub subject: Subject,
     pub criteria: Arc<Criteria>,
-    pub code: Option<Stored>,
-    pub previous: Option<Stored>,
+    pub code: Option<Fetch>,
+    pub previous: Option<Fetch>,
     /// Whether a validator passed the module. A module's own job sets it.
     pub is_valid: bool,
 }
@@ -32,7 +33,7 @@ pub struct Job {
 pub struct Answer {
     pub job: Job,
     pub findings: Vec<Finding>,
-    pub demands: Demands,
+    pub demands: Vec<Demand>,
     /// Where it may be dumped.
     pub shader: Option<Shader>,
     /// A check was left out, so a pass must not be cached.
@@ -40,26 +41,28 @@ pub struct Answer {
 }
 
 pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answer {
-    let (code, lost) = match job.code.as_ref().map(Stored::read) {
+    let (code, lost) = match job.code.as_ref().map(|fetch| fetch()) {
         Some(Ok(code)) => (code, false),
         _ => (Vec::new(), job.subject.code.is_some()),
     };
     if lost {
         let hash = job.subject.code.map(|it| it.hash.to_string()).unwrap_or_default();
-        let findings =
-            vec![LOST.finding(job.subject.route, format!("the code of shader {hash} is not in the journal"))];
-        return Answer { job, findings, demands: Demands::default(), shader: None, is_partial: true };
+        let findings = vec![
+            LOST.finding(job.subject.route, format!("the code of shader {hash} could not be read back")),
+        ];
+        return Answer { job, findings, demands: Vec::new(), shader: None, is_partial: true };
     }
 
     let words = spirv::words(&code);
-    let (code, module) = (Arc::new(ByteBuf::from(code)), Module::read(&words));
+
     let mut examination = Examination {
         job,
-        code,
-        module,
+        code: Arc::new(ByteBuf::from(code)),
+        words: &words,
+        module: OnceCell::new(),
         sandbox,
         validators,
-        demands: Demands::default(),
+        demands: Vec::new(),
         is_partial: false,
     };
     let findings = examination.findings();
@@ -82,14 +85,19 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
 struct Examination<'a> {
     job: Job,
     code: Arc<ByteBuf>,
-    module: Module<'a>,
+    words: &'a [u32],
+    /// A module that passes is never read here.
+    module: OnceCell<Module<'a>>,
     sandbox: &'a mut Sandbox,
     validators: &'a Validators,
-    demands: Demands,
+    demands: Vec<Demand>,
     is_partial: bool,
 }
 
-impl Examination<'_> {
+impl<'a> Examination<'a> {
+    fn module(&self) -> &Module<'a> {
+        self.module.get_or_init(|| Module::read(self.words))
+    }
     fn findings(&mut self) -> Vec<Finding> {
         let Subject { route, code, stage, context, incident, .. } = self.job.subject.clone();
         match (incident, stage, code) {
@@ -111,7 +119,7 @@ impl Examination<'_> {
                 None => [self.apply_rules(Question::Stage(stage.clone())), self.validate_specialized(stage)]
                     .concat(),
                 Some(context) => {
-                    let previous_code = self.job.previous.as_ref().and_then(|it| it.read().ok());
+                    let previous_code = self.job.previous.as_ref().and_then(|fetch| fetch().ok());
                     self.is_partial = previous_code.is_some() != context.previous.is_some();
                     let previous_code = previous_code.unwrap_or_default().into();
                     self.apply_rules(Question::InPipeline { stage, context, previous_code })
@@ -119,7 +127,7 @@ impl Examination<'_> {
             },
             (None, None, code) => {
                 let ours = self.apply_rules(Question::Module(code.and_then(|it| it.flaw)));
-                if !rules::code::is_whole(&self.module) {
+                if !spirv::is_whole(self.words) {
                     return ours;
                 }
                 let theirs = self.validate(&self.job.criteria.options.clone());
@@ -169,7 +177,7 @@ impl Examination<'_> {
             return self.validate_with(program, options);
         }
         let findings = self.run(Step::Validate(options.clone())).findings;
-        if findings.is_empty() || novelty(&self.module).is_none() {
+        if findings.is_empty() || novelty(self.module()).is_none() {
             return findings;
         }
         match self.validators.newer() {
@@ -192,17 +200,17 @@ impl Examination<'_> {
             // The program may be older than the module, or than the built-in validator.
             Ok(Some(complaint))
                 if complaint.is_about_unknown_number()
-                    && (novelty(&self.module).is_some() || self.passes_built_in()) =>
+                    && (novelty(self.module()).is_some() || self.passes_built_in()) =>
             {
                 vec![self.too_new(&name, &format!("something ({})", complaint.text))]
             }
-            Ok(Some(complaint)) => vec![complaint.into_finding(&self.module, route)],
+            Ok(Some(complaint)) => vec![complaint.into_finding(self.module(), route)],
             Err(failure) => vec![failure.finding(&name, route)],
         }
     }
 
     fn too_new(&self, validator: &str, unnamed: &str) -> Finding {
-        let novelty = novelty(&self.module);
+        let novelty = novelty(self.module());
         let what = novelty.as_ref().map_or(unnamed, |it| &it.what);
         let mut finding = TOO_NEW.finding(
             self.job.subject.route,
@@ -215,11 +223,14 @@ impl Examination<'_> {
     }
 
     fn validate_specialized(&mut self, stage: Arc<Stage>) -> Vec<Finding> {
-        if !self.job.is_valid || with_values(&self.module, &stage.specialization).is_none() {
+        if !self.job.is_valid
+            || stage.specialization.entries.is_empty()
+            || with_values(self.module(), &stage.specialization).is_none()
+        {
             return Vec::new();
         }
         // The optimizer crashes on what its own validator would refuse, whatever another said.
-        let may_be_foreign = self.validators.chosen().is_some() || novelty(&self.module).is_some();
+        let may_be_foreign = self.validators.chosen().is_some() || novelty(self.module()).is_some();
         if self.sandbox.isolation == Isolation::Threads {
             log_once!(
                 info,
@@ -238,9 +249,9 @@ impl Examination<'_> {
     }
 
     fn listing(&mut self) -> Listing {
-        let is_readable = rules::code::is_whole(&self.module);
+        let is_readable = spirv::is_whole(self.words);
         let text = is_readable.then(|| self.run(Step::Disassemble).listing).flatten();
-        text.map_or_else(|| Listing::plain(&self.module), Listing::new)
+        text.map_or_else(|| Listing::plain(self.module()), Listing::new)
     }
 
     /// A step that fails gives the finding that says so.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
 use parking_lot::Mutex;
-use spvguard_check::targets::Demands;
+use spvguard_check::Demand;
 
 use super::cache::Cache;
 use super::examiner::{Answer, Job, examine};
@@ -38,14 +38,13 @@ impl Judge {
     pub fn start(
         tools: &Tools,
         isolation: Isolation,
+        count: usize,
         deliver: impl Fn(Answer) + Clone + Send + 'static,
     ) -> io::Result<Self> {
         let validators = Arc::new(Validators::new(tools.validator.clone()));
         let (lanes, jobs) = channel();
         let jobs = Arc::new(Mutex::new(jobs));
-        // Most cores are left to the game. With two lanes, one stuck shader does not stop the rest.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        for _ in 0..(cores / 2).clamp(2, 4) {
+        for _ in 0..count {
             let (jobs, validators, deliver) = (jobs.clone(), validators.clone(), deliver.clone());
             os::spawn_thread("spvguard-lane", move || {
                 let mut sandbox = Sandbox::new(isolation);
@@ -73,7 +72,7 @@ impl Judge {
 
     /// `module` is the key of the subject's module, which has been opened before. Gives the demands
     /// of a subject that the cache closes at once.
-    pub fn open(&mut self, job: Job, module: Option<Key>) -> Option<Demands> {
+    pub fn open(&mut self, job: Job, module: Option<Key>) -> Option<Vec<Demand>> {
         let must_be_dumped = job.criteria.policy.dumps_all && job.subject.is_module();
         if !must_be_dumped && let Some(demands) = self.cache.passed(job.key) {
             self.cached += 1;
@@ -93,7 +92,7 @@ impl Judge {
     pub fn close(&mut self, Answer { job, findings, demands, is_partial, .. }: Answer, notices: Vec<Notice>) {
         // A stage of a module that did not pass has not had all its checks.
         if findings.is_empty() && job.is_valid && !is_partial {
-            self.cache.add(job.key, demands);
+            self.cache.add(job.key, &demands);
         }
         self.open.remove(&job.key);
         self.verdicts.insert(job.key, Verdict { is_valid: job.is_valid, notices: notices.into() });
@@ -102,6 +101,16 @@ impl Judge {
             .into_iter()
             .flatten()
             .for_each(|stage| self.dispatch(stage, Some(job.key)));
+    }
+
+    pub fn verdicts(&self) -> usize {
+        self.verdicts.len()
+    }
+
+    /// Only while no subject is open.
+    pub fn forget_what_passed(&mut self) {
+        self.verdicts.retain(|_, verdict| !verdict.notices.is_empty());
+        self.save_cache();
     }
 
     pub fn save_cache(&mut self) {

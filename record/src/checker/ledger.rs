@@ -4,9 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use spvguard_check::Route;
-
 use spvguard_check::pipeline::{Layout, State};
+use spvguard_check::{Route, Stage};
 
 use super::handles::Handles;
 use super::layouts::Layouts;
@@ -167,6 +166,23 @@ impl Ledger {
         effects
     }
 
+    /// For code from a file: with the stages that are known of it, or else alone.
+    pub fn without_pipeline(
+        &mut self,
+        device: DeviceId,
+        code: Code,
+        stages: Vec<(Route, Stage)>,
+    ) -> Vec<Effect> {
+        let module = self.module(device, Route::Module, code);
+        if stages.is_empty() {
+            return vec![Effect::Judge(Subject { route: Route::Alone, ..module })];
+        }
+        self.stages.stages += stages.len() as u64;
+        let subjects =
+            stages.into_iter().map(|(route, stage)| Subject::of_stage(device, route, Some(code), stage));
+        subjects.map(Effect::Judge).collect()
+    }
+
     fn module(&mut self, device: DeviceId, route: Route, code: Code) -> Subject {
         self.modules.insert(code.hash);
         Subject::of_module(device, route, code)
@@ -255,6 +271,10 @@ impl Ledger {
             };
         }
         unnamed.into_iter().map(Effect::Named).collect()
+    }
+
+    pub fn forget_names(&mut self) {
+        self.pipeline_names.clear();
     }
 
     pub fn names(&self, subject: &Subject) -> Names {

@@ -1,5 +1,7 @@
-//! One checker for every use: as a process beside the game, on threads inside it, or after its death.
+//! One checker for every use: as a process beside the game, on threads inside it, after its
+//! death, or on files.
 
+mod batch;
 mod cache;
 mod examiner;
 mod external;
@@ -12,6 +14,7 @@ mod margins;
 mod run;
 mod sandbox;
 mod session;
+mod shelf;
 mod step;
 mod subject;
 
@@ -25,9 +28,11 @@ use crate::os::{self, ClosedInForks, Stream, Watched};
 use crate::protocol::{self, Briefing, Reply};
 use crate::settings::Tools;
 use crate::{folder, log};
+pub use batch::Batch;
 use sandbox::Isolation;
 pub use sandbox::work;
 use session::Session;
+pub use shelf::Fetch;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CheckerError {
@@ -72,17 +77,22 @@ fn serve(briefing: &Briefing, line: Stream, isolation: Isolation) -> Result<(), 
 }
 
 /// Checks what a run's journal still holds, unless its game is running. Waits for a checker that is at work.
-pub fn finish(run_folder: &Path, tools: &Tools, log: &log::LogSettings) -> Result<(), CheckerError> {
+pub fn finish(run_folder: &Path, tools: &Tools) -> Result<(), CheckerError> {
     let home = Home::of(run_folder);
     if !home.exists() || home.is_held_by(Party::Game) {
         return Ok(());
     }
     let _lock = lock(run_folder);
     if home.exists() {
-        log::direct(log, Some(&run_folder.join(folder::LOG)))?;
-        Session::new(run_folder, tools, Isolation::Processes)?.serve()?;
+        log::aside(&run_folder.join(folder::LOG), || {
+            Session::new(run_folder, tools, Isolation::Processes)?.serve()
+        })?;
     }
     Ok(())
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// `None` where the run folder cannot be written, so that there is nothing to guard.

@@ -1,19 +1,20 @@
-//! Carries a run from its journal to its folder.
+//! Carries a run from its records to its folder.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use spvguard_check::targets::Demands;
+use spvguard_check::Demand;
 use tracing::debug;
 
 use super::CheckerError;
 use super::examiner::{Answer, Job};
 use super::judge::Judge;
 use super::ledger::{Effect, Ledger, hashes};
+use super::shelf::Shelf;
 use super::subject::{Criteria, Key, Subject};
-use crate::folder::{Case, RunFolder, Summary, TargetSummary};
+use crate::folder::{Case, DeviceSummary, RunFolder, Summary, TargetSummary};
 use crate::journal::{CallId, DeviceId, Home, Reader, Record};
 use crate::protocol::Reply;
 
@@ -24,8 +25,8 @@ const RECORDS_AT_ONCE: usize = 1024;
 const TIME_TO_NAME: Duration = Duration::from_millis(100);
 const LONGEST_HOLD: Duration = Duration::from_secs(2);
 
-pub struct Run {
-    reader: Reader,
+pub struct Run<S> {
+    pub shelf: S,
     pub ledger: Ledger,
     pub folder: RunFolder,
     pub judge: Judge,
@@ -37,13 +38,12 @@ pub struct Run {
     pub changes: u64,
 }
 
-impl Run {
+impl Run<Reader> {
     pub fn resume(path: &Path, judge: Judge) -> Result<Self, CheckerError> {
         let (reader, state) = Reader::open(Home::of(path))?;
         let (ledger, open): (Ledger, Vec<Subject>) =
             state.and_then(|state| postcard::from_bytes(&state).ok()).unwrap_or_default();
-        let (folder, (criteria, held)) = (RunFolder::resume(path), Default::default());
-        let mut run = Self { reader, ledger, folder, judge, criteria, held, is_read: false, changes: 0 };
+        let mut run = Self::new(reader, ledger, RunFolder::resume(path), judge);
         open.into_iter().for_each(|subject| run.submit(subject));
         Ok(run)
     }
@@ -55,19 +55,38 @@ impl Run {
             if self.judge.open_subjects().len() >= MOST_OPEN {
                 return Ok(false);
             }
-            let Some(record) = self.reader.read()? else {
+            let Some(record) = self.shelf.read()? else {
                 self.is_read = true;
                 return Ok(false);
             };
-            match &record {
-                Record::Device(id, setup) => self.folder.add_device(*id, &setup.profile),
-                Record::Overflowed(why) => self.folder.fail(why),
-                _ => {}
-            }
-            let effects = self.ledger.apply(record);
-            self.follow(effects);
+            self.apply(record);
         }
         Ok(true)
+    }
+
+    pub fn release_code(&mut self) {
+        if self.shelf.may_compact() {
+            let live = self.ledger.live_code().chain(hashes(self.judge.open_subjects())).collect();
+            let open: Vec<_> = self.judge.open_subjects().collect();
+            self.shelf.compact(&live, || postcard::to_stdvec(&(&self.ledger, open)).unwrap_or_default());
+        }
+    }
+}
+
+impl<S: Shelf> Run<S> {
+    pub fn new(shelf: S, ledger: Ledger, folder: RunFolder, judge: Judge) -> Self {
+        let (criteria, held) = Default::default();
+        Self { shelf, ledger, folder, judge, criteria, held, is_read: false, changes: 0 }
+    }
+
+    pub fn apply(&mut self, record: Record) {
+        match &record {
+            Record::Device(id, setup) => self.folder.add_device(*id, &setup.profile),
+            Record::Overflowed(why) => self.folder.fail(why),
+            _ => {}
+        }
+        let effects = self.ledger.apply(record);
+        self.follow(effects);
     }
 
     pub fn follow(&mut self, effects: Vec<Effect>) {
@@ -104,17 +123,16 @@ impl Run {
         if let (Some(code), Some(stage)) = (subject.code, subject.as_stage()) {
             self.folder.add_stage(code.hash, subject.route, stage);
         }
-        let [code, previous] =
-            [subject.code, subject.previous].map(|code| self.reader.code(code?.hash).cloned());
+        let [code, previous] = [subject.code, subject.previous].map(|code| self.shelf.fetch(code?.hash));
         let job = Job { key, subject: subject.clone(), criteria, code, previous, is_valid: false };
         if let Some(demands) = self.judge.open(job, module) {
-            self.note_demands(&subject, demands);
+            self.note_demands(&subject, &demands);
         }
     }
 
-    fn note_demands(&mut self, subject: &Subject, demands: Demands) {
-        if let (Some(code), Some(stage)) = (subject.code, subject.as_stage()) {
-            self.ledger.peaks.note(stage.kind, demands, code.hash);
+    fn note_demands(&mut self, subject: &Subject, demands: &[Demand]) {
+        if let Some(code) = subject.code {
+            demands.iter().for_each(|demand| self.ledger.peaks.note(*demand, code.hash));
         }
     }
 
@@ -142,7 +160,7 @@ impl Run {
         }
     }
 
-    fn report(&mut self, answer: Answer) {
+    pub fn report(&mut self, answer: Answer) {
         let Job { subject, criteria, .. } = &answer.job;
         if let Some(code) = subject.code.filter(|_| answer.findings.is_empty() && subject.context.is_none()) {
             debug!(
@@ -160,7 +178,7 @@ impl Run {
             policy: &criteria.policy,
             findings: &answer.findings,
         });
-        self.note_demands(subject, answer.demands);
+        self.note_demands(subject, &answer.demands);
         self.judge.close(answer, notices);
         self.changes += 1;
     }
@@ -176,12 +194,11 @@ impl Run {
         self.is_read && self.judge.open_subjects().len() == 0
     }
 
-    pub fn release_code(&mut self) {
-        if self.reader.may_compact() {
-            let live = self.ledger.live_code().chain(hashes(self.judge.open_subjects())).collect();
-            let open: Vec<_> = self.judge.open_subjects().collect();
-            self.reader.compact(&live, || postcard::to_stdvec(&(&self.ledger, open)).unwrap_or_default());
-        }
+    /// Only while no subject is open.
+    pub fn forget_what_passed(&mut self) {
+        self.judge.forget_what_passed();
+        self.ledger.forget_names();
+        self.folder.forget_stages();
     }
 
     pub fn summary(&self) -> Summary {
@@ -197,6 +214,11 @@ impl Run {
                 });
             }
         }
-        self.folder.complete(Summary { cached: self.judge.cached, targets, ..self.ledger.summary() })
+        let devices = self.criteria.iter().filter_map(|(id, criteria)| {
+            let device = &criteria.as_ref()?.device;
+            Some(DeviceSummary::new(*id, device, self.ledger.peaks.margins(device)))
+        });
+        let (cached, devices, demands) = (self.judge.cached, devices.collect(), self.ledger.peaks.all());
+        self.folder.complete(Summary { cached, devices, targets, demands, ..self.ledger.summary() })
     }
 }

@@ -14,7 +14,8 @@ use super::ledger::Phase;
 use super::run::Run;
 use super::sandbox::Isolation;
 use crate::folder::{Ending, Summary};
-use crate::journal::{Home, Record};
+use crate::journal::{Home, Reader, Record};
+use crate::log;
 use crate::os::{self, Stream, Watched};
 use crate::protocol::{self, Reply, Request, Ticket};
 use crate::settings::Tools;
@@ -39,7 +40,7 @@ enum Game {
 }
 
 pub struct Session {
-    run: Run,
+    run: Run<Reader>,
     inbox: Receiver<Event>,
     outbox: Sender<Event>,
     line: Option<Stream>,
@@ -56,8 +57,11 @@ impl Session {
     pub fn new(folder: &Path, tools: &Tools, isolation: Isolation) -> Result<Self, CheckerError> {
         let (outbox, inbox) = channel();
         let answers = outbox.clone();
-        let judge =
-            Judge::start(tools, isolation, move |answer| _ = answers.send(Event::Answer(answer.into())))?;
+        // Most cores are left to the game. With two lanes, one stuck shader does not stop the rest.
+        let lanes = (super::cores() / 2).clamp(2, 4);
+        let judge = Judge::start(tools, isolation, lanes, move |answer| {
+            _ = answers.send(Event::Answer(answer.into()))
+        })?;
         Ok(Self {
             run: Run::resume(folder, judge)?,
             inbox,
@@ -168,9 +172,9 @@ impl Session {
         let totals = summary.text(GROUPS_IN_THE_LOG);
         if is_concluded && totals != self.logged_totals {
             if summary.ended == Some(Ending::Died) {
-                warn!("{totals}")
+                warn!(target: log::TOTALS, "{totals}")
             } else {
-                info!("{totals}")
+                info!(target: log::TOTALS, "{totals}")
             }
             self.logged_totals = totals;
         }

@@ -11,9 +11,9 @@ use spvguard_check::rules::limits_of_checking::{
     CRASHED, NO_VALIDATOR, OUT_OF_MEMORY, TIMED_OUT, UNKNOWN_VALUE,
 };
 use spvguard_check::spirv::{self, Module};
-use spvguard_check::targets::{Demands, as_warnings};
+use spvguard_check::targets::as_warnings;
 use spvguard_check::validator::{Options, built_in, with_values};
-use spvguard_check::{Device, Finding, Flaw, Route, Stage, rules};
+use spvguard_check::{Demand, Device, Finding, Flaw, Route, Stage, rules};
 
 use crate::settings::Target;
 
@@ -52,21 +52,32 @@ pub enum Question {
 }
 
 impl Question {
-    fn ask(&self, code: &[u8], route: Route, device: &Device) -> Vec<Finding> {
+    fn ask(&self, Code { module, size, previous }: &Code, route: Route, device: &Device) -> Vec<Finding> {
         match self {
-            Self::Module(flaw) => rules::check_module(code, *flaw, route, device),
+            Self::Module(flaw) => rules::check_module(module, *size, *flaw, route, device),
             Self::StageWithoutCode(stage) => rules::check_stage_setup(stage, route, device),
-            Self::Stage(stage) => rules::check_stage(code, stage, route, device),
-            Self::InPipeline { stage, context, previous_code } => {
-                rules::check_in_pipeline(code, stage, previous_code, context, route, device)
+            Self::Stage(stage) => rules::check_stage(module, stage, route, device),
+            Self::InPipeline { stage, context, .. } => {
+                rules::check_in_pipeline(module, stage, previous, context, route, device)
             }
         }
     }
+
+    fn previous_code(&self) -> &[u8] {
+        if let Self::InPipeline { previous_code, .. } = self { previous_code } else { &[] }
+    }
+}
+
+/// Read once for the device and all targets.
+struct Code<'a> {
+    module: Module<'a>,
+    size: usize,
+    previous: Module<'a>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
-    pub demands: Demands,
+    pub demands: Vec<Demand>,
     pub findings: Vec<Finding>,
     pub listing: Option<String>,
 }
@@ -127,6 +138,12 @@ impl Performer {
         let words = spirv::words(&code);
         let findings = match step {
             Step::Rules { question, profile, targets } => {
+                let previous = spirv::words(question.previous_code());
+                let code = Code {
+                    module: Module::read(&words),
+                    size: code.len(),
+                    previous: Module::read(&previous),
+                };
                 return self.apply_rules(&question, &code, route, profile, targets);
             }
             Step::Validate(options) => {
@@ -146,7 +163,7 @@ impl Performer {
     fn apply_rules(
         &mut self,
         question: &Question,
-        code: &[u8],
+        code: &Code,
         route: Route,
         profile: Arc<str>,
         targets: Vec<Target>,
@@ -160,9 +177,11 @@ impl Performer {
                 findings.extend(as_warnings(found, &anywhere, &name));
             }
         }
+
         let demands = match question {
-            Question::Stage(stage) if stage.kind.has_workgroups() => rules::demands(code, stage),
-            _ => Demands::default(),
+            Question::Stage(stage) => rules::demands(&code.module, Some(stage)),
+            Question::Module(_) if route == Route::Alone => rules::demands(&code.module, None),
+            _ => Vec::new(),
         };
         Outcome { findings, demands, listing: None }
     }

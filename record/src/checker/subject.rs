@@ -83,6 +83,7 @@ pub type Key = u128;
 /// What one device's shaders are held against.
 pub struct Criteria {
     pub profile: Arc<str>,
+    pub device: Device,
     pub options: Options,
     /// Those of a device that has everything.
     pub boundless_options: Options,
@@ -102,13 +103,23 @@ impl Criteria {
         let read = |profile: &str| {
             Device::from_profile(profile).ok().and_then(|device| Some((options_of(&device)?, device)))
         };
-        let (options, boundless_options) = (read(&setup.profile)?.0, options_of(&Device::boundless())?);
+        let ((options, device), boundless_options) =
+            (read(&setup.profile)?, options_of(&Device::boundless())?);
         let targets =
             setup.policy.targets.iter().map(|target| read(&target.profile)).collect::<Option<_>>()?;
         let versions = (env!("CARGO_PKG_VERSION"), spvguard_check::FINGERPRINT, validators);
         let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
         let (profile, policy) = (setup.profile.as_str().into(), setup.policy.clone());
-        Some(Self { profile, options, boundless_options, policy, can_name: setup.can_name, targets, digest })
+        Some(Self {
+            profile,
+            device,
+            options,
+            boundless_options,
+            policy,
+            can_name: setup.can_name,
+            targets,
+            digest,
+        })
     }
 
     pub fn key(&self, subject: &Subject) -> Key {

@@ -2,26 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use spvguard_check::spirv::Module;
 use spvguard_check::validator::Options;
 use spvguard_check::{Count, Route, Source, Stage, StageKind};
 
 use super::files::Files;
-use super::{Case, Shader};
+use super::{Case, SHADERS, STAGES, Shader};
 use crate::{Printable, ShaderHash};
 
-const SHADERS: &str = "shaders";
-const STAGES: &str = "stages.jsonl";
-
-#[derive(Serialize)]
-struct StageLine<'a> {
-    shader: ShaderHash,
+/// A line of `stages.jsonl`.
+#[derive(Serialize, Deserialize)]
+pub struct StageLine {
+    pub shader: ShaderHash,
     stage: String,
-    route: Route,
+    pub route: Route,
     #[serde(flatten)]
-    details: &'a Stage,
+    pub details: Stage,
 }
 
 pub struct Dumps {
@@ -37,9 +36,7 @@ impl Dumps {
         let names = fs::read_dir(files.folder.join(SHADERS)).into_iter().flatten().flatten();
         let stems = names.filter_map(|name| {
             let stem = name.file_name().to_str()?.strip_suffix(".txt")?.to_owned();
-            let (hash, suffix) = stem.split_once('.')?;
-            let is_ours = suffix.bytes().all(|byte| byte.is_ascii_lowercase());
-            Some((hash.parse().ok().filter(|_| is_ours)?, format!("{SHADERS}/{stem}")))
+            Some((dumped_shader(&name.path())?, format!("{SHADERS}/{stem}")))
         });
         let listed = files.resume_lines(STAGES).iter().map(|line| identity(line)).collect();
         Self { stems: stems.collect(), unlisted: HashMap::new(), listed }
@@ -79,6 +76,14 @@ impl Dumps {
             self.add_stage(files, shader.hash, route, &stage);
         }
         Some(code_file)
+    }
+
+    pub fn has(&self, hash: ShaderHash) -> bool {
+        self.stems.contains_key(&hash)
+    }
+
+    pub fn forget_stages(&mut self) {
+        self.unlisted.clear();
     }
 
     pub fn add_text(&self, files: &mut Files, hash: ShaderHash, text: &str) {
@@ -135,12 +140,26 @@ impl Dumps {
         if !self.stems.contains_key(&shader) {
             return self.unlisted.entry(shader).or_default().extend(postcard::to_stdvec(&(route, stage)));
         }
-        let line =
-            super::json_line(&StageLine { shader, stage: stage.kind.to_string(), route, details: stage });
+        let line = super::json_line(&StageLine {
+            shader,
+            stage: stage.kind.to_string(),
+            route,
+            details: stage.clone(),
+        });
         if self.listed.insert(identity(line.trim_end())) {
             files.append(STAGES, &line);
         }
     }
+}
+
+/// The shader that a file in `shaders/` is about, where its name is one of ours.
+pub fn dumped_shader(file: &Path) -> Option<ShaderHash> {
+    let [hash, stage, "spv" | "spvasm" | "txt"] =
+        file.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    hash.parse().ok().filter(|_| stage.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
 fn identity(line: &str) -> u128 {

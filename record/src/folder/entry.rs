@@ -1,5 +1,7 @@
 //! A line of `findings.jsonl`.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use spvguard_check::spirv::Module;
 use spvguard_check::{Finding, Listing, Severity, Stage, StageKind};
@@ -31,6 +33,37 @@ pub struct Entry {
     pub device: String,
     /// The dumped code.
     pub file: Option<String>,
+    /// The lines of the `.spvasm` that help to read the locations.
+    #[serde(default)]
+    pub context: Vec<Line>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Origin>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub line: usize,
+    pub text: String,
+}
+
+/// Where `spvguard check` found a shader.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Origin {
+    pub file: String,
+    /// In bytes, for a module inside another file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
+    /// What a cache or an archive files it under.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.file)?;
+        self.key.iter().try_for_each(|key| write!(f, ", key {key}"))?;
+        self.offset.iter().try_for_each(|offset| write!(f, ", offset {offset} ({offset:#x})"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +112,8 @@ impl Entry {
             names: case.names.clone(),
             device: super::device_file(case.device),
             file: None,
+            context: case.shader.map(|it| context(finding, &it.listing)).unwrap_or_default(),
+            origins: Vec::new(),
         }
     }
 
@@ -111,4 +146,15 @@ fn locations(finding: &Finding, listing: &Listing) -> Vec<Location> {
         Some(Location { instruction: place.instruction, line, text: text.into(), label: place.label.clone() })
     });
     located.collect()
+}
+
+fn context(finding: &Finding, listing: &Listing) -> Vec<Line> {
+    // Several places are each other's context.
+    let [only] = &finding.places[..] else { return Vec::new() };
+    let around =
+        (only.instruction.saturating_sub(2)..=only.instruction + 1).filter(|it| *it != only.instruction);
+    around
+        .filter_map(|index| listing.instruction(index))
+        .map(|(line, text)| Line { line, text: text.into() })
+        .collect()
 }

@@ -3,12 +3,15 @@
 mod dumps;
 mod entry;
 mod files;
-mod render;
+mod pattern;
+pub mod render;
 mod summary;
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::{fs, io};
 
+use serde::de::DeserializeOwned;
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::Options;
 use spvguard_check::{Finding, Listing, Route, Severity, Stage};
@@ -19,15 +22,22 @@ use crate::protocol::Notice;
 use crate::settings::Policy;
 use crate::{Printable, ShaderHash};
 use dumps::Dumps;
-pub use entry::{Entry, Names};
+pub use dumps::{StageLine, dumped_shader};
+pub use entry::{Entry, Names, Origin};
 use files::Files;
 pub use files::describe;
+pub use pattern::pattern;
 use summary::Tally;
-pub use summary::{Ending, FORMAT, InFlight, Margin, StageCounts, Summary, TargetSummary};
+pub use summary::{
+    Asked, DeviceSummary, Ending, FORMAT, Group, InFlight, Margin, StageCounts, Summary, TargetSummary,
+};
 
 pub const LOG: &str = "spvguard.log";
-const FINDINGS: &str = "findings.jsonl";
-const SUMMARY: &str = "summary.json";
+pub const FINDINGS: &str = "findings.jsonl";
+pub const STAGES: &str = "stages.jsonl";
+pub const SUMMARY: &str = "summary.json";
+pub const SUMMARY_TEXT: &str = "summary.txt";
+pub const SHADERS: &str = "shaders";
 
 /// Later findings with the same message take one line of the log.
 const SHOWN_IN_FULL: u64 = 3;
@@ -89,7 +99,7 @@ impl RunFolder {
         let file = dumped.and_then(|shader| self.dumps.save(&mut self.files, shader, case, &module));
         let notices = reported.into_iter().map(|(entry, source)| {
             let entry = Entry { file: file.clone(), ..entry };
-            let text = render::full(&entry, case.shader.map(|it| &it.listing));
+            let text = render::full(&entry);
             if !self.tally.has(&entry) {
                 if let Some(hash) = entry.shader {
                     self.dumps.add_text(&mut self.files, hash, &text);
@@ -121,6 +131,41 @@ impl RunFolder {
         self.dumps.add_text(&mut self.files, hash, &text);
     }
 
+    /// Writes the findings again, with where their shaders were found and in that order.
+    pub fn add_origins(&mut self, all: impl Iterator<Item = (ShaderHash, Origin)>) -> io::Result<Vec<Entry>> {
+        let mut entries: Vec<Entry> = read_lines(&fs::read(self.path().join(FINDINGS))?)?;
+        let mut found: HashMap<ShaderHash, (usize, Vec<Origin>)> = HashMap::new();
+        let mut seen = HashSet::new();
+        for (rank, (hash, origin)) in
+            all.filter(|it| self.dumps.has(it.0) && seen.insert(it.clone())).enumerate()
+        {
+            found.entry(hash).or_insert((rank, Vec::new())).1.push(origin);
+        }
+        for (hash, (_, origins)) in &found {
+            let lines: Vec<_> =
+                render::origins(origins, usize::MAX).map(|it| format!("Found {}", Printable(it))).collect();
+            self.dumps.add_text(&mut self.files, *hash, &lines.join("\n"));
+        }
+        let of = |entry: &Entry| found.get(&entry.shader?);
+        entries
+            .iter_mut()
+            .for_each(|entry| entry.origins = of(entry).map(|it| it.1.clone()).unwrap_or_default());
+        entries.sort_by_cached_key(|it| {
+            (of(it).map(|it| it.0), it.locations.first().map(|it| it.line), it.identity())
+        });
+        self.files.replace(FINDINGS, entries.iter().map(json_line).collect::<String>());
+        Ok(entries)
+    }
+
+    /// The stages of shaders that are not dumped by now will not be listed.
+    pub fn forget_stages(&mut self) {
+        self.dumps.forget_stages();
+    }
+
+    pub fn findings(&self) -> usize {
+        self.tally.findings()
+    }
+
     /// Adds what the findings say.
     pub fn complete(&self, mut summary: Summary) -> Summary {
         self.tally.fill(&mut summary);
@@ -128,7 +173,7 @@ impl RunFolder {
     }
 
     pub fn write_summary(&mut self, summary: &Summary) {
-        self.files.replace("summary.txt", summary.text(usize::MAX) + "\n");
+        self.files.replace(SUMMARY_TEXT, summary.text(usize::MAX) + "\n");
         self.files.replace(SUMMARY, serde_json::to_string_pretty(summary).unwrap_or_default() + "\n");
     }
 
@@ -145,14 +190,26 @@ pub fn read_summary(run_folder: &Path) -> io::Result<Summary> {
     Ok(serde_json::from_slice(&fs::read(run_folder.join(SUMMARY))?)?)
 }
 
-pub fn is_run_folder(path: &Path) -> bool {
-    [SUMMARY, LOG, "journal"].iter().any(|name| path.join(name).exists())
+/// A file of JSON lines, as we wrote it or as an editor saved it.
+pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
+    let text = crate::text::decode(bytes).map_err(io::Error::other)?;
+    Ok(serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>()?)
 }
 
-fn device_file(id: DeviceId) -> String {
+pub fn is_run_folder(path: &Path) -> bool {
+    let has = |name| path.join(name).exists();
+    let has_journal = || {
+        ["game.lock", "checkpoint", "00000001.segment"]
+            .iter()
+            .any(|it| path.join("journal").join(it).exists())
+    };
+    has(LOG) || has(SUMMARY) && has(FINDINGS) || has_journal()
+}
+
+pub fn device_file(id: DeviceId) -> String {
     if id <= 1 { "device.json".into() } else { format!("device-{id}.json") }
 }
 
-fn json_line(value: &impl serde::Serialize) -> String {
+pub fn json_line(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default() + "\n"
 }

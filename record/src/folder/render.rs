@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use spvguard_check::Listing;
-
-use super::entry::{Entry, Names};
+use super::entry::{Entry, Names, Origin};
 use crate::Printable;
 use crate::text::clipped;
 
 const MOST_PLACES: usize = 16;
+const MOST_ORIGINS: usize = 5;
 const WIDEST_INSTRUCTION: usize = 160;
 const LONGEST_SENTENCE: usize = 2000;
 
@@ -21,12 +20,13 @@ pub fn brief(entry: &Entry) -> String {
     Printable(format!("{}[{}] again: {}", entry.severity, entry.id, subject(entry))).to_string()
 }
 
-pub fn full(entry: &Entry, listing: Option<&Listing>) -> String {
-    let excerpt = listing.map(|listing| excerpt(entry, listing)).unwrap_or_default();
+pub fn full(entry: &Entry) -> String {
+    let excerpt = excerpt(entry);
     let width = excerpt.keys().last().map_or(1, |line| line.to_string().len());
     let margin = " ".repeat(width);
 
     let mut lines = vec![headline(entry), format!("  {}", subject(entry))];
+    lines.extend(origins(&entry.origins, MOST_ORIGINS).map(|origin| format!("  {origin}")));
     let mut last_line = None;
     for (line, (text, label)) in excerpt {
         match last_line.replace(line) {
@@ -51,21 +51,15 @@ pub fn full(entry: &Entry, listing: Option<&Listing>) -> String {
 }
 
 /// By line: the instruction, and its label if it is one of the finding's places.
-fn excerpt<'a>(entry: &'a Entry, listing: &'a Listing) -> BTreeMap<usize, (&'a str, Option<&'a str>)> {
-    let mut lines = BTreeMap::new();
-    // Several places are each other's context.
-    if let [only] = &entry.locations[..] {
-        let around = only.instruction.saturating_sub(2)..=only.instruction + 1;
-        lines.extend(
-            around.filter_map(|index| listing.instruction(index)).map(|(line, text)| (line, (text, None))),
-        );
-    }
+fn excerpt(entry: &Entry) -> BTreeMap<usize, (&str, Option<&str>)> {
+    let mut lines: BTreeMap<_, _> =
+        entry.context.iter().map(|it| (it.line, (it.text.as_str(), None))).collect();
     let places = entry.locations.iter().take(MOST_PLACES);
     lines.extend(places.map(|place| (place.line, (place.text.as_str(), Some(place.label.as_str())))));
     lines
 }
 
-fn subject(entry: &Entry) -> String {
+pub fn subject(entry: &Entry) -> String {
     let stage = entry.stage.as_ref().map(|stage| format!("{stage} ")).unwrap_or_default();
     let values = entry.specialization.iter().map(|it| match &it.name {
         Some(name) => format!("{name}={}", it.value),
@@ -85,4 +79,13 @@ pub fn names(names: &Names) -> Option<String> {
     let named = [("named", &names.shader_name), ("pipeline", &names.pipeline_name)];
     let parts = named.into_iter().filter_map(|(what, name)| Some(format!("{what} \"{}\"", name.as_ref()?)));
     parts.reduce(|first, second| format!("{first}, {second}"))
+}
+
+pub fn origins(all: &[Origin], most: usize) -> impl Iterator<Item = String> {
+    let more = all
+        .len()
+        .checked_sub(most)
+        .filter(|count| *count > 0)
+        .map(|count| format!("and in {count} more places"));
+    all.iter().take(most).map(|origin| format!("in {origin}")).chain(more)
 }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
-use spvguard_check::{Count, Severity};
+use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR};
+use spvguard_check::{Count, Device, Severity};
 
 use super::entry::Entry;
-use crate::journal::Program;
+use crate::journal::{DeviceId, Program};
 use crate::text::{clipped, counted};
 use crate::{Printable, ShaderHash};
 
@@ -32,12 +33,16 @@ pub struct Summary {
     pub cached: u64,
     /// Most frequent first.
     pub findings: Vec<Group>,
+    pub devices: Vec<DeviceSummary>,
     pub targets: Vec<TargetSummary>,
+    pub demands: Vec<Asked>,
     pub ended: Option<Ending>,
     pub signal: Option<String>,
     pub in_flight: Vec<InFlight>,
     /// Records were lost, or files could not be written.
     pub incomplete: bool,
+    /// What `spvguard check` had to say of its input.
+    pub notes: Vec<String>,
 }
 
 /// Part of the journal's format too.
@@ -82,23 +87,46 @@ pub struct TargetSummary {
     pub margins: Vec<Margin>,
 }
 
-/// The most that one kind of stage asked for, beside a GPU's limit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Margin {
+pub struct DeviceSummary {
+    pub name: String,
+    pub api_version: String,
+    pub file: String,
+    pub margins: Vec<Margin>,
+}
+
+/// An amount of shared memory or of invocations, with one shader that asked for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Asked {
     pub what: String,
     pub stage: String,
     pub wanted: u64,
-    pub limit: u64,
     pub shader: ShaderHash,
+}
+
+/// The most that one kind of stage asked for, beside a GPU's limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Margin {
+    #[serde(flatten)]
+    pub most: Asked,
+    pub limit: u64,
+}
+
+impl DeviceSummary {
+    pub fn new(id: DeviceId, device: &Device, margins: Vec<Margin>) -> Self {
+        let (name, api_version) = (device.name().into(), device.api_version.to_string());
+        Self { name, api_version, file: super::device_file(id), margins }
+    }
 }
 
 impl TargetSummary {
     fn lines(&self) -> impl Iterator<Item = String> {
-        let margins = self.margins.iter().map(|Margin { what, stage, wanted, limit, shader }| {
-            let wanted = counted(*wanted, if what == "workgroup" { "invocation" } else { "byte" });
-            format!("    largest {what}: {wanted} of {}, {stage} shader {shader}", Count(*limit))
-        });
-        std::iter::once(format!("  on {}: {}", self.name, counted(self.warnings, "warning"))).chain(margins)
+        let margins =
+            self.margins.iter().map(|Margin { most: Asked { what, stage, wanted, shader }, limit }| {
+                let wanted = counted(*wanted, if what == "workgroup" { "invocation" } else { "byte" });
+                format!("  largest {what}: {wanted} of {}, {stage} shader {shader}", Count(*limit))
+            });
+        std::iter::once(format!("on {}: {}", self.name, counted(self.warnings, "warning"))).chain(margins)
     }
 }
 
@@ -111,6 +139,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn findings(&self) -> usize {
+        self.seen.len()
+    }
+
     pub fn has(&self, entry: &Entry) -> bool {
         self.seen.contains(&entry.identity())
     }
@@ -163,20 +195,38 @@ impl Summary {
         self.modules == 0 && self.stages == StageCounts::default()
     }
 
-    pub fn text(&self, most_groups: usize) -> String {
-        let mut lines = vec![format!("{} {}: {}", self.program.name, self.fate(), self.totals())];
+    pub fn has_error(&self) -> bool {
+        self.findings.iter().any(|group| group.severity == Severity::Error)
+    }
+
+    /// Whether every shader came before a validator. One that the validator could not judge did.
+    pub fn is_whole(&self) -> bool {
+        let is_our_failure =
+            |id: &String| [LOST, NO_VALIDATOR].iter().any(|it| it.full_ids().any(|own| own == *id));
+        self.ended.is_some()
+            && !self.incomplete
+            && !self.findings.iter().any(|group| is_our_failure(&group.id))
+    }
+
+    /// The stages that were not read, and the targets.
+    pub fn details(&self) -> Vec<String> {
         let StageCounts { identifier_stages, binary_stages, unknown_stages, .. } = self.stages;
-        for (count, why) in [
+        let unread = [
             (identifier_stages, "only a module identifier"),
             (binary_stages, "only a binary"),
             (unknown_stages, "a module that is destroyed or was not recorded"),
-        ] {
-            lines.extend((count > 0).then(|| format!("  not read: {} with {why}", counted(count, "stage"))));
-        }
+        ];
+        let unread = unread.into_iter().filter(|it| it.0 > 0);
+        let unread = unread.map(|(count, why)| format!("not read: {} with {why}", counted(count, "stage")));
+        unread.chain(self.targets.iter().flat_map(TargetSummary::lines)).collect()
+    }
+
+    pub fn text(&self, most_groups: usize) -> String {
+        let mut lines = vec![format!("{} {}: {}", self.program.name, self.fate(), self.totals())];
         if self.incomplete {
             lines.push("  incomplete: not everything could be recorded or saved".into());
         }
-        lines.extend(self.targets.iter().flat_map(TargetSummary::lines));
+        lines.extend(self.notes.iter().chain(&self.details()).map(|line| format!("  {line}")));
         for call in &self.in_flight {
             lines.push(format!("  {} had not returned{}", call.call, shaders(&call.shaders, usize::MAX)));
         }
@@ -201,7 +251,7 @@ impl Summary {
         }
     }
 
-    fn totals(&self) -> String {
+    pub fn totals(&self) -> String {
         let (modules, stages) = (counted(self.modules, "module"), counted(self.stages.stages, "stage"));
         let mut text = format!(
             "{modules}, {stages}, {}, {} unchecked",

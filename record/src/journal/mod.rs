@@ -5,6 +5,7 @@
 //! before it. `docs/formats.md` has the layout.
 
 mod frame;
+mod pipeline;
 mod reader;
 mod record;
 mod segment;

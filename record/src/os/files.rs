@@ -4,7 +4,7 @@ use std::ffi::{CStr, OsStr, c_void};
 use std::fs::{self, DirBuilder, File};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{io, mem};
 
@@ -23,6 +23,10 @@ pub const DATA_FOLDER: UserFolder = ("XDG_DATA_HOME", ".local/share");
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).create(path)
+}
+
+pub fn create_new(path: &Path, is_executable: bool) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(if is_executable { 0o755 } else { 0o644 }).open(path)
 }
 
 /// Anyone can make a folder of any name in the scratch folder.

@@ -1,5 +1,6 @@
 //! All that depends on the operating system, and all of this crate's `unsafe`.
 
+mod child;
 mod files;
 mod fork;
 mod limits;
@@ -9,6 +10,7 @@ mod watch;
 
 use std::io;
 
+pub use child::*;
 pub use files::*;
 pub use fork::*;
 pub use limits::*;

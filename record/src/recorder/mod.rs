@@ -17,9 +17,10 @@ use tracing::{info, warn};
 use crate::journal::{Bytes, Call, CallId, DeviceId, DeviceSetup, Home, Record, Writer};
 use crate::protocol::{Briefing, Reply, Request};
 use crate::settings::Settings;
-use crate::{Printable, folder, log, log_once, os};
+use crate::{Printable, folder, log, log_once, os, roll};
 use launch::Launcher;
 use link::Link;
+pub use naming::new_run;
 
 /// For destroying the last instance and exiting, together.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -78,14 +79,15 @@ impl Recorder {
         if let Err(error) = &started {
             complaints.push(cannot_record(&folder, error));
         }
-        if let Err(error) = log::direct(&settings.log, Some(&folder.join(folder::LOG))) {
+        let log = log::LogSettings { leaves_out_totals: roll::sign(&folder), ..settings.log.clone() };
+        if let Err(error) = log::direct(&log, Some(&folder.join(folder::LOG))) {
             let file = settings.log.file.clone().unwrap_or_default();
             complaints.push(format!("cannot open the log file {}: {error}; using stderr", file.display()));
         }
         let briefing = Briefing {
             run_folder: folder.clone().into(),
             pid: std::process::id(),
-            log: settings.log.clone(),
+            log,
             tools: settings.tools.clone(),
             is_replacement: false,
         };

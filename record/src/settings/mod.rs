@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use spvguard_check::validator::Options;
+use spvguard_check::validator::{OptionError, Options};
 
 pub use ignore::Ignore;
 use sources::{Given, Sources};
@@ -50,6 +50,16 @@ pub struct Policy {
     pub targets: Vec<Target>,
 }
 
+impl Policy {
+    pub fn add_targets(&mut self, found: Vec<Target>) {
+        for target in found {
+            if !self.targets.contains(&target) {
+                self.targets.push(target);
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Validator {
     /// With the `spirv-val` programs that may know a shader which is too new for it.
@@ -57,6 +67,13 @@ pub enum Validator {
         others: Vec<OsString>,
     },
     Program(OsString),
+}
+
+impl Validator {
+    pub fn accepts(&self, arguments: &[String]) -> Result<(), OptionError> {
+        let options = Options::default().with_arguments(arguments)?;
+        if let Self::BuiltIn { .. } = self { options.for_built_in().map(drop) } else { Ok(()) }
+    }
 }
 
 /// What a checker may use on this machine.
@@ -89,12 +106,13 @@ impl Settings {
         let levels = [("info", Info), ("off", Off), ("error", Error), ("warn", Warn), ("debug", Debug)];
 
         let validator = sources.validator();
-        let policy = Policy {
+        let mut policy = Policy {
             dumps_all: sources.choice("dump", &[("offenders", false), ("all", true)]),
             ignored: sources.ignored(),
             validator_arguments: sources.validator_arguments(&validator),
-            targets: sources.targets(),
+            targets: Vec::new(),
         };
+        policy.add_targets(sources.targets());
         let own_folder = |base| sources.user_folder(base).map(|folder| folder.join("spvguard"));
         let path = |name| sources.get(name).map(|given| sources.path(&given.value));
         let dump_dir = path("dump_dir").or(own_folder(os::STATE_FOLDER));
@@ -107,13 +125,21 @@ impl Settings {
         Self {
             dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
             mode: sources.choice("mode", &modes),
-            log: LogSettings { level: sources.choice("log", &levels), file: log_file },
+            log: LogSettings {
+                level: sources.choice("log", &levels),
+                file: log_file,
+                ..LogSettings::default()
+            },
             policy,
             tools: Tools { validator, cache_dir: cache_dir.map(OsString::from) },
             search_path: sources.search_path(),
             complaints: [sources.complaints, unknown].concat(),
         }
     }
+}
+
+pub fn user_folder(which: os::UserFolder) -> Option<PathBuf> {
+    Sources { variables: std::env::vars_os().collect(), ..Sources::default() }.user_folder(which)
 }
 
 impl Given {
@@ -161,9 +187,7 @@ impl Sources {
         let mut targets = Vec::new();
         for word in given.text().split(',').map(str::trim).filter(|word| !word.is_empty()) {
             match Target::find(word, |file| self.path(&file.into())) {
-                Ok(found) => {
-                    targets.extend(found.into_iter().filter(|it| !targets.contains(it)).collect::<Vec<_>>())
-                }
+                Ok(found) => targets.extend(found),
                 Err(why) => self.complain(&given, format!("leaving out {word}: {why}")),
             }
         }
@@ -174,10 +198,7 @@ impl Sources {
         let Some(given) = self.get("val_args") else { return Vec::new() };
         let parse = || {
             let arguments = shlex::split(&given.text().replace(',', " ")).ok_or("a quote is not closed")?;
-            let options = Options::default().with_arguments(&arguments)?;
-            if let Validator::BuiltIn { .. } = validator {
-                options.for_built_in()?;
-            }
+            validator.accepts(&arguments)?;
             Ok::<_, Box<dyn std::error::Error>>(arguments)
         };
         parse().inspect_err(|why| self.complain(&given, format!("{why}; using none"))).unwrap_or_default()

@@ -22,7 +22,7 @@ pub struct Target {
 impl Target {
     /// `word` is a built-in name, `FILE` for every profile in it, or `FILE#PROFILE` for one.
     pub fn find(word: &str, to_path: impl Fn(&str) -> std::path::PathBuf) -> Result<Vec<Self>, String> {
-        if let Some(built_in) = targets::built_in().iter().find(|it| it.name.eq_ignore_ascii_case(word)) {
+        if let Some(built_in) = targets::find(word) {
             return Ok(vec![Self::new(word.into(), built_in.device())]);
         }
         let (file, chosen) = word
@@ -60,8 +60,5 @@ fn read(path: &Path) -> Result<Vec<(String, Device)>, String> {
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
     }
-    if bytes.contains(&0) {
-        return Err("it is not UTF-8 text (is it UTF-16?)".into());
-    }
-    Device::from_profiles(&String::from_utf8_lossy(&bytes)).map_err(|error| error.to_string())
+    Device::from_profiles(&crate::text::decode(&bytes)?).map_err(|error| error.to_string())
 }

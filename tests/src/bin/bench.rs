@@ -1,11 +1,15 @@
 //! What each layer adds to a game, measured in one run. `docs/speed.md` gives the method.
 
-use std::path::Path;
-use std::process::ExitCode;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use ash::vk;
+use spvguard_check::Device;
+use spvguard_check::device::ApiVersion;
+use spvguard_check::validator::Options;
 use spvguard_tests::game::Game;
 use spvguard_tests::gpu::{Gpu, Setup, Stage, aligned};
 use spvguard_tests::{machine, samples};
@@ -48,15 +52,21 @@ const CONTENDERS: [Contender; 5] = [
 ];
 
 fn main() -> ExitCode {
-    let files = machine::files_in(Path::new(&env::args_os().nth(1).unwrap_or_default()));
-    let files = files.iter().filter(|file| file.extension().is_some_and(|it| it == "spv"));
-    let corpus: Vec<_> = files.map(|file| aligned(&fs::read(file).unwrap())).collect();
+    let folder = PathBuf::from(env::args_os().nth(1).unwrap_or_default());
+    let files = machine::files_in(&folder);
+    let files: Vec<_> =
+        files.into_iter().filter(|file| file.extension().is_some_and(|it| it == "spv")).collect();
+    let corpus: Vec<_> = files.iter().map(|file| aligned(&fs::read(file).unwrap())).collect();
     if corpus.is_empty() {
         eprintln!("usage: scripts/bench.sh FOLDER, with .spv files in the folder");
         return ExitCode::FAILURE;
     }
     let megabytes = corpus.iter().map(|words| 4.0 * words.len() as f64).sum::<f64>() / 1e6;
     println!("{} modules, {megabytes:.1} MB; medians of {ROUNDS} rounds\n", corpus.len());
+    offline(&folder, &files);
+    if env::args().nth(2).is_some_and(|it| it == "--offline") {
+        return ExitCode::SUCCESS;
+    }
     println!("| | {} | lean / spvguard |", CONTENDERS.map(|it| it.0).join(" | "));
     println!("|{}", " --- |".repeat(CONTENDERS.len() + 2));
     for workload in &WORKLOADS {
@@ -79,6 +89,35 @@ fn main() -> ExitCode {
         );
     }
     ExitCode::SUCCESS
+}
+
+/// `spvguard check` beside a `spirv-val` for each file, both on every core and with the same options.
+fn offline(folder: &Path, files: &[PathBuf]) {
+    let validator = machine::program("spirv-val").expect("spirv-val is not installed");
+    let quietly =
+        |command: &mut Command| command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().code();
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let options = Options::for_device(&Device { api_version: ApiVersion::new(1, 3), ..Device::boundless() })
+        .arguments();
+    let theirs = || {
+        let queue = Mutex::new(files.iter());
+        let lane = || {
+            for file in std::iter::from_fn(|| queue.lock().unwrap().next()) {
+                quietly(Command::new(&validator).args(&options).arg(file));
+            }
+        };
+        thread::scope(|scope| (0..cores).for_each(|_| _ = scope.spawn(lane)));
+    };
+    let mut ours = Command::new(machine::built().join("spvguard"));
+    ours.env("SPVGUARD_CACHE_DIR", "off").arg("check").arg(folder);
+    let rounds: Vec<_> = (0..ROUNDS)
+        .map(|_| [milliseconds(theirs), milliseconds(|| assert!(matches!(quietly(&mut ours), Some(0 | 1))))])
+        .collect();
+    let [theirs, ours] = [0, 1].map(|column| median(rounds.iter().map(|round| round[column]).collect()));
+    println!(
+        "On {cores} cores, spirv-val for each file takes {theirs:.0} ms and spvguard check {ours:.0} ms: {:.1} times as fast.\n",
+        theirs / ours
+    );
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

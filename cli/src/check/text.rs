@@ -1,0 +1,52 @@
+//! A check's outcome for people.
+
+use std::path::Path;
+
+use spvguard_check::{Count, Severity};
+use spvguard_record::counted;
+use spvguard_record::folder::{Summary, render};
+
+use super::Outcome;
+use crate::inputs::Note;
+
+pub fn findings(outcome: &Outcome) -> String {
+    let new = outcome.findings.iter().filter(|it| !it.is_known);
+    new.map(|it| format!("\n{}\n", render::full(&it.entry))).collect::<String>() + "\n"
+}
+
+/// Why the check does not count, where no input is to blame.
+pub fn shortfall(summary: &Summary, notes: &[Note]) -> Option<Note> {
+    let text = match summary.incomplete {
+        true => "the run folder could not be written, so findings may be missing",
+        false if !summary.is_whole() => "some shaders could not be read back or validated",
+        false if summary.modules == 0 && notes.iter().all(|it| !it.is_failure) => "the input has no shader",
+        false => return None,
+    };
+    Some(Note { file: super::PROGRAM.into(), text: text.into(), is_failure: true })
+}
+
+pub fn closing(outcome: &Outcome, kept_in: Option<&Path>) -> Vec<String> {
+    let Outcome { summary, findings, .. } = outcome;
+    let count =
+        |severity| findings.iter().filter(|it| it.entry.severity == severity && !it.is_known).count() as u64;
+    let new = if outcome.has_baseline { "new " } else { "" };
+    let [errors, warnings] =
+        [Severity::Error, Severity::Warning].map(|it| counted(count(it), &format!("{new}{it}")));
+    let mut lines = summary.details();
+    lines.push(format!("{}: {errors}, {warnings}", summary.totals().replace(", 0 stages", "")));
+    if outcome.has_baseline {
+        lines.push(format!(
+            "{} in the baseline",
+            Count(findings.iter().filter(|it| it.is_known).count() as u64)
+        ));
+    }
+    match kept_in {
+        Some(folder) => lines.push(format!("run folder {}", folder.display())),
+        None if summary.offenders > 0 => {
+            lines.push("--out DIR keeps each offender's code and disassembly".into())
+        }
+        None => {}
+    }
+    lines.extend((!outcome.is_whole()).then(|| "not all of the input could be checked; see above".into()));
+    lines
+}

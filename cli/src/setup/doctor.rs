@@ -1,0 +1,109 @@
+//! Proves the set-up by having a faulty shader caught, one link of the chain at a time.
+
+use std::{env, fs};
+
+use spvguard_check::spirv::{AddressingModel, Capability, MAGIC, MemoryModel, Op};
+use spvguard_record::folder::{self, describe};
+use spvguard_record::settings::Settings;
+use spvguard_record::{LAYER_NAME, Printable, os};
+
+use super::layout::{Layout, Part};
+use crate::local::Local;
+use crate::{Result, runs};
+
+/// The ways to turn the layer on.
+const SWITCHES: [(&str, &str); 2] = [("VK_INSTANCE_LAYERS", LAYER_NAME), ("SPVGUARD", "1")];
+
+pub fn doctor() -> Result<()> {
+    let settings = Settings::read(Vec::new());
+    let local = Local::open()?;
+    let device = local.device();
+    passed(&format!("the loader finds {}, Vulkan {}", device.name(), device.api_version))?;
+    if !local.has_layer(LAYER_NAME) {
+        return Err(format!("the loader does not find the layer. {}", why_unseen()).into());
+    }
+    passed("the loader finds the layer's manifest")?;
+    for switch in SWITCHES {
+        let way = format!("with {}={}", switch.0, switch.1);
+        try_out(switch, &settings).map_err(|why| format!("{way}, {why}"))?;
+        passed(&format!("{way}, a faulty shader is caught and dumped"))?;
+    }
+    passed(&format!("run folders go to {}", settings.dump_dir.display()))?;
+    match &settings.complaints[..] {
+        [] => crate::show("spvguard works.\n"),
+        complaints => Err(complaints.join("; ").into()),
+    }
+}
+
+fn passed(what: &str) -> Result<()> {
+    crate::show(&format!("ok: {}\n", Printable(what)))
+}
+
+fn why_unseen() -> String {
+    let mut layouts = Layout::of_this_program().into_iter().chain(Layout::of_user());
+    let blocker =
+        ["VK_LAYER_PATH", "VK_LOADER_LAYERS_DISABLE"].into_iter().find(|it| env::var_os(it).is_some());
+    match (layouts.find(|it| it.path(Part::Manifest).exists()), blocker) {
+        (None, _) => "Run `spvguard install`.".into(),
+        (Some(layout), Some(variable)) => {
+            format!("It is in {}, and {variable} hides it.", layout.manifests().display())
+        }
+        (Some(layout), None) => {
+            let hint = layout.hint().unwrap_or("Run `spvguard install`.".into());
+            format!("It is in {}. {hint}", layout.manifests().display())
+        }
+    }
+}
+
+fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
+    let dump_dir = fs::create_dir_all(&settings.dump_dir)
+        .and_then(|()| tempfile::tempdir_in(&settings.dump_dir))
+        .map_err(|error| {
+            let why = describe(&error, &settings.dump_dir);
+            format!("run folders cannot go to {}: {why}; set SPVGUARD_DUMP_DIR", settings.dump_dir.display())
+        })?;
+    let mut command = os::own_command();
+    SWITCHES.iter().for_each(|it| _ = command.env_remove(it.0));
+    command.arg("probe").envs([switch]).env("SPVGUARD_DUMP_DIR", dump_dir.path());
+    // A comma overrides a settings file's list with an empty one.
+    command.envs([
+        ("SPVGUARD_MODE", "refuse"),
+        ("SPVGUARD_IGNORE", ","),
+        ("SPVGUARD_LOG", "off"),
+        ("VK_LOADER_DEBUG", "error"),
+    ]);
+    let output = command.output()?;
+
+    let Ok(run) = runs::find(dump_dir.path()) else {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(match said.lines().find(|line| line.to_lowercase().contains("spvguard")) {
+            Some(line) => format!("the layer does not load: {}. Run `spvguard install`.", line.trim()),
+            None if !output.status.success() => format!("the test program ended with {}", output.status),
+            None if switch == SWITCHES[1] && env::var_os("DISABLE_SPVGUARD").is_some() => {
+                "DISABLE_SPVGUARD keeps the layer off".into()
+            }
+            None => "the loader does not turn the layer on. Run `spvguard install`.".into(),
+        }
+        .into());
+    };
+    // Read before we finish the run ourselves, which would hide that the layer has no checker.
+    let was_caught = fs::read(run.join(folder::FINDINGS)).is_ok_and(|it| !it.is_empty());
+    let summary = runs::finish(&run, &settings.tools)?;
+    if !was_caught {
+        return Err(
+            "the layer loads, but finds no spvguard program to check with. Run `spvguard install`.".into()
+        );
+    }
+    match summary.findings.first() {
+        _ if summary.offenders == 1 && run.join(folder::SHADERS).is_dir() => Ok(()),
+        finding => Err(format!("the shader is not judged: {}", finding.map_or("", |it| &it.message)).into()),
+    }
+}
+
+/// Only the validator finds that this module has no entry point, and a driver has nothing in it to compile.
+pub fn probe() -> Result<()> {
+    let header = [MAGIC, 0x1_0000, 0, 1, 0];
+    let capability = [2 << 16 | Op::Capability.0, Capability::Shader.0];
+    let model = [3 << 16 | Op::MemoryModel.0, AddressingModel::Logical.0, MemoryModel::GLSL450.0];
+    Local::open()?.create_module(&[&header[..], &capability, &model].concat())
+}

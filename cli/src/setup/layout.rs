@@ -1,0 +1,131 @@
+//! What an installation consists of, and where each part goes.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs, path};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use spvguard_record::os;
+use spvguard_record::settings::user_folder;
+
+use crate::{Result, at};
+
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer"));
+/// Empty but in a packaged Linux build.
+const LIBRARY_32: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer-32"));
+const MANIFEST: &str = include_str!("../../../manifest/VkLayer_spvguard.json");
+const SWITCH: &str = include_str!("../../../manifest/VkLayer_spvguard_auto.json");
+
+/// In the order of writing: the loader never sees a manifest before what it names.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Program,
+    Library,
+    Library32,
+    Manifest,
+    Manifest32,
+    /// The implicit meta-layer that `SPVGUARD=1` turns on.
+    Switch,
+}
+
+impl Part {
+    pub fn carried() -> impl Iterator<Item = Self> {
+        let all =
+            [Self::Program, Self::Library, Self::Library32, Self::Manifest, Self::Manifest32, Self::Switch];
+        all.into_iter()
+            .filter(|it| !matches!(it, Self::Library32 | Self::Manifest32) || !LIBRARY_32.is_empty())
+    }
+}
+
+pub struct Layout {
+    pub prefix: PathBuf,
+    pub share: PathBuf,
+}
+
+impl Layout {
+    pub fn below(prefix: &Path) -> Result<Self> {
+        let prefix: PathBuf = path::absolute(prefix)?.components().collect();
+        Ok(Self { share: prefix.join("share"), prefix })
+    }
+
+    /// Where the loader looks without being told.
+    pub fn of_user() -> Result<Self> {
+        let homeless = "there is no home folder; set HOME, or name a folder with --prefix";
+        let prefix = env::home_dir().ok_or(homeless)?.join(".local");
+        Ok(Self { prefix, share: user_folder(os::DATA_FOLDER).ok_or(homeless)? })
+    }
+
+    pub fn of_this_program() -> Option<Self> {
+        Self::below(env::current_exe().ok()?.parent().filter(|it| it.ends_with("bin"))?.parent()?).ok()
+    }
+
+    pub fn manifests(&self) -> PathBuf {
+        self.share.join("vulkan").join("explicit_layer.d")
+    }
+
+    pub fn path(&self, part: Part) -> PathBuf {
+        let library = format!("{DLL_PREFIX}VkLayer_spvguard{DLL_SUFFIX}");
+        match part {
+            Part::Program => self.prefix.join("bin").join(format!("spvguard{EXE_SUFFIX}")),
+            Part::Library => self.prefix.join("lib").join(library),
+            Part::Library32 => self.prefix.join("lib").join("i386-linux-gnu").join(library),
+            Part::Manifest => self.manifests().join("VkLayer_spvguard.json"),
+            // After the other by name, for a loader that is too old to read `library_arch`.
+            Part::Manifest32 => self.manifests().join("VkLayer_spvguard_32.json"),
+            Part::Switch => {
+                self.share.join("vulkan").join("implicit_layer.d").join("VkLayer_spvguard_auto.json")
+            }
+        }
+    }
+
+    /// Replaces the file and leaves the old one to whoever is running it.
+    pub fn write(&self, part: Part) -> Result<()> {
+        let content = match part {
+            Part::Program => fs::read(env::current_exe()?)?,
+            Part::Library => LIBRARY.into(),
+            Part::Library32 => LIBRARY_32.into(),
+            Part::Manifest => manifest(&self.path(Part::Library), usize::BITS)?,
+            Part::Manifest32 => manifest(&self.path(Part::Library32), 32)?,
+            Part::Switch => SWITCH.into(),
+        };
+        replace(&self.path(part), &content, part < Part::Manifest)
+    }
+
+    /// What the user still has to do for the loader to find this layout.
+    pub fn hint(&self) -> Option<String> {
+        let listed = env::var_os("XDG_DATA_DIRS")
+            .filter(|it| !it.is_empty())
+            .unwrap_or("/usr/local/share:/usr/share".into());
+        let is_searched =
+            env::split_paths(&listed).chain(user_folder(os::DATA_FOLDER)).any(|it| it == self.share);
+        let share = self.share.to_string_lossy();
+        let share = shlex::try_quote(&share).ok().filter(|_| !is_searched)?;
+        Some(format!(
+            "The loader does not look there until you: export XDG_DATA_DIRS={share}:\"${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}\""
+        ))
+    }
+}
+
+/// With an absolute path, since Steam's container imports the library without its manifest's folder.
+fn manifest(library: &Path, bits: u32) -> Result<Vec<u8>> {
+    let mut manifest: Value = serde_json::from_str(MANIFEST)?;
+    let path = library.to_str().ok_or_else(|| at(library)("a manifest can only hold a path in UTF-8"))?;
+    manifest["layer"]["library_path"] = path.into();
+    manifest["layer"]["library_arch"] = bits.to_string().into();
+    Ok(format!("{manifest:#}\n").into())
+}
+
+pub fn replace(path: &Path, content: &[u8], is_executable: bool) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| os::create_new(path, is_executable))?;
+        draft.write_all(content)?;
+        std::io::Result::Ok(draft.into_temp_path().persist(path)?)
+    };
+    Ok(write().map_err(at(path))?)
+}

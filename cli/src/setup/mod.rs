@@ -1,0 +1,85 @@
+//! `spvguard install`, `uninstall` and `doctor`.
+
+mod doctor;
+mod layout;
+mod receipt;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use spvguard_record::settings::user_folder;
+use spvguard_record::{LAYER_NAME, Printable, ShaderHash, os};
+
+use crate::{Result, at};
+pub use doctor::{doctor, probe};
+use layout::{Layout, Part};
+use receipt::Receipt;
+
+pub fn install(prefix: Option<PathBuf>) -> Result<String> {
+    let layout = prefix.map_or_else(Layout::of_user, |prefix| Layout::below(&prefix))?;
+    let mut receipt = Receipt::read(&layout)?.unwrap_or_default();
+    let mut lines = Vec::new();
+    let outcome = Part::carried().try_for_each(|part| {
+        let path = layout.path(part);
+        if part == Part::Program && is_this_program(&path) {
+            return Ok(());
+        }
+        receipt.add(part, &path);
+        lines.push(format!("wrote {}", path.display()));
+        layout.write(part)
+    });
+    // Also after a failure, so that `uninstall` can clear up.
+    outcome.and(receipt.write(&layout))?;
+
+    lines.push(String::new());
+    lines.extend(layout.hint());
+    lines.push(format!("SPVGUARD=1 turns the layer on, and so does VK_INSTANCE_LAYERS={LAYER_NAME}."));
+    let program = layout.path(Part::Program);
+    let is_on_path =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|it| Some(&*it) == program.parent());
+    let program = if is_on_path { "spvguard".into() } else { program.display().to_string() };
+    lines.push(format!("To prove that it works, run: {} doctor", shlex::try_quote(&program)?));
+    Ok(printable(&lines))
+}
+
+pub fn uninstall(prefix: Option<PathBuf>) -> Result<String> {
+    let own = || Layout::of_this_program().filter(Receipt::exists);
+    let layout =
+        prefix.map_or_else(|| own().map_or_else(Layout::of_user, Ok), |prefix| Layout::below(&prefix))?;
+    let Some(receipt) = Receipt::read(&layout)? else {
+        return Ok(printable(&[format!("nothing is installed in {}", layout.prefix.display())]));
+    };
+    let mut lines: Vec<_> =
+        receipt.undo(&layout)?.iter().map(|it| format!("removed {}", it.display())).collect();
+    lines.push("Run folders and the cache are kept.".into());
+    Ok(printable(&lines))
+}
+
+/// The layer of this very program, for `spvguard run`. It lies in the user's cache folder, which
+/// Steam's container can reach, and stays for the processes that outlive us.
+pub fn private_copy() -> Result<Layout> {
+    let program = env::current_exe()?;
+    let cache =
+        user_folder(os::CACHE_FOLDER).ok_or("there is no home folder to keep the layer in; set HOME")?;
+    let name = format!("layer-{}", ShaderHash::of(program.as_os_str().as_encoded_bytes()));
+    let layout = Layout::below(&cache.join("spvguard").join(name))?;
+    let (metadata, stamp_file) = (program.metadata()?, layout.prefix.join("stamp"));
+    let stamp = format!("{} {:?} {}", metadata.len(), metadata.modified()?, layout.prefix.display());
+    let parts = || Part::carried().filter(|it| *it != Part::Switch);
+    if fs::read_to_string(&stamp_file).is_ok_and(|it| it == stamp)
+        && parts().all(|it| layout.path(it).exists())
+    {
+        return Ok(layout);
+    }
+    parts().try_for_each(|part| layout.write(part))?;
+    fs::write(&stamp_file, stamp).map_err(at(&stamp_file))?;
+    Ok(layout)
+}
+
+fn is_this_program(path: &Path) -> bool {
+    env::current_exe().and_then(|own| Ok(own.canonicalize()? == path.canonicalize()?)).unwrap_or(false)
+}
+
+fn printable(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("{}\n", Printable(line))).collect()
+}

@@ -1,0 +1,57 @@
+//! A program that runs as if we were not in between.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitCode, ExitStatus};
+use std::{io, mem, ptr};
+
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+/// Waits for the program, and passes on the signals that others send us meanwhile. Call it with one thread.
+pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {
+    // SAFETY: zeros are an empty set and a valid `siginfo_t`, and every pointer is to a local. Between
+    // fork and exec only two calls are made, both safe there. The child is not reaped before `kill`.
+    unsafe {
+        let (mut awaited, mut before) = (mem::zeroed(), mem::zeroed());
+        for signal in [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2] {
+            libc::sigaddset(&mut awaited, signal);
+        }
+        let on_child = libc::signal(SIGCHLD, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &awaited, &mut before);
+        let unblock = move || _ = libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        command.pre_exec(move || {
+            libc::signal(SIGCHLD, on_child);
+            unblock();
+            Ok(())
+        });
+        let mut child = command.spawn()?;
+        loop {
+            let mut info: libc::siginfo_t = mem::zeroed();
+            let signal = libc::sigwaitinfo(&awaited, &mut info);
+            if let Some(status) = child.try_wait()? {
+                // One that went to the whole group must not end us before the summary.
+                while libc::sigtimedwait(&awaited, ptr::null_mut(), &mem::zeroed()) > 0 {}
+                unblock();
+                return Ok(status);
+            }
+            // A terminal signals the program itself. Only a hang-up goes to the session's leader alone.
+            let is_ours_alone = info.si_code != libc::SI_KERNEL || signal == SIGHUP;
+            if signal > 0 && signal != SIGCHLD && is_ours_alone {
+                libc::kill(child.id().cast_signed(), signal);
+            }
+        }
+    }
+}
+
+/// Ends as that program did. For a signal, this does not return.
+pub fn end_like(status: ExitStatus) -> ExitCode {
+    if let Some(signal) = status.signal() {
+        // SAFETY: the pointer is to a local. The core file is the program's, and ours would replace it.
+        unsafe {
+            libc::prctl(libc::PR_SET_DUMPABLE, 0);
+            libc::signal(signal, libc::SIG_DFL);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &mem::zeroed(), ptr::null_mut());
+            libc::raise(signal);
+        }
+    }
+    ExitCode::from(status.code().unwrap_or(1) as u8)
+}

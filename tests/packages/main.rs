@@ -1,0 +1,3 @@
+//! What users get: the archives of `scripts/package.sh`, and `cargo install`.
+
+mod linux;

@@ -1,0 +1,86 @@
+//! Which device `check` holds shaders against.
+
+use spvguard_tests::assembly::shader_of_version;
+use spvguard_tests::gpu::Setup;
+
+use crate::prelude::*;
+
+#[test]
+fn options_adjust_the_device() {
+    let user = Game::user();
+    user.write("shared", samples::with_shared("GLCompute", 10_000))
+        .write("wide", compute("mode LocalSize 32 16 1"));
+    user.write("new", shader_of_version((1, 4), "GLCompute", ""))
+        .write("many", compute("%a = var Private uint; %b = var Private uint"));
+    user.write("subgroups", compute("cap GroupNonUniformBallot DenormPreserve Int64"));
+    for (words, code) in [
+        ("shared wide new many subgroups", 0),
+        ("shared --max-shared 39999", 1),
+        ("shared --device AMD-RX-5700", 1),
+        ("shared --device amd-rx-5700 --max-shared 48K", 0),
+        ("shared --targets amd-rx-5700", 0),
+        ("wide --max-invocations 511", 1),
+        ("new --target-env vulkan1.1", 1),
+        ("new --target-env vulkan1.1spv1.4", 0),
+        ("many --val-arg --max-global-variables --val-arg=1", 1),
+    ] {
+        user.spvguard(&format!("check {words}"))
+            .expect(code, &[if words.contains("targets") { "1 warning" } else { "0 warnings" }]);
+    }
+    for (words, said) in [
+        ("--device voodoo", "amd-rx-5700"),
+        ("--val-arg=--fast", "--fast is not among"),
+        ("--target-env 2", "vulkan1.3"),
+        ("--max-shared lots", "48K"),
+    ] {
+        user.spvguard(&format!("check wide {words}")).expect(2, &[said]);
+    }
+}
+
+#[test]
+fn a_file_with_several_profiles_needs_a_choice() {
+    let Some(profiles) = machine::material("profiles") else { return };
+    let user = Game::user();
+    user.write("a.spv", valid(1)).write("p.json", fs::read(profiles.join("khronos-roadmap.json")).unwrap());
+    user.spvguard("check a.spv --device p.json").expect(2, &["p.json#VP_KHR_roadmap_2022"]);
+    user.spvguard("check a.spv --device p.json#VP_KHR_roadmap_2022").expect(0, &[]);
+}
+
+#[test]
+fn local_is_the_device_that_the_layer_sees_with_everything_enabled() {
+    let everything =
+        Game::new().play(|| _ = Setup::everything().create().module(&valid(1))).json("device.json");
+    let user = Game::user();
+    user.write("a.spv", too_large())
+        .spvguard("check a.spv --device local --out out")
+        .expect(1, &["llvmpipe", "this GPU has 32,768"]);
+    let local: Value = serde_json::from_slice(&fs::read(user.path("out/device.json")).unwrap()).unwrap();
+    assert_eq!(local["capabilities"], everything["capabilities"]);
+    user.set("VK_DRIVER_FILES", "none")
+        .spvguard("check a.spv --device local")
+        .expect(2, &["no Vulkan driver"]);
+}
+
+#[test]
+fn the_corpus_gives_the_layers_findings() {
+    let Some(corpus) = machine::material("corpus") else { return };
+    let codes: Vec<_> = machine::files_in(&corpus).iter().map(|it| fs::read(it).unwrap()).collect();
+    let run = Game::new().play(|| {
+        let gpu = Setup::everything().create();
+        codes.iter().for_each(|code| _ = gpu.module(code));
+    });
+    let said =
+        Said::by(run.game.spvguard_command("check --format json --device").arg(run.folder()).arg(corpus));
+    let [live, offline] = [run.findings(), said.findings()].map(|all| {
+        all.iter()
+            .map(|it| json!([it["shader"], it["id"], it["message"]]).to_string())
+            .collect::<std::collections::BTreeSet<_>>()
+    });
+    // The layer saw no pipeline, and so no workgroup.
+    let is_of_stage = |it: &String| it.contains("shared memory") || it.contains("workgroup");
+    assert!(
+        live.len() > 50 && live.is_subset(&offline) && offline.difference(&live).all(is_of_stage),
+        "{:#?}",
+        live.symmetric_difference(&offline)
+    );
+}

@@ -1,0 +1,84 @@
+//! `spvguard install`, `uninstall` and `doctor`.
+
+use crate::prelude::*;
+
+const LAYER: &str = "VK_LAYER_SPVGUARD_validation";
+
+fn demo(user: &Game, variables: &[(&str, &str)]) -> Said {
+    Said::by(user.command(machine::built().join("demo")).envs(variables.iter().copied()))
+}
+
+#[test]
+fn either_switch_or_both_check_each_shader_once() {
+    let user = Game::user();
+    user.spvguard("doctor").expect(2, &["ok: the loader finds llvmpipe", "Run `spvguard install`"]);
+    user.spvguard("install").expect(0, &["SPVGUARD=1"]);
+    user.spvguard("doctor").expect(0, &["with SPVGUARD=1, a faulty shader is caught", "spvguard works"]);
+    assert_eq!(fs::read_dir(user.path("runs")).unwrap().count(), 0);
+    for variables in [
+        &[("SPVGUARD", "1")][..],
+        &[("VK_INSTANCE_LAYERS", LAYER)],
+        &[("SPVGUARD", "1"), ("VK_INSTANCE_LAYERS", LAYER)],
+    ] {
+        let said =
+            demo(&user, variables).expect(0, &["process of its own", "4 modules, 2 stages, 3 offenders"]);
+        assert_eq!(said.stderr.matches("spvguard: checking").count(), 1);
+    }
+    let said = Said::by(user.spvguard_command("run").arg(machine::built().join("demo")).env("SPVGUARD", "1"));
+    assert_eq!(said.expect(0, &["4 modules, 2 stages"]).stderr.matches("spvguard: checking").count(), 1);
+
+    for variables in [&[][..], &[("SPVGUARD", "0")], &[("SPVGUARD", "1"), ("DISABLE_SPVGUARD", "1")]] {
+        let said = Said::by(
+            user.spvguard_command("probe").envs(variables.iter().copied()).env("VK_LOADER_DEBUG", "warn"),
+        );
+        assert!(!said.expect(0, &[]).stderr.contains("spvguard"));
+    }
+    user.spvguard("uninstall").expect(0, &["removed"]);
+    assert!(!user.home().join(".local").exists());
+    user.spvguard("uninstall").expect(0, &["nothing is installed"]);
+}
+
+#[test]
+fn a_prefix_takes_all_and_keeps_what_was_there() {
+    let user = Game::user();
+    let program = user.path("my prefix é/bin/spvguard");
+    fs::hard_link(machine::built().join("spvguard"), &program).unwrap();
+    user.write("my prefix é/lib/other.so", "");
+    let before = machine::files_in(user.home());
+    let own = |words: &[&str]| Said::by(user.command(&program).args(words));
+    for _ in 0..2 {
+        own(&["install", "--prefix", "my prefix é"]).expect(0, &["export XDG_DATA_DIRS='"]);
+    }
+    assert!(
+        machine::files_in(user.home())
+            .iter()
+            .all(|it| before.contains(it) || it.starts_with(user.path("my prefix é")))
+    );
+    own(&["doctor"]).expect(2, &["XDG_DATA_DIRS"]);
+    Said::by(user.command(&program).arg("doctor").env("XDG_DATA_DIRS", user.path("my prefix é/share")))
+        .expect(0, &[]);
+    own(&["uninstall"]).expect(0, &[]);
+    assert_eq!(machine::files_in(user.home()), before);
+    assert!(!user.path("my prefix é/share").exists());
+}
+
+#[test]
+fn doctor_names_what_is_missing() {
+    let user = Game::user();
+    user.spvguard("install").expect(0, &[]);
+    for (name, value, words) in [
+        ("VK_DRIVER_FILES", "none", "no Vulkan driver"),
+        ("VK_LAYER_PATH", "/nowhere", "VK_LAYER_PATH hides it"),
+        ("DISABLE_SPVGUARD", "1", "DISABLE_SPVGUARD keeps"),
+        ("SPVGUARD_DUMP_DIR", ".local/bin/spvguard/runs", "is a file"),
+        ("SPVGUARD_MODE", "fast", "SPVGUARD_MODE is \"fast\""),
+    ] {
+        user.clone().set(name, value).spvguard("doctor").expect(2, &[words]);
+    }
+    for (file, words) in
+        [("bin/spvguard", "no spvguard program"), ("lib/libVkLayer_spvguard.so", "does not load")]
+    {
+        fs::remove_file(user.path(".local").join(file)).unwrap();
+        user.spvguard("doctor").expect(2, &[words]);
+    }
+}

@@ -1,0 +1,25 @@
+//! The `spvguard` program, as a user runs it.
+
+mod archives;
+mod caches;
+mod ci;
+mod devices;
+mod files;
+mod install;
+mod run;
+
+mod prelude {
+    pub use std::fs;
+
+    pub use serde_json::{Value, json};
+    pub use spvguard_tests::assembly::{compute, shader};
+    pub use spvguard_tests::game::Game;
+    pub use spvguard_tests::samples::{self, invalid, valid};
+    pub use spvguard_tests::shell::Said;
+    pub use spvguard_tests::{hash, machine};
+
+    /// Valid, with a word more than 64 KiB of shared memory.
+    pub fn too_large() -> Vec<u8> {
+        samples::with_shared("GLCompute", 16385)
+    }
+}
