@@ -48,6 +48,8 @@ pub struct Finding {
 pub enum Source {
     Rules,
     Validator,
+    /// The validator finds it once the faults before it are gone.
+    ValidatorAfterOthers,
     ValidatorAfterSpecialization,
 }
 

@@ -53,6 +53,19 @@ impl Listing {
         let (line, span) = self.spans.get(index)?;
         Some((*line, self.text[span.clone()].trim()))
     }
+
+    /// What the listing calls the instruction's result, without the `%`.
+    pub fn result_name(&self, index: usize) -> Option<&str> {
+        self.instruction(index)?.1.strip_prefix('%')?.split(' ').next()
+    }
+
+    /// The tool that the header names, with its version.
+    pub fn generator(&self) -> Option<String> {
+        let mut head = self.text.lines().take_while(|line| line.starts_with(';'));
+        let (tool, version) = head.find_map(|line| line.strip_prefix("; Generator: "))?.rsplit_once("; ")?;
+        // Tools without a registered number write 0, which is reserved to Khronos.
+        (tool != "Khronos").then(|| format!("{tool}, version {version}"))
+    }
 }
 
 fn plain_instruction(instruction: &Instruction) -> String {

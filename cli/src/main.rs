@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod check;
+mod files;
 mod inputs;
 mod local;
 mod play;
@@ -26,6 +27,7 @@ const FAILED: u8 = 2;
 const EXAMPLES: &str = "Examples:
   spvguard run -- vkcube                      play with the layer on
   spvguard check --device local shaders/      check files against this machine's GPU
+  spvguard report --zip report.zip            pack the latest run for a bug report
   spvguard install && spvguard doctor         then SPVGUARD=1 turns the layer on in any program";
 
 #[derive(Parser)]
@@ -41,7 +43,7 @@ enum Command {
     Run(play::Arguments),
     /// Check shaders without playing: files, folders, archives, caches and earlier runs
     Check(check::Arguments),
-    /// Show a run, after checking what its journal still holds
+    /// Show the latest run or a given one, or make a page or a zip file of it
     Report(report::Arguments),
     /// Show what a rule means and how it is usually fixed
     Explain {

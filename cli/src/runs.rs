@@ -6,8 +6,34 @@ use std::{fs, path};
 use spvguard_record::checker;
 use spvguard_record::folder::{self, Summary};
 use spvguard_record::settings::Tools;
+use tempfile::TempDir;
 
+use crate::report::bundle;
 use crate::{Result, at};
+
+/// A run that is on disk, or unpacked from a report for as long as this lives.
+pub struct Run {
+    /// The folder, or the zip file.
+    pub name: PathBuf,
+    unpacked: Option<TempDir>,
+}
+
+impl Run {
+    /// Of a folder of runs, the latest.
+    pub fn open(path: &Path) -> Result<Self> {
+        if !path.is_file() {
+            return Ok(Self { name: find(path)?, unpacked: None });
+        }
+        let unpacked = bundle::unpack(path).map_err(at(path))?;
+        let unpacked = unpacked
+            .ok_or_else(|| at(path)("it is neither a run folder nor a zip file from `spvguard report`"))?;
+        Ok(Self { name: path.into(), unpacked: Some(unpacked) })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.unpacked.as_ref().map_or(&self.name, |it| it.path())
+    }
+}
 
 /// The folder itself, or the latest run in it.
 pub fn find(path: &Path) -> Result<PathBuf> {

@@ -13,6 +13,7 @@ mod programs;
 mod report;
 mod routes;
 mod settings;
+mod snapshots;
 mod targets;
 mod validation;
 mod validators;

@@ -172,8 +172,10 @@ fn report_shows_the_latest_run_or_says_why_not() {
     assert_eq!((refusal.status.code(), refusal.stdout.len()), (Some(2), 0));
     modules(&game, &Setup::default(), &[valid(1)]);
     let run = modules(&game, &Setup::default(), &[valid(1), invalid(1)]);
+    let reasons = run.reasons(&invalid(1));
+    let finding = reasons.split("\n\n").next().unwrap();
     assert_eq!(
         String::from_utf8(run.report().stdout).unwrap(),
-        format!("{}\n{}", run.folder().display(), run.text("summary.txt"))
+        format!("{}\n\n{finding}\n\n{}", run.folder().display(), run.text("summary.txt"))
     );
 }

@@ -4,9 +4,13 @@ mod archives;
 mod caches;
 mod ci;
 mod devices;
+mod faults;
 mod files;
 mod install;
+mod page;
+mod report;
 mod run;
+mod sources;
 
 mod prelude {
     pub use std::fs;

@@ -57,8 +57,10 @@ fn as_a_gate_it_fails_on_an_error_and_on_checking_nothing() {
 #[test]
 fn signals_pass_both_ways() {
     let user = user();
-    let mut running =
-        shell(&user, "", "trap 'exit 9' TERM; touch ready; while :; do sleep 0.05; done").stderr(std::process::Stdio::null()).spawn().unwrap();
+    let mut running = shell(&user, "", "trap 'exit 9' TERM; touch ready; while :; do sleep 0.05; done")
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     wait_for("the trap", || user.path("ready").exists().then_some(()));
     signal(running.id().cast_signed(), libc::SIGTERM);
     assert_eq!(running.wait().unwrap().code(), Some(9));

@@ -2,6 +2,7 @@
 //! shaders, and a harness that plays a game under the layer.
 
 pub mod assembly;
+pub mod browser;
 pub mod containers;
 pub mod devices;
 pub mod game;

@@ -60,3 +60,17 @@ pub fn endless(levels: u32) -> Vec<u8> {
         (1..=levels).map(|level| format!("%s{level} = struct s{0} s{0};", level - 1)).collect();
     compute(&format!("%s0 = struct uint; {structs} %v = var Private s{levels}"))
 }
+
+/// Three functions with a fault each: a bool stored into a uint, a late variable, a float added to a uint.
+pub const THREE_FAULTS: &str = "
+    OpName %store \"store\"; OpName %late \"late\"; OpName %add \"add\"; OpName %flag \"flag\"
+    %call_1 = OpFunctionCall %void %store; %call_2 = OpFunctionCall %void %late; %call_3 = OpFunctionCall %void %add
+    %store = OpFunction %void None %main_type; %in_store = OpLabel
+        %flag = var Function uint; OpStore %flag %true
+    OpReturn; OpFunctionEnd
+    %late = OpFunction %void None %main_type; %in_late = OpLabel
+        %first = OpIAdd %uint %uint_1 %uint_2; %variable = var Function uint
+    OpReturn; OpFunctionEnd
+    %add = OpFunction %void None %main_type; %in_add = OpLabel
+        %sum = OpIAdd %uint %uint_1 %float_2
+    OpReturn; OpFunctionEnd";

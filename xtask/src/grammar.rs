@@ -11,6 +11,7 @@ use crate::{Result, joined, lines, read};
 #[derive(Deserialize)]
 pub struct Grammar {
     instructions: Vec<Definition>,
+    #[serde(default)]
     operand_kinds: Vec<OperandKind>,
 }
 
@@ -43,7 +44,27 @@ struct Operand {
 
 impl Grammar {
     pub fn read(prefix: &Path) -> Result<Self> {
-        Ok(serde_json::from_str(&read(&prefix.join("include/spirv/unified1/spirv.core.grammar.json"))?)?)
+        Self::named(prefix, "spirv.core")
+    }
+
+    fn named(prefix: &Path, name: &str) -> Result<Self> {
+        Ok(serde_json::from_str(&read(&prefix.join(format!("include/spirv/unified1/{name}.grammar.json")))?)?)
+    }
+
+    /// The numbers of the extended instructions that lead to a source line.
+    pub fn debug_info(prefix: &Path) -> Result<String> {
+        const WANTED: [&str; 6] =
+            ["SOURCE", "SOURCE_CONTINUED", "LINE", "NO_LINE", "GLOBAL_VARIABLE", "DECLARE"];
+        let grammar = Self::named(prefix, "extinst.nonsemantic.shader.debuginfo.100")?;
+        let rows = WANTED.iter().map(|name| {
+            let own = format!("Debug{}", name.replace('_', ""));
+            let found = grammar.instructions.iter().find(|it| it.name.eq_ignore_ascii_case(&own));
+            Ok(format!(
+                "    pub const {name}: u32 = {};\n",
+                found.ok_or(format!("there is no {own}"))?.number()
+            ))
+        });
+        Ok(format!("\npub mod debug_info {{\n{}}}\n", rows.collect::<Result<String>>()?))
     }
 
     /// The name under which the table has this capability.

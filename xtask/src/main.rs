@@ -44,7 +44,11 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
 
     let vulkan = format!("vk.xml 1.4.{}", registry.header_version());
     let tables = [
-        ("spirv.rs", "the SPIR-V grammar", grammar.table(&built_in_validator()?)?),
+        (
+            "spirv.rs",
+            "the SPIR-V grammar",
+            grammar.table(&built_in_validator()?)? + &Grammar::debug_info(prefix)?,
+        ),
         ("values.rs", &vulkan, values::table(&registry)?),
         ("features.rs", &vulkan, features.feature_table()),
         ("properties.rs", &vulkan, properties.property_table()),

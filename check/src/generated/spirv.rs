@@ -2289,3 +2289,12 @@ pub const BUILT_IN_VALIDATOR_EXTENSIONS: &[&str] = &[
     "SPV_QCOM_tile_shading",
     "SPV_VALIDATOR_ignore_type_decl_unique",
 ];
+
+pub mod debug_info {
+    pub const SOURCE: u32 = 35;
+    pub const SOURCE_CONTINUED: u32 = 102;
+    pub const LINE: u32 = 103;
+    pub const NO_LINE: u32 = 104;
+    pub const GLOBAL_VARIABLE: u32 = 18;
+    pub const DECLARE: u32 = 28;
+}

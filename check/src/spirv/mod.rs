@@ -8,6 +8,7 @@ pub(crate) mod grammar;
 mod instruction;
 mod interface;
 mod module;
+mod source;
 mod types;
 
 pub use crate::generated::spirv::*;
@@ -18,6 +19,7 @@ pub use footprint::{Bounds, Footprints};
 pub use instruction::{Instruction, Operand};
 pub use interface::{BuiltInUse, Interface, Slot};
 pub use module::{HEADER_WORDS, MAGIC, Module, is_whole, words};
+pub use source::SourceLine;
 pub use types::{Image, Number, NumberKind, Type, Variable};
 
 pub type Id = u32;

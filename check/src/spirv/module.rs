@@ -117,6 +117,15 @@ impl<'a> Module<'a> {
         self.functions.get(&id).map_or(&[], |range| &self.instructions[range.clone()])
     }
 
+    /// The function that the instruction at this index is part of.
+    pub fn function_around(&self, index: usize) -> Option<Id> {
+        let starts = self.by_opcode.get(&Op::Function)?;
+        let start = starts[..starts.partition_point(|start| *start <= index)].last()?;
+        self.instructions[*start]
+            .result()
+            .filter(|id| self.functions.get(id).is_some_and(|it| it.contains(&index)))
+    }
+
     pub fn name(&self, id: Id) -> Option<String> {
         Some(self.instructions[*self.names.get(&id)?].text(1)).filter(|name| !name.is_empty())
     }

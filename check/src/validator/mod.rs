@@ -1,14 +1,17 @@
 //! SPIRV-Tools: its options, and its complaints as findings.
 
+mod advice;
 #[cfg(feature = "validator")]
 #[allow(unsafe_code)]
 pub mod built_in;
+mod excision;
 mod novelty;
 mod options;
 mod specialize;
 
 use serde::{Deserialize, Serialize};
 
+pub use excision::{Excision, Next};
 pub use novelty::{Novelty, novelty};
 pub use options::{OptionError, Options, TARGET_ENVS};
 pub use specialize::with_values;
@@ -76,13 +79,13 @@ impl Complaint {
             text.rsplit_once("\n  ").filter(|_| instruction.is_some()).map_or(text.as_str(), |it| it.0);
 
         let mut finding = rule.finding(route, text.split_whitespace().collect::<Vec<_>>().join(" "));
-        finding.help = None;
         if let Some(id) = id {
             finding.via = Some(std::mem::replace(&mut finding.id, id.into()));
         }
         if let Some(instruction) = instruction {
             finding.at(*instruction);
         }
+        advice::advise(&mut finding, instruction.copied(), module);
         finding
     }
 }

@@ -11,6 +11,7 @@ use spvguard_record::settings::{Settings, Target};
 
 use crate::Result;
 use crate::local::Local;
+use crate::report::bundle;
 
 const DEFAULT_NAME: &str = "the default device";
 const DEFAULT_VERSION: ApiVersion = ApiVersion::new(1, 3);
@@ -23,7 +24,7 @@ const KINDS: [StageKind; 3] = [StageKind::COMPUTE, StageKind::TASK, StageKind::M
     next_help_heading = "The device (by default Vulkan 1.3 with every feature, 1,024 invocations and 64 KiB)"
 )]
 pub struct Choice {
-    /// A name from `spvguard targets`, a Vulkan Profiles JSON, a run's device.json, or local for this machine's GPU
+    /// A name from `spvguard targets`, a Vulkan Profiles JSON, a run or its report, or local for this machine's GPU
     #[arg(long, value_name = "NAME|FILE")]
     device: Option<String>,
     /// The Vulkan version, in place of the device's
@@ -125,8 +126,10 @@ fn named(word: &str) -> Result<Device> {
     if word.eq_ignore_ascii_case("local") {
         return Ok(Local::open()?.device());
     }
+    let report = Path::new(word).is_file().then(|| bundle::unpack(word.as_ref())).transpose()?.flatten();
     let to_path = |file: &str| {
-        if is_run_folder(file.as_ref()) { Path::new(file).join(device_file(1)) } else { file.into() }
+        let path = report.as_ref().map_or(Path::new(file), |it| it.path());
+        if is_run_folder(path) { path.join(device_file(1)) } else { path.into() }
     };
     match &Target::find(word, to_path)?[..] {
         [only] => {

@@ -29,7 +29,7 @@ const PROGRAM: &str = "spvguard check";
 #[command(after_help = "Exits with 0 for no error, 1 for errors, and 2 if some input could not be checked.
 SPVGUARD_IGNORE, SPVGUARD_DUMP, SPVGUARD_CACHE_DIR and the other variables apply as in a game.")]
 pub struct Arguments {
-    /// .spv files, folders, Fossilize archives, Hookshot caches, run folders, any file with SPIR-V inside, or - for stdin
+    /// .spv files, folders, Fossilize archives, Hookshot caches, run folders, reports, any file with SPIR-V inside, or - for stdin
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Keep the run folder here, with each offender's code, disassembly and reasons

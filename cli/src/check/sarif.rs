@@ -1,13 +1,12 @@
 //! SARIF 2.1.0, for code scanning.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use spvguard_check::Severity;
 use spvguard_check::rules::catalogue;
-use spvguard_record::folder::{Origin, render};
+use spvguard_record::folder::{Location, Origin, render};
 
 use super::baseline::Spot;
 use super::{Found, Outcome};
@@ -62,18 +61,40 @@ fn result(Found { entry, is_known }: &Found, origin: Option<&Origin>, has_baseli
         "message": message(&format!("{} ({}{key}){help}", entry.message, render::subject(entry))),
         "properties": { "shader": entry.shader, "stage": entry.stage, "target": entry.target },
     });
+    // The source is where the fix goes, and each further location would count as another fault.
+    let places = entry.locations.first().and_then(in_source).into_iter().chain(origin.map(in_binary));
+    for (key, place) in ["locations", "relatedLocations"].into_iter().zip(places) {
+        result[key] = json!([{ "physicalLocation": place }]);
+    }
     if let Some(origin) = origin {
-        let mut place = json!({ "artifactLocation": { "uri": uri(&origin.file) } });
-        if let Some(offset) = origin.offset {
-            place["region"] = json!({ "byteOffset": offset });
-        }
-        result["locations"] = json!([{ "physicalLocation": place }]);
         result["partialFingerprints"] = json!({ "spot/v1": Spot::of(entry, origin).fingerprint() });
     }
     if has_baseline {
         result["baselineState"] = if *is_known { "unchanged" } else { "new" }.into();
     }
     result
+}
+
+fn in_source(location: &Location) -> Option<Value> {
+    let source = location.source.as_ref().filter(|it| !it.file.is_empty())?;
+    let mut region = json!({ "startLine": source.line });
+    source.column.into_iter().for_each(|column| region["startColumn"] = column.into());
+    let mut place =
+        json!({ "artifactLocation": { "uri": uri(&source.file.replace('\\', "/")) }, "region": region });
+    match (&source.text, source.column) {
+        (Some(text), None) => place["region"]["snippet"] = json!({ "text": text }),
+        (Some(text), Some(_)) => {
+            place["contextRegion"] = json!({ "startLine": source.line, "snippet": { "text": text } })
+        }
+        (None, _) => {}
+    }
+    Some(place)
+}
+
+fn in_binary(origin: &Origin) -> Value {
+    let mut place = json!({ "artifactLocation": { "uri": uri(&origin.file) } });
+    origin.offset.into_iter().for_each(|offset| place["region"] = json!({ "byteOffset": offset }));
+    place
 }
 
 /// In SARIF's plain text, brackets make links and braces make placeholders.
@@ -86,10 +107,10 @@ fn uri(file: &str) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     let encoded = utf8_percent_encode(&file.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
-    match Path::new(file).is_absolute() {
-        // A drive's colon stays.
-        true if !encoded.starts_with('/') => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
-        true => format!("file://{encoded}"),
-        false => encoded,
+    match encoded.as_bytes() {
+        // A shader may come from another system than this one. A drive's colon stays.
+        [_, b'%', b'3', b'A', b'/', ..] => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
+        [b'/', ..] => format!("file://{encoded}"),
+        _ => encoded,
     }
 }

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use spvguard_check::{Count, Severity};
 use spvguard_record::counted;
-use spvguard_record::folder::{Summary, render};
+use spvguard_record::folder::{Summary, grouped, render};
 
 use super::Outcome;
 use crate::inputs::Note;
 
 pub fn findings(outcome: &Outcome) -> String {
-    let new = outcome.findings.iter().filter(|it| !it.is_known);
-    new.map(|it| format!("\n{}\n", render::full(&it.entry))).collect::<String>() + "\n"
+    let new = outcome.findings.iter().filter(|it| !it.is_known).map(|it| &it.entry);
+    grouped(new).iter().map(|group| format!("\n{}\n", render::group(group))).collect::<String>() + "\n"
 }
 
 /// Why the check does not count, where no input is to blame.

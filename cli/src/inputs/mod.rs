@@ -21,6 +21,7 @@ use tempfile::TempPath;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
+use crate::report::bundle;
 pub use hookshot::Selection;
 
 pub const STANDARD_INPUT: &str = "-";
@@ -131,7 +132,6 @@ impl<'a> Feed<'a> {
                     entries.skip_current_dir();
                     self.read_run(&input)
                 }
-
                 Ok(kind) if kind.is_file() && !hookshot::is_store_of_a_cache(&input.path) => {
                     self.read_file(&input)
                 }
@@ -173,11 +173,15 @@ impl<'a> Feed<'a> {
             self.archives.push(input.clone());
             return Ok(self.listed(input, Ok(())));
         }
-        let outcome = if head.starts_with(&hookshot::MAGIC) {
-            hookshot::read(self, input, file)?
-        } else {
-            modules::read(self, input, &mut file, &head)?
-        };
+        // A report that lies in a folder of shaders is an earlier output, and no input.
+        let outcome =
+            if let Some(run) = input.is_named.then(|| bundle::unpack(&input.path)).transpose()?.flatten() {
+                run_folder::read(self, &Input { path: run.path().into(), ..input.clone() })?
+            } else if head.starts_with(&hookshot::MAGIC) {
+                hookshot::read(self, input, file)?
+            } else {
+                modules::read(self, input, &mut file, &head)?
+            };
         self.advance((before + size).saturating_sub(self.progress.position()));
         Ok(self.listed(input, outcome))
     }

@@ -9,6 +9,7 @@ use spvguard_record::folder::{self, Origin, StageLine};
 use spvguard_record::{ShaderHash, counted};
 
 use super::{Feed, Input, Outcome, read_at, shown, walk};
+use crate::report::WITHOUT_SHADERS;
 use crate::{Result, runs};
 
 pub fn read(feed: &mut Feed, input: &Input) -> Result<Outcome> {
@@ -37,13 +38,17 @@ pub fn read(feed: &mut Feed, input: &Input) -> Result<Outcome> {
                 continue;
             }
             let code = read_at(&mut file, 0, size)?;
-            let stages = stages.remove(&ShaderHash::of(&code)).unwrap_or_default();
+            // By its name, since a report may have masked a path inside it.
+            let hash = folder::dumped_shader(path).unwrap_or_else(|| ShaderHash::of(&code));
+            let stages = stages.remove(&hash).unwrap_or_default();
             let hash = feed.batch.add_module(code, stages);
             feed.batch.add_origin(hash, origin);
         }
     }
     let (modules, advice) = (counted(summary.modules, "module"), "SPVGUARD_DUMP=all keeps them all");
-    if dumped == 0 {
+    if dumped == 0 && summary.notes.iter().any(|note| note == WITHOUT_SHADERS) {
+        return Ok(Err(format!("{WITHOUT_SHADERS}, so there is none to check; `spvguard report` shows it")));
+    } else if dumped == 0 {
         return Ok(Err(format!("this run has none of its {modules} to check; {advice}")));
     } else if dumped < summary.modules {
         feed.note(

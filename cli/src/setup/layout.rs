@@ -10,7 +10,7 @@ use serde_json::Value;
 use spvguard_record::os;
 use spvguard_record::settings::user_folder;
 
-use crate::{Result, at};
+use crate::{Result, at, files};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer"));
 /// Empty but in a packaged Linux build.
@@ -91,7 +91,7 @@ impl Layout {
             Part::Manifest32 => manifest(&self.path(Part::Library32), 32)?,
             Part::Switch => SWITCH.into(),
         };
-        replace(&self.path(part), &content, part < Part::Manifest)
+        files::replace(&self.path(part), part < Part::Manifest, |file| Ok(file.write_all(&content)?))
     }
 
     /// What the user still has to do for the loader to find this layout.
@@ -116,16 +116,4 @@ fn manifest(library: &Path, bits: u32) -> Result<Vec<u8>> {
     manifest["layer"]["library_path"] = path.into();
     manifest["layer"]["library_arch"] = bits.to_string().into();
     Ok(format!("{manifest:#}\n").into())
-}
-
-pub fn replace(path: &Path, content: &[u8], is_executable: bool) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut draft =
-            tempfile::Builder::new().make_in(folder, |path| os::create_new(path, is_executable))?;
-        draft.write_all(content)?;
-        std::io::Result::Ok(draft.into_temp_path().persist(path)?)
-    };
-    Ok(write().map_err(at(path))?)
 }

@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::{self, Layout, Part};
-use crate::{Result, at};
+use super::layout::{Layout, Part};
+use crate::{Result, at, files};
 
 const FORMAT: u32 = 1;
 
@@ -51,7 +51,9 @@ impl Receipt {
 
     pub fn write(mut self, layout: &Layout) -> Result<()> {
         self.add_folders_of(&path(layout));
-        layout::replace(&path(layout), &serde_json::to_vec_pretty(&Self { format: FORMAT, ..self })?, false)
+        files::replace(&path(layout), false, |file| {
+            Ok(serde_json::to_writer_pretty(file, &Self { format: FORMAT, ..self })?)
+        })
     }
 
     /// Gives the files that it removed.

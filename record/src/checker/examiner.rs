@@ -9,13 +9,14 @@ use serde_bytes::ByteBuf;
 use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT, LOST, TOO_NEW};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{BUILT_IN_VERSION, Options, novelty, with_values};
-use spvguard_check::{Demand, Finding, Listing, Severity, Source, Stage};
+use spvguard_check::validator::{BUILT_IN_VERSION, Complaint, Options, novelty, with_values};
+use spvguard_check::{Demand, Finding, Listing, Route, Severity, Source, Stage};
 
 use super::external::{self, Validators};
+use super::further::faults_after;
 use super::sandbox::{Isolation, Sandbox};
 use super::shelf::Fetch;
-use super::step::{Outcome, Question, Step, Task};
+use super::step::{Failure, Outcome, Question, Step, Task};
 use super::subject::{Criteria, Incident, Key, Subject};
 use crate::folder::Shader;
 use crate::log_once;
@@ -60,6 +61,7 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
         code: Arc::new(ByteBuf::from(code)),
         words: &words,
         module: OnceCell::new(),
+        listing: None,
         sandbox,
         validators,
         demands: Vec::new(),
@@ -70,7 +72,7 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
     let is_dumped = !findings.is_empty() || criteria.policy.dumps_all && subject.is_module();
     let shader = subject.code.filter(|_| is_dumped).map(|code| Shader {
         hash: code.hash,
-        listing: examination.listing(),
+        listing: examination.take_listing(),
         code: examination.code.to_vec(),
     });
     Answer {
@@ -82,12 +84,35 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
     }
 }
 
+enum Verdict<'a> {
+    Valid,
+    /// With the program that says so, or `None` for the built-in validator.
+    Faulty(Complaint, Option<&'a OsStr>),
+    Unchecked(Box<Finding>),
+}
+
+fn ask(
+    sandbox: &mut Sandbox,
+    program: Option<&OsStr>,
+    code: &Arc<ByteBuf>,
+    route: Route,
+    options: &Options,
+) -> Result<Option<Complaint>, Failure> {
+    match program {
+        Some(program) => external::validate(program, code, options),
+        None => Ok(sandbox
+            .run(Task { code: code.clone(), route, step: Step::Validate(options.clone()) })?
+            .complaint),
+    }
+}
+
 struct Examination<'a> {
     job: Job,
     code: Arc<ByteBuf>,
     words: &'a [u32],
     /// A module that passes is never read here.
     module: OnceCell<Module<'a>>,
+    listing: Option<Listing>,
     sandbox: &'a mut Sandbox,
     validators: &'a Validators,
     demands: Vec<Demand>,
@@ -98,6 +123,7 @@ impl<'a> Examination<'a> {
     fn module(&self) -> &Module<'a> {
         self.module.get_or_init(|| Module::read(self.words))
     }
+
     fn findings(&mut self) -> Vec<Finding> {
         let Subject { route, code, stage, context, incident, .. } = self.job.subject.clone();
         match (incident, stage, code) {
@@ -130,7 +156,7 @@ impl<'a> Examination<'a> {
                 if !spirv::is_whole(self.words) {
                     return ours;
                 }
-                let theirs = self.validate(&self.job.criteria.options.clone());
+                let theirs = self.all_faults();
                 self.job.is_valid = theirs.is_empty();
                 // A validator that failed here would fail again for each target.
                 let has_failed = theirs.iter().any(|it| it.severity == Severity::Unchecked);
@@ -157,7 +183,7 @@ impl<'a> Examination<'a> {
             }
             let is_valid = self.job.is_valid;
             let mut under = |options: &Options| {
-                known.entry(options.clone()).or_insert_with(|| self.validate(options)).clone()
+                known.entry(options.clone()).or_insert_with(|| self.first_fault(options)).clone()
             };
             let anywhere = if is_valid { Vec::new() } else { under(&criteria.boundless_options) };
             let help =
@@ -172,44 +198,78 @@ impl<'a> Examination<'a> {
         warnings
     }
 
-    fn validate(&mut self, options: &Options) -> Vec<Finding> {
-        if let Some(program) = self.validators.chosen() {
-            return self.validate_with(program, options);
+    fn first_fault(&mut self, options: &Options) -> Vec<Finding> {
+        match self.validate(options) {
+            Verdict::Valid => Vec::new(),
+            Verdict::Faulty(complaint, _) => {
+                vec![complaint.into_finding(self.module(), self.job.subject.route)]
+            }
+            Verdict::Unchecked(finding) => vec![*finding],
         }
-        let findings = self.run(Step::Validate(options.clone())).findings;
-        if findings.is_empty() || novelty(self.module()).is_none() {
-            return findings;
+    }
+
+    fn all_faults(&mut self) -> Vec<Finding> {
+        let (options, route) = (self.job.criteria.options.clone(), self.job.subject.route);
+        let (first, program) = match self.validate(&options) {
+            Verdict::Valid => return Vec::new(),
+            Verdict::Faulty(first, program) => (first, program),
+            Verdict::Unchecked(finding) => return vec![*finding],
+        };
+        let mut findings = vec![first.clone().into_finding(self.module(), route)];
+        // Each further look is one more chance for the validator to crash, and there it takes the game along.
+        if program.is_some() || self.sandbox.isolation == Isolation::Processes {
+            let listing = self.take_listing();
+            let module = self.module.get_or_init(|| Module::read(self.words));
+            findings.extend(faults_after(&first, module, &listing, route, |words| {
+                let code =
+                    ByteBuf::from(words.iter().flat_map(|word| word.to_ne_bytes()).collect::<Vec<_>>());
+                ask(self.sandbox, program, &code.into(), route, &options).ok()?
+            }));
+            self.listing = Some(listing);
+        }
+        findings
+    }
+
+    fn validate(&mut self, options: &Options) -> Verdict<'a> {
+        let verdict = self.validate_with(self.validators.chosen(), options);
+        if self.validators.chosen().is_some()
+            || matches!(verdict, Verdict::Valid)
+            || novelty(self.module()).is_none()
+        {
+            return verdict;
         }
         match self.validators.newer() {
-            Some(program) => self.validate_with(program, options),
+            Some(program) => self.validate_with(Some(program), options),
             None => {
                 let (year, number) = BUILT_IN_VERSION;
-                vec![self.too_new(&format!("the built-in validator (v{year}.{number})"), "something")]
+                self.too_new(&format!("the built-in validator (v{year}.{number})"), "something")
             }
         }
     }
 
     fn passes_built_in(&mut self) -> bool {
-        self.run(Step::Validate(self.job.criteria.options.clone())).findings.is_empty()
+        matches!(self.validate_with(None, &self.job.criteria.options.clone()), Verdict::Valid)
     }
 
-    fn validate_with(&mut self, program: &OsStr, options: &Options) -> Vec<Finding> {
-        let (route, name) = (self.job.subject.route, program.to_string_lossy());
-        match external::validate(program, &self.code, options) {
-            Ok(None) => Vec::new(),
+    fn validate_with(&mut self, program: Option<&'a OsStr>, options: &Options) -> Verdict<'a> {
+        let (route, name) =
+            (self.job.subject.route, program.map_or("the validator".into(), OsStr::to_string_lossy));
+        match ask(self.sandbox, program, &self.code, route, options) {
+            Ok(None) => Verdict::Valid,
             // The program may be older than the module, or than the built-in validator.
             Ok(Some(complaint))
-                if complaint.is_about_unknown_number()
+                if program.is_some()
+                    && complaint.is_about_unknown_number()
                     && (novelty(self.module()).is_some() || self.passes_built_in()) =>
             {
-                vec![self.too_new(&name, &format!("something ({})", complaint.text))]
+                self.too_new(&name, &format!("something ({})", complaint.text))
             }
-            Ok(Some(complaint)) => vec![complaint.into_finding(self.module(), route)],
-            Err(failure) => vec![failure.finding(&name, route)],
+            Ok(Some(complaint)) => Verdict::Faulty(complaint, program),
+            Err(failure) => Verdict::Unchecked(failure.finding(&name, route).into()),
         }
     }
 
-    fn too_new(&self, validator: &str, unnamed: &str) -> Finding {
+    fn too_new(&self, validator: &str, unnamed: &str) -> Verdict<'a> {
         let novelty = novelty(self.module());
         let what = novelty.as_ref().map_or(unnamed, |it| &it.what);
         let mut finding = TOO_NEW.finding(
@@ -219,7 +279,7 @@ impl<'a> Examination<'a> {
         if let Some(novelty) = novelty {
             finding.at(novelty.instruction);
         }
-        finding
+        Verdict::Unchecked(finding.into())
     }
 
     fn validate_specialized(&mut self, stage: Arc<Stage>) -> Vec<Finding> {
@@ -248,7 +308,10 @@ impl<'a> Examination<'a> {
         Vec::new()
     }
 
-    fn listing(&mut self) -> Listing {
+    fn take_listing(&mut self) -> Listing {
+        if let Some(listing) = self.listing.take() {
+            return listing;
+        }
         let is_readable = spirv::is_whole(self.words);
         let text = is_readable.then(|| self.run(Step::Disassemble).listing).flatten();
         text.map_or_else(|| Listing::plain(self.module()), Listing::new)

@@ -5,6 +5,7 @@ mod batch;
 mod cache;
 mod examiner;
 mod external;
+mod further;
 mod handles;
 mod judge;
 mod layouts;

@@ -12,7 +12,7 @@ use spvguard_check::rules::limits_of_checking::{
 };
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{Options, built_in, with_values};
+use spvguard_check::validator::{Complaint, Options, built_in, with_values};
 use spvguard_check::{Demand, Device, Finding, Flaw, Route, Stage, rules};
 
 use crate::settings::Target;
@@ -79,6 +79,7 @@ struct Code<'a> {
 pub struct Outcome {
     pub demands: Vec<Demand>,
     pub findings: Vec<Finding>,
+    pub complaint: Option<Complaint>,
     pub listing: Option<String>,
 }
 
@@ -147,8 +148,7 @@ impl Performer {
                 return self.apply_rules(&question, &code, route, profile, targets);
             }
             Step::Validate(options) => {
-                let complaint = built_in::validate(&words, &options);
-                complaint.map(|it| it.into_finding(&Module::read(&words), route)).into_iter().collect()
+                return Outcome { complaint: built_in::validate(&words, &options), ..Outcome::default() };
             }
             Step::ValidateSpecialized(stage, options) => {
                 validate_specialized(&Module::read(&words), &stage, &options, route).into_iter().collect()
@@ -183,7 +183,7 @@ impl Performer {
             Question::Module(_) if route == Route::Alone => rules::demands(&code.module, None),
             _ => Vec::new(),
         };
-        Outcome { findings, demands, listing: None }
+        Outcome { findings, demands, ..Outcome::default() }
     }
 
     fn device(&mut self, profile: Arc<str>) -> &Device {

@@ -103,6 +103,9 @@ impl Dumps {
     ) {
         match (source, case.stage, self.stems.get(&hash)) {
             (Source::Validator, ..) => self.add_command(files, hash, "To see it again", case.options),
+            (Source::ValidatorAfterOthers, ..) => {
+                self.add_text(files, hash, "spirv-val shows this one once the faults before it are fixed.");
+            }
             (Source::ValidatorAfterSpecialization, Some(stage), Some(stem)) => {
                 let entries = stage.specialization.by_constant_id();
                 let values = module.spec_constants().filter_map(|it| {

@@ -1,14 +1,22 @@
 //! A line of `findings.jsonl`.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spvguard_check::spirv::Module;
+use spvguard_check::spirv::{Module, SourceLine};
 use spvguard_check::{Finding, Listing, Severity, Stage, StageKind};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Case;
 use crate::ShaderHash;
+use crate::text::clipped;
+
+/// Later places are only listed, without their source.
+pub const MOST_PLACES: usize = 16;
+const MOST_DEFINITIONS: usize = 6;
+/// One instruction can hold a whole source file, and one line of source a whole shader.
+const LONGEST_TEXT: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -38,6 +46,9 @@ pub struct Entry {
     pub context: Vec<Line>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub origins: Vec<Origin>,
+    /// Of the code, in bytes.
+    pub size: Option<u64>,
+    pub generator: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +92,10 @@ pub struct Location {
     pub line: usize,
     pub text: String,
     pub label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
 }
 
 /// The debug names that the program gave.
@@ -108,20 +123,23 @@ impl Entry {
             target: finding.target.clone(),
             help: finding.help.clone(),
             specialization: case.stage.map(|stage| constants(stage, module)).unwrap_or_default(),
-            locations: case.shader.map(|it| locations(finding, &it.listing)).unwrap_or_default(),
+            locations: case.shader.map(|it| locations(finding, module, &it.listing)).unwrap_or_default(),
             names: case.names.clone(),
             device: super::device_file(case.device),
             file: None,
-            context: case.shader.map(|it| context(finding, &it.listing)).unwrap_or_default(),
+            context: case.shader.map(|it| context(finding, module, &it.listing)).unwrap_or_default(),
             origins: Vec::new(),
+            size: case.shader.map(|it| it.code.len() as u64),
+            generator: case.shader.and_then(|it| it.listing.generator()),
         }
     }
 
     /// The same for a finding that is only met again, such as by a checker that takes over.
     pub fn identity(&self) -> u128 {
         let Self { severity, id, shader, stage, entry, message, specialization, .. } = self;
+        let place = self.locations.first().map(|it| it.instruction);
         xxh3_128(
-            &postcard::to_stdvec(&(severity, id, shader, stage, entry, message, specialization))
+            &postcard::to_stdvec(&(severity, id, shader, stage, entry, message, specialization, place))
                 .unwrap_or_default(),
         )
     }
@@ -140,21 +158,40 @@ fn constants(stage: &Stage, module: &Module) -> Vec<Constant> {
     set
 }
 
-fn locations(finding: &Finding, listing: &Listing) -> Vec<Location> {
-    let located = finding.places.iter().filter_map(|place| {
+fn locations(finding: &Finding, module: &Module, listing: &Listing) -> Vec<Location> {
+    let located = finding.places.iter().enumerate().filter_map(|(rank, place)| {
         let (line, text) = listing.instruction(place.instruction)?;
-        Some(Location { instruction: place.instruction, line, text: text.into(), label: place.label.clone() })
+        let source = (rank < MOST_PLACES).then(|| module.source_line(place.instruction)).flatten();
+        Some(Location {
+            instruction: place.instruction,
+            line,
+            text: clipped(text, LONGEST_TEXT),
+            label: place.label.clone(),
+            function: module
+                .function_around(place.instruction)
+                .map(|id| clipped(&module.label(id), LONGEST_TEXT)),
+            source: source
+                .map(|it| SourceLine { text: it.text.map(|text| clipped(&text, LONGEST_TEXT)), ..it }),
+        })
     });
     located.collect()
 }
 
-fn context(finding: &Finding, listing: &Listing) -> Vec<Line> {
-    // Several places are each other's context.
-    let [only] = &finding.places[..] else { return Vec::new() };
-    let around =
-        (only.instruction.saturating_sub(2)..=only.instruction + 1).filter(|it| *it != only.instruction);
-    around
+/// The first place's neighbours, its function, and the definitions that it refers to.
+fn context(finding: &Finding, module: &Module, listing: &Listing) -> Vec<Line> {
+    let Some(first) = finding.places.first().and_then(|it| module.instructions.get(it.instruction)) else {
+        return Vec::new();
+    };
+    let ids = first
+        .ids()
+        .chain(first.result_type())
+        .take(MOST_DEFINITIONS)
+        .chain(module.function_around(first.index));
+    let definitions = ids.filter_map(|id| module.definition(id)).map(|it| it.index);
+    let indices: BTreeSet<_> = definitions.chain(first.index.saturating_sub(2)..=first.index + 1).collect();
+    let others = indices.into_iter().filter(|index| finding.places.iter().all(|it| it.instruction != *index));
+    others
         .filter_map(|index| listing.instruction(index))
-        .map(|(line, text)| Line { line, text: text.into() })
+        .map(|(line, text)| Line { line, text: clipped(text, LONGEST_TEXT) })
         .collect()
 }

@@ -3,6 +3,7 @@
 mod dumps;
 mod entry;
 mod files;
+mod groups;
 mod pattern;
 pub mod render;
 mod summary;
@@ -23,11 +24,12 @@ use crate::settings::Policy;
 use crate::{Printable, ShaderHash};
 use dumps::Dumps;
 pub use dumps::{StageLine, dumped_shader};
-pub use entry::{Entry, Names, Origin};
+pub use entry::{Entry, Location, Names, Origin};
 use files::Files;
 pub use files::describe;
+use groups::Tally;
+pub use groups::grouped;
 pub use pattern::pattern;
-use summary::Tally;
 pub use summary::{
     Asked, DeviceSummary, Ending, FORMAT, Group, InFlight, Margin, StageCounts, Summary, TargetSummary,
 };
@@ -39,7 +41,7 @@ pub const SUMMARY: &str = "summary.json";
 pub const SUMMARY_TEXT: &str = "summary.txt";
 pub const SHADERS: &str = "shaders";
 
-/// Later findings with the same message take one line of the log.
+/// Later findings of a group take one line of the log.
 const SHOWN_IN_FULL: u64 = 3;
 
 pub struct Shader {

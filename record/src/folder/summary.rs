@@ -1,13 +1,12 @@
 //! `summary.json`, and the same for people.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR};
 use spvguard_check::{Count, Device, Severity};
 
-use super::entry::Entry;
 use crate::journal::{DeviceId, Program};
 use crate::text::{clipped, counted};
 use crate::{Printable, ShaderHash};
@@ -31,7 +30,7 @@ pub struct Summary {
     pub ignored: u64,
     /// Verdicts that came from the cache.
     pub cached: u64,
-    /// Most frequent first.
+    /// Errors first, and the most frequent of those.
     pub findings: Vec<Group>,
     pub devices: Vec<DeviceSummary>,
     pub targets: Vec<TargetSummary>,
@@ -77,7 +76,8 @@ pub struct Group {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     pub count: u64,
-    pub shaders: BTreeSet<ShaderHash>,
+    /// The smallest first. The message is that one's.
+    pub shaders: Vec<ShaderHash>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -130,66 +130,6 @@ impl TargetSummary {
     }
 }
 
-/// What the findings so far add up to.
-#[derive(Default)]
-pub struct Tally {
-    groups: BTreeMap<(Severity, String, String), Group>,
-    seen: HashSet<u128>,
-    ignored: HashSet<u128>,
-}
-
-impl Tally {
-    pub fn findings(&self) -> usize {
-        self.seen.len()
-    }
-
-    pub fn has(&self, entry: &Entry) -> bool {
-        self.seen.contains(&entry.identity())
-    }
-
-    /// Gives the number of findings with this message.
-    pub fn add(&mut self, entry: &Entry) -> u64 {
-        let (severity, id, message) = (entry.severity, entry.id.clone(), entry.message.clone());
-        let group = self.groups.entry((severity, id.clone(), message.clone()));
-        let group = group.or_insert(Group {
-            severity,
-            id,
-            message,
-            target: entry.target.clone(),
-            count: 0,
-            shaders: BTreeSet::new(),
-        });
-        group.count += 1;
-        group.shaders.extend(entry.shader);
-        self.seen.insert(entry.identity());
-        group.count
-    }
-
-    pub fn ignore(&mut self, entry: &Entry) {
-        self.ignored.insert(entry.identity());
-    }
-
-    pub fn fill(&self, summary: &mut Summary) {
-        let modules_with = |severity| {
-            let groups = self.groups.values().filter(|group| group.severity == severity);
-            groups.flat_map(|group| &group.shaders).collect::<HashSet<_>>().len() as u64
-        };
-        (summary.offenders, summary.unchecked) =
-            (modules_with(Severity::Error), modules_with(Severity::Unchecked));
-        summary.ignored = self.ignored.len() as u64;
-        for target in &mut summary.targets {
-            target.warnings = self
-                .groups
-                .values()
-                .filter(|it| it.target.as_ref() == Some(&target.name))
-                .map(|it| it.count)
-                .sum();
-        }
-        summary.findings = self.groups.values().cloned().collect();
-        summary.findings.sort_by_key(|group| std::cmp::Reverse(group.count));
-    }
-}
-
 impl Summary {
     pub fn saw_no_shader(&self) -> bool {
         self.modules == 0 && self.stages == StageCounts::default()
@@ -210,6 +150,10 @@ impl Summary {
 
     /// The stages that were not read, and the targets.
     pub fn details(&self) -> Vec<String> {
+        self.unread().into_iter().chain(self.targets.iter().flat_map(TargetSummary::lines)).collect()
+    }
+
+    pub fn unread(&self) -> Vec<String> {
         let StageCounts { identifier_stages, binary_stages, unknown_stages, .. } = self.stages;
         let unread = [
             (identifier_stages, "only a module identifier"),
@@ -217,8 +161,7 @@ impl Summary {
             (unknown_stages, "a module that is destroyed or was not recorded"),
         ];
         let unread = unread.into_iter().filter(|it| it.0 > 0);
-        let unread = unread.map(|(count, why)| format!("not read: {} with {why}", counted(count, "stage")));
-        unread.chain(self.targets.iter().flat_map(TargetSummary::lines)).collect()
+        unread.map(|(count, why)| format!("not read: {} with {why}", counted(count, "stage"))).collect()
     }
 
     pub fn text(&self, most_groups: usize) -> String {
@@ -228,21 +171,25 @@ impl Summary {
         }
         lines.extend(self.notes.iter().chain(&self.details()).map(|line| format!("  {line}")));
         for call in &self.in_flight {
-            lines.push(format!("  {} had not returned{}", call.call, shaders(&call.shaders, usize::MAX)));
+            lines.push(format!(
+                "  {} had not returned{}",
+                call.call,
+                shaders(call.shaders.iter(), usize::MAX)
+            ));
         }
         for Group { severity, id, message, count, shaders: hashes, .. } in
             self.findings.iter().take(most_groups)
         {
             let (count, message) = (Count(*count).to_string(), clipped(message, 300));
-            lines.push(format!("{count:>6} x {severity}[{id}]: {message}{}", shaders(hashes, 3)));
+            lines.push(format!("{count:>6} x {severity}[{id}]: {message}{}", shaders(hashes.iter(), 3)));
         }
         if let Some(more) = self.findings.len().checked_sub(most_groups).filter(|more| *more > 0) {
-            lines.push(format!("  and {} in summary.txt", counted(more as u64, "more message")));
+            lines.push(format!("  and {} in summary.txt", counted(more as u64, "more group")));
         }
         lines.iter().map(|line| Printable(line).to_string()).collect::<Vec<_>>().join("\n")
     }
 
-    fn fate(&self) -> String {
+    pub fn fate(&self) -> String {
         match (self.ended, &self.signal) {
             (None, _) => "so far".into(),
             (Some(Ending::Clean), _) => "is done".into(),
@@ -265,11 +212,12 @@ impl Summary {
     }
 }
 
-fn shaders(hashes: &BTreeSet<ShaderHash>, most: usize) -> String {
-    let shown: Vec<_> = hashes.iter().take(most).map(ShaderHash::to_string).collect();
-    match hashes.len() {
+fn shaders<'h>(hashes: impl ExactSizeIterator<Item = &'h ShaderHash>, most: usize) -> String {
+    let count = hashes.len();
+    let shown: Vec<_> = hashes.take(most).map(ShaderHash::to_string).collect();
+    match count {
         0 => String::new(),
         1 => format!(" (shader {})", shown[0]),
-        count => format!(" (shaders {}{})", shown.join(", "), if count > most { ", ..." } else { "" }),
+        _ => format!(" (shaders {}{})", shown.join(", "), if count > most { ", ..." } else { "" }),
     }
 }

@@ -52,7 +52,12 @@ impl Record {
         let payload = match self.format {
             RAW => Some(stored),
             DEFLATE => {
-                miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&stored, self.size as usize).ok()
+                let (mut unpacked, most) = (Vec::new(), u64::from(self.size) + 1);
+                flate2::bufread::ZlibDecoder::new(&*stored)
+                    .take(most)
+                    .read_to_end(&mut unpacked)
+                    .ok()
+                    .map(|_| unpacked)
             }
             format => return Err(io::Error::other(format!("it is packed in the unknown format {format}"))),
         };
@@ -114,7 +119,10 @@ mod tests {
     fn archive(payloads: &[Vec<u8>]) -> (Vec<u8>, Vec<usize>) {
         let mut file = [MAGIC, &[6]].concat();
         let ends = payloads.iter().enumerate().map(|(hash, payload)| {
-            let stored = miniz_oxide::deflate::compress_to_vec_zlib(payload, 1);
+            let mut stored = Vec::new();
+            flate2::bufread::ZlibEncoder::new(&**payload, flate2::Compression::fast())
+                .read_to_end(&mut stored)
+                .unwrap();
             let numbers = [stored.len() as u32, 2, crc32fast::hash(&stored), payload.len() as u32]
                 .map(u32::to_le_bytes);
             file.extend(

@@ -1,0 +1,26 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use spvguard_record::os;
+
+use crate::{Result, at};
+
+/// The old file stays with whoever has it open.
+pub fn replace(path: &Path, is_executable: bool, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let write = || -> Result<()> {
+        // A pipe or a link, such as /dev/stdout, is written through.
+        if !is_executable && path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+            return fill(&mut File::create(path)?);
+        }
+        let path = std::path::absolute(path)?;
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| os::create_new(path, is_executable))?;
+        fill(draft.as_file_mut())?;
+        Ok(draft.into_temp_path().persist(&path).map_err(|it| it.error)?)
+    };
+    Ok(write().map_err(at(path))?)
+}
