@@ -173,7 +173,7 @@ fn report_shows_the_latest_run_or_says_why_not() {
     modules(&game, &Setup::default(), &[valid(1)]);
     let run = modules(&game, &Setup::default(), &[valid(1), invalid(1)]);
     let reasons = run.reasons(&invalid(1));
-    let finding = reasons.split("\n\n").next().unwrap();
+    let finding = reasons.split("\n\n").nth(1).unwrap();
     assert_eq!(
         String::from_utf8(run.report().stdout).unwrap(),
         format!("{}\n\n{finding}\n\n{}", run.folder().display(), run.text("summary.txt"))

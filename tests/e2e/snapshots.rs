@@ -20,7 +20,7 @@ fn the_log_the_reasons_and_the_summary_read_as_they_did() {
     );
     let three = compute(samples::THREE_FAULTS);
     // Each call waits for its verdict, which fixes the log's order.
-    let run = fake().mode("wait").set("SPVGUARD_TARGETS", "roadmap-2022").play(|| {
+    let run = fake().mode("wait").set("SPVGUARD_TARGETS", "amd-rx-5700").play(|| {
         let gpu = Setup::new("VK_EXT_debug_utils").create();
         [&with_source, &three, &valid(1), &invalid(1), &invalid(2)]
             .iter()

@@ -98,7 +98,7 @@ fn past_eight_faults_it_says_that_there_are_more() {
 
 #[test]
 fn common_messages_come_with_help() {
-    let scalar = "%block = struct float v3float, Block, 0: Offset 0, 1: Offset 8; %u = var Uniform block, DescriptorSet 0, Binding 0";
+    let scalar = "%block = struct float v3float, Block, 0: Offset 0, 1: Offset 8; %u = var StorageBuffer block, DescriptorSet 0, Binding 0";
     let user = Game::user();
     user.write("offset.spv", samples::member_by_offset(16))
         .spvguard("check offset.spv")

@@ -38,7 +38,7 @@ const CONTRASTS: &str = "{
 
 #[test]
 fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
-    let game = Game::new().on_fake(&generous()).set("SPVGUARD_TARGETS", "roadmap-2022,amd-rx-5700");
+    let game = Game::new().on_fake(&generous()).set("SPVGUARD_TARGETS", "android-baseline-2022,amd-rx-9070-xt");
     let fatal = samples::member_by_offset(16);
     let playing = game.start(|| {
         let gpu = Setup::new("VK_EXT_debug_utils").create();
@@ -54,7 +54,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
     let findings = playing.wait().findings();
     let Some(mut page) = open(&game, "") else { return };
     assert!(
-        page.text("#fate").ends_with("died of signal 11 (Segmentation fault): 8 offenders"),
+        page.text("#fate").ends_with("died of signal 6 (Aborted): 8 offenders"),
         "{}",
         page.text("#fate")
     );
@@ -66,7 +66,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
     assert!(page.text("article").contains("5 findings in 5 shaders"));
     let chart = page.text("#limits");
     assert!(
-        ["over: 33,792 of 32,768", "over: 33,792 of 16,384", "amd-rx-5700"]
+        ["over: 33,792 of 32,768", "over: 33,792 of 16,384", "33,792 of 65,536"]
             .iter()
             .all(|it| chart.contains(it)),
         "{chart}"
@@ -90,7 +90,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
     }
     assert_ne!(backgrounds[0], backgrounds[1]);
 
-    for (field, value) in [("severity", "warning"), ("stage", "fragment"), ("target", "roadmap-2022")] {
+    for (field, value) in [("severity", "warning"), ("stage", "fragment"), ("target", "android-baseline-2022")] {
         page.fill(field, value);
         let count = findings.iter().filter(|it| it[field] == value).count();
         assert!(

@@ -42,6 +42,8 @@ impl Game {
         Self { home, variables: BTreeMap::new() }
             .set("HOME", &path)
             .set("XDG_CACHE_HOME", &path)
+            // Two lavapipes race to make a folder of their own without it.
+            .set("XDG_RUNTIME_DIR", &path)
             .set("PATH", path.join("bin"))
             .set("VK_DRIVER_FILES", machine::lavapipe())
             .set("VK_LAYER_PATH", path.join("layers"))
