@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# Sourced by the other scripts, after packages.sh.
+# Sourced by the other scripts.
 
 cross_folder=$(realpath -m "${CARGO_TARGET_DIR:-target}")/cross
+# shellcheck disable=SC2034
+linux_32=i686-unknown-linux-gnu windows=x86_64-pc-windows-gnu
 
 # usage: cargo_for TARGET COMMAND ARGUMENTS...
 # Where rustup has not added the target, the standard library is built from conda-forge's copy of its source.
@@ -18,4 +20,14 @@ cargo_for() {
     [ -d "$source/lib" ] || micromamba create -y -q -p "$source" -c conda-forge --no-deps "rust-src=$version" >&2
     RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source/lib/rustlib/src/rust/library \
         cargo "$command" -Zbuild-std --locked --target "$target" --target-dir "$cross_folder" "$@"
+}
+
+# A check links nothing, so MSVC's compiler may do nothing, and its librarian write an empty file.
+lint_for_msvc() {
+    install -D /dev/stdin "$cross_folder/librarian" <<'END'
+#!/bin/sh
+for word; do case $word in -out:*) : > "${word#-out:}" ;; esac; done
+END
+    CXX_x86_64_pc_windows_msvc=true AR_x86_64_pc_windows_msvc=$cross_folder/librarian SPVGUARD_CARRY=/dev/null \
+        cargo_for x86_64-pc-windows-msvc clippy -- -D warnings
 }

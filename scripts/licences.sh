@@ -20,6 +20,10 @@ GPU figures from KhronosGroup/Vulkan-Profiles: Apache-2.0; the GPU reports are v
 libstdc++ and libgcc: GPL-3.0-or-later WITH GCC-exception-3.1
 The Rust standard library: MIT OR Apache-2.0
 END
+if [[ $target = *windows-gnu ]]; then
+    echo "The mingw-w64 runtime and winpthreads: see mingw-w64.txt" >> "$folder/INDEX.txt"
+    cp /usr/share/doc/mingw-w64-common/copyright "$folder/mingw-w64.txt"
+fi
 cargo tree --locked --package spvguard --package spvguard-layer --target "$target" --edges normal,no-proc-macro \
     --prefix none --no-dedupe --format '{p} {l}' | grep -v '^spvguard\|^$' | sort -u |
     while read -r name version licence; do

@@ -1,16 +1,25 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
 
+# A bare name is listed once for each architecture, and means the native one.
+is_installed() {
+    local wanted
+    wanted="all|$(dpkg --print-architecture)"
+    [[ $1 != *:* ]] || wanted=${1#*:}
+    dpkg-query -W -f='${db:Status-Status} ${Architecture}\n' "$1" 2>/dev/null | grep -Ex "installed ($wanted)" >/dev/null
+}
+
 # Installs those of the named Debian or Ubuntu packages that are missing.
 need_packages() {
     local package missing=() sudo=()
     command -v apt-get >/dev/null || { echo "no apt-get here: install the likes of $*" >&2; return 0; }
     for package in "$@"; do
-        [ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+        is_installed "$package" || missing+=("$package")
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     [ "$(id -u)" = 0 ] || sudo=(sudo)
     echo "installing ${missing[*]}" >&2
+    [[ ${missing[*]} != *:i386* ]] || "${sudo[@]}" dpkg --add-architecture i386
     "${sudo[@]}" apt-get update -qq >&2
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }

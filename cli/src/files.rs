@@ -20,7 +20,7 @@ pub fn replace(path: &Path, is_executable: bool, fill: impl FnOnce(&mut File) ->
         let mut draft =
             tempfile::Builder::new().make_in(folder, |path| os::create_new(path, is_executable))?;
         fill(draft.as_file_mut())?;
-        Ok(draft.into_temp_path().persist(&path).map_err(|it| it.error)?)
+        Ok(os::replace_file(draft.into_temp_path(), &path)?)
     };
     Ok(write().map_err(at(path))?)
 }

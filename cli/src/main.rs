@@ -62,7 +62,7 @@ enum Command {
     },
     /// Register the layer for this user, so that SPVGUARD=1 turns it on; needs no root
     Install {
-        /// Write only below this folder [default: ~/.local, or %LOCALAPPDATA%\spvguard\program]
+        /// Write only below this folder [default: ~/.local, or %LOCALAPPDATA%\Programs\spvguard]
         #[arg(long, value_name = "DIR")]
         prefix: Option<PathBuf>,
     },

@@ -64,7 +64,7 @@ pub fn play(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
-    let mut command = Command::new(&arguments.words[0]);
+    let mut command = os::command_as_typed(&arguments.words[0]);
     command.args(&arguments.words[1..]);
     // The loader does not read the second where the first is set.
     let search =

@@ -1,4 +1,4 @@
-//! Any bytes as a shader, through the reader and every rule.
+//! Any bytes as a shader, through the reader, every rule, and the search for further faults.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use spvguard_check::device::Property;
 use spvguard_check::pipeline::{Context, State};
 use spvguard_check::spirv::{self, Module};
-use spvguard_check::validator::{novelty, with_values};
+use spvguard_check::validator::{Complaint, Excision, novelty, with_values};
 use spvguard_check::{Device, Listing, MapEntry, Route, Specialization, Stage, StageKind, rules};
 
 /// No feature and low limits, so that many rules have something to say.
@@ -50,6 +50,16 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
         findings.extend(rules::check_stage(&module, &stage, Route::Graphics, &DEVICE));
     }
     let listing = Listing::plain(&module);
+    let chosen = |word: usize| words.get(word).map(|it| *it as usize % module.instructions.len().max(1));
+    let complaint = |word| Complaint { text: "'1[%a]' starting at word 5".into(), instruction: chosen(word) };
+    _ = chosen(2).map(|index| module.source_line(index));
+    findings.push(complaint(2).into_finding(&module, Route::Alone));
+    if let Some(mut excision) = Excision::new(&module)
+        && excision.cut(&complaint(2)).is_some()
+    {
+        let remainder = excision.remainder();
+        excision.judge(&complaint(4), &remainder, &listing);
+    }
     assert!(
         findings.iter().flat_map(|it| &it.places).all(|it| listing.instruction(it.instruction).is_some())
     );

@@ -19,7 +19,7 @@ use ash::vk;
 
 use loader::NegotiateLayerInterface;
 
-/// The library's one export.
+/// All that the loader looks up by name.
 ///
 /// # Safety
 /// `interface` is null or the loader's struct.

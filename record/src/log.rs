@@ -120,6 +120,7 @@ impl Subscriber for Log {
         // One write for a message, since the game and the checker share these files.
         os::shielded(|| {
             if level <= outputs.level {
+                os::tell_debugger(&text);
                 _ = match outputs.file.as_ref() {
                     Some(mut file) => file.write_all(text.as_bytes()),
                     None if outputs.leaves_out_totals && event.metadata().target() == TOTALS => Ok(()),

@@ -1,19 +1,8 @@
 //! A new user on Linux, in a home folder with a space and an accent in its name.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::env;
 
-use spvguard_tests::game::Game;
-use spvguard_tests::machine;
-use spvguard_tests::shell::Said;
-
-/// Gives the unpacked folder.
-pub fn unpack(user: &Game) -> Option<PathBuf> {
-    let (archive, folder) = (machine::package(".tar.gz")?, user.path("down loads/x").with_file_name(""));
-    Said::by(Command::new("tar").arg("xf").arg(archive).current_dir(&folder)).expect(0, &[]);
-    Some(fs::read_dir(folder).unwrap().next().unwrap().unwrap().path())
-}
+use crate::prelude::*;
 
 fn assert_vkcube_is_checked(user: &Game) {
     let (Some(xvfb), Some(vkcube)) = (machine::program("xvfb-run"), machine::program("vkcube")) else {
@@ -21,11 +10,7 @@ fn assert_vkcube_is_checked(user: &Game) {
     };
     let user = user.clone().unset("SPVGUARD_DUMP_DIR").unset("LD_PRELOAD").set("PATH", "/usr/bin:/bin");
     let mut command = user.command(xvfb);
-    command
-        .arg("-a")
-        .arg(vkcube)
-        .args(["--c", "5"])
-        .env("VK_INSTANCE_LAYERS", "VK_LAYER_SPVGUARD_validation");
+    command.arg("-a").arg(vkcube).args(["--c", "5"]).env("VK_INSTANCE_LAYERS", LAYER);
     Said::by(&mut command).expect(
         0,
         &[
@@ -39,7 +24,7 @@ fn assert_vkcube_is_checked(user: &Game) {
 #[test]
 fn the_archive_installs_and_is_then_not_needed() {
     let user = Game::user();
-    let Some(folder) = unpack(&user) else { return };
+    let Some(folder) = unpack(&user, ".tar.gz") else { return };
     Said::by(user.command(folder.join("bin/spvguard")).arg("install")).expect(0, &[]);
     fs::remove_dir_all(folder).unwrap();
     assert_vkcube_is_checked(&user);
@@ -49,8 +34,22 @@ fn the_archive_installs_and_is_then_not_needed() {
 #[test]
 fn the_archive_works_where_it_is_unpacked() {
     let user = Game::user();
-    let Some(folder) = unpack(&user) else { return };
+    let Some(folder) = unpack(&user, ".tar.gz") else { return };
     assert_vkcube_is_checked(&user.set("VK_ADD_LAYER_PATH", folder.join("share/vulkan/explicit_layer.d")));
+}
+
+#[test]
+fn the_archive_has_its_licences_and_needs_only_glibc_and_libgcc() {
+    let user = Game::user();
+    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    assert_has_licences(&folder, &["SPIRV-Tools: Apache-2.0", "libstdc++", "\nlibc v"]);
+    for binary in [folder.join("bin"), folder.join("lib")].iter().flat_map(|it| machine::files_in(it)) {
+        let needed = imports(&binary);
+        let is_basic = |name: &String| {
+            ["libc.so", "libm.so", "ld-linux", "libgcc_s.so"].iter().any(|it| name.starts_with(it))
+        };
+        assert!(!needed.is_empty() && needed.iter().all(is_basic), "{binary:?}: {needed:?}");
+    }
 }
 
 #[test]

@@ -38,7 +38,7 @@ const CONTRASTS: &str = "{
 
 #[test]
 fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
-    let game = Game::new().on_fake(&generous()).set("SPVGUARD_TARGETS", "android-baseline-2022,amd-rx-9070-xt");
+    let game = Game::new().on_fake(&generous()).set("SPVGUARD_TARGETS", "android-2022,amd-rx-9070-xt");
     let fatal = samples::member_by_offset(16);
     let playing = game.start(|| {
         let gpu = Setup::new("VK_EXT_debug_utils").create();
@@ -90,7 +90,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
     }
     assert_ne!(backgrounds[0], backgrounds[1]);
 
-    for (field, value) in [("severity", "warning"), ("stage", "fragment"), ("target", "android-baseline-2022")] {
+    for (field, value) in [("severity", "warning"), ("stage", "fragment"), ("target", "android-2022")] {
         page.fill(field, value);
         let count = findings.iter().filter(|it| it[field] == value).count();
         assert!(

@@ -102,6 +102,11 @@ pub fn package(ending: &str) -> Option<PathBuf> {
     )
 }
 
+/// A file of `scripts/clients.sh`.
+pub fn client(name: &str) -> Option<PathBuf> {
+    needed(env::var_os("SPVGUARD_TEST_CLIENTS").map(|it| Path::new(&it).join(name)), "SPVGUARD_TEST_CLIENTS")
+}
+
 /// Sorted, and with those of the folders below.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());

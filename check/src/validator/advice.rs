@@ -10,7 +10,10 @@ const FIXES: &[(&str, &str)] = &[
         "--relax-block-layout",
         "enable VK_KHR_relaxed_block_layout or ask for Vulkan 1.1, or else pad the block",
     ),
-    ("--uniform-buffer-standard-layout", "enable the feature uniformBufferStandardLayout for std430 or scalarBlockLayout for a tighter layout, or else pad the block"),
+    (
+        "--uniform-buffer-standard-layout",
+        "enable the feature uniformBufferStandardLayout for std430 or scalarBlockLayout for a tighter layout, or else pad the block",
+    ),
     (
         "Invalid SPIR-V binary version",
         "raise apiVersion in VkApplicationInfo, or compile for the Vulkan version that is asked for",
@@ -65,7 +68,10 @@ const FIXES: &[(&str, &str)] = &[
 pub fn advise(finding: &mut Finding, instruction: Option<Instruction>, module: &Module) {
     let message = &finding.message;
     let feature = SWITCHES.iter().find_map(|(switch, feature)| feature.filter(|_| message.contains(switch)));
-    let enable = || feature.map(|it| format!("enable the feature {it} in vkCreateDevice, or compile without what needs it"));
+    let enable = || {
+        feature
+            .map(|it| format!("enable the feature {it} in vkCreateDevice, or compile without what needs it"))
+    };
     let fix = FIXES.iter().find(|row| message.contains(row.0)).map(|row| row.1.into());
     finding.help = index_as_offset(message, module).or(fix).or_else(enable);
     if message.contains("Invalid explicit layout decorations")

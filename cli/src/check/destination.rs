@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use spvguard_record::folder::{self, describe};
-use spvguard_record::recorder::new_run;
+use spvguard_record::folder::{self, describe, new_run};
 use tempfile::TempDir;
 
 use crate::{Result, at};

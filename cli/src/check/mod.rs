@@ -15,7 +15,6 @@ use spvguard_record::checker::Batch;
 use spvguard_record::folder::{self, Entry, Summary};
 use spvguard_record::journal::{DeviceSetup, Program};
 use spvguard_record::log::{self, LogSettings};
-use spvguard_record::recorder::new_run;
 
 use crate::inputs::{Feed, Note, Selection};
 use crate::{FAILED, FOUND_ERRORS, Result, at, say};
@@ -102,7 +101,7 @@ pub fn check(arguments: &Arguments) -> Result<ExitCode> {
     };
     tell(&format!("checking against {description}"))?;
 
-    let program = Program { name: PROGRAM.into(), ..new_run(folder).0 };
+    let program = Program { name: PROGRAM.into(), ..folder::new_run(folder).0 };
     let setup = DeviceSetup { profile: device.to_profile(), policy: settings.policy.clone(), can_name: true };
     let batch = Batch::start(folder, program, setup, &settings.tools, tempfile::tempfile_in(folder)?)?;
     let mut feed = Feed::new(batch, &arguments.selection, &settings.tools, folder);

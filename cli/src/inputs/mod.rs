@@ -24,7 +24,7 @@ use crate::Result;
 use crate::report::bundle;
 pub use hookshot::Selection;
 
-pub const STANDARD_INPUT: &str = "-";
+const STANDARD_INPUT: &str = "-";
 const MOST_NOTES: usize = 200;
 
 /// Something that a user should know of an input.

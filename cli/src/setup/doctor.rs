@@ -49,7 +49,9 @@ fn why_unseen() -> String {
             format!("It is in {}, and {variable} hides it.", layout.manifests().display())
         }
         (Some(layout), None) => {
-            let hint = layout.hint().unwrap_or("Run `spvguard install`.".into());
+            let otherwise =
+                "Run `spvguard install`. A program with elevated rights gets none of a user's layers.";
+            let hint = layout.hint().unwrap_or(otherwise.into());
             format!("It is in {}. {hint}", layout.manifests().display())
         }
     }

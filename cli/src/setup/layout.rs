@@ -7,7 +7,7 @@ use std::{env, fs, path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use spvguard_record::os;
+use spvguard_record::os::{self, LayerKind};
 use spvguard_record::settings::user_folder;
 
 use crate::{Result, at, files};
@@ -38,6 +38,15 @@ impl Part {
         all.into_iter()
             .filter(|it| !matches!(it, Self::Library32 | Self::Manifest32) || !LIBRARY_32.is_empty())
     }
+
+    /// Of a manifest.
+    pub fn layer_kind(self) -> Option<LayerKind> {
+        match self {
+            Self::Program | Self::Library | Self::Library32 => None,
+            Self::Manifest | Self::Manifest32 => Some(LayerKind::Explicit),
+            Self::Switch => Some(LayerKind::Implicit),
+        }
+    }
 }
 
 pub struct Layout {
@@ -54,8 +63,8 @@ impl Layout {
     /// Where the loader looks without being told.
     pub fn of_user() -> Result<Self> {
         let homeless = "there is no home folder; set HOME, or name a folder with --prefix";
-        let prefix = env::home_dir().ok_or(homeless)?.join(".local");
-        Ok(Self { prefix, share: user_folder(os::DATA_FOLDER).ok_or(homeless)? })
+        let [prefix, share] = os::INSTALL_FOLDERS.map(|it| user_folder(it).ok_or(homeless));
+        Ok(Self { prefix: prefix?, share: share? })
     }
 
     pub fn of_this_program() -> Option<Self> {
@@ -91,21 +100,15 @@ impl Layout {
             Part::Manifest32 => manifest(&self.path(Part::Library32), 32)?,
             Part::Switch => SWITCH.into(),
         };
-        files::replace(&self.path(part), part < Part::Manifest, |file| Ok(file.write_all(&content)?))
+        files::replace(&self.path(part), part.layer_kind().is_none(), |file| Ok(file.write_all(&content)?))
     }
 
     /// What the user still has to do for the loader to find this layout.
     pub fn hint(&self) -> Option<String> {
-        let listed = env::var_os("XDG_DATA_DIRS")
-            .filter(|it| !it.is_empty())
-            .unwrap_or("/usr/local/share:/usr/share".into());
-        let is_searched =
-            env::split_paths(&listed).chain(user_folder(os::DATA_FOLDER)).any(|it| it == self.share);
-        let share = self.share.to_string_lossy();
-        let share = shlex::try_quote(&share).ok().filter(|_| !is_searched)?;
-        Some(format!(
-            "The loader does not look there until you: export XDG_DATA_DIRS={share}:\"${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}\""
-        ))
+        let manifests: Vec<_> =
+            Part::carried().filter_map(|it| Some((it.layer_kind()?, self.path(it)))).collect();
+        let commands = os::commands_to_register(&self.share, &manifests).join(" && ");
+        (!commands.is_empty()).then(|| format!("The loader does not look there until you: {commands}"))
     }
 }
 

@@ -16,7 +16,7 @@ use layout::{Layout, Part};
 use receipt::Receipt;
 
 pub fn install(prefix: Option<PathBuf>) -> Result<String> {
-    let layout = prefix.map_or_else(Layout::of_user, |prefix| Layout::below(&prefix))?;
+    let layout = prefix.as_deref().map_or_else(Layout::of_user, Layout::below)?;
     let mut receipt = Receipt::read(&layout)?.unwrap_or_default();
     let mut lines = Vec::new();
     let outcome = Part::carried().try_for_each(|part| {
@@ -26,7 +26,10 @@ pub fn install(prefix: Option<PathBuf>) -> Result<String> {
         }
         receipt.add(part, &path);
         lines.push(format!("wrote {}", path.display()));
-        layout.write(part)
+        layout.write(part)?;
+        // The registry is outside any prefix.
+        let kind = part.layer_kind().filter(|_| prefix.is_none());
+        Ok(kind.map_or(Ok(()), |kind| os::register_layer(kind, &path)).map_err(at(&path))?)
     });
     // Also after a failure, so that `uninstall` can clear up.
     outcome.and(receipt.write(&layout))?;
@@ -37,8 +40,8 @@ pub fn install(prefix: Option<PathBuf>) -> Result<String> {
     let program = layout.path(Part::Program);
     let is_on_path =
         env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|it| Some(&*it) == program.parent());
-    let program = if is_on_path { "spvguard".into() } else { program.display().to_string() };
-    lines.push(format!("To prove that it works, run: {} doctor", shlex::try_quote(&program)?));
+    let program = if is_on_path { "spvguard".into() } else { os::quoted(&program) };
+    lines.push(format!("To prove that it works, run: {program} doctor"));
     Ok(printable(&lines))
 }
 
@@ -62,7 +65,7 @@ pub fn private_copy() -> Result<Layout> {
     let cache =
         user_folder(os::CACHE_FOLDER).ok_or("there is no home folder to keep the layer in; set HOME")?;
     let name = format!("layer-{}", ShaderHash::of(program.as_os_str().as_encoded_bytes()));
-    let layout = Layout::below(&cache.join("spvguard").join(name))?;
+    let layout = Layout::below(&cache.join(name))?;
     let (metadata, stamp_file) = (program.metadata()?, layout.prefix.join("stamp"));
     let stamp = format!("{} {:?} {}", metadata.len(), metadata.modified()?, layout.prefix.display());
     let parts = || Part::carried().filter(|it| *it != Part::Switch);

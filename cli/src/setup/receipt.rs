@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use spvguard_record::os;
 
 use super::layout::{Layout, Part};
 use crate::{Result, at, files};
@@ -58,9 +59,13 @@ impl Receipt {
 
     /// Gives the files that it removed.
     pub fn undo(self, layout: &Layout) -> Result<Vec<PathBuf>> {
+        for (kind, manifest) in self.parts.iter().filter_map(|it| Some((it.layer_kind()?, layout.path(*it))))
+        {
+            os::unregister_layer(kind, &manifest).map_err(at(&manifest))?;
+        }
         let mut removed = Vec::new();
         for file in self.parts.iter().rev().map(|part| layout.path(*part)).chain([path(layout)]) {
-            match fs::remove_file(&file) {
+            match os::remove_program(&file) {
                 Ok(()) => removed.push(file),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(at(&file)(error).into()),

@@ -65,7 +65,7 @@ fn version(program: &OsStr) -> Option<(u32, u32)> {
 pub fn validate(program: &OsStr, code: &[u8], options: &Options) -> Result<Option<Complaint>, Failure> {
     let whole_words = code.as_chunks::<4>().0.as_flattened();
     let (status, output) = run(program, &[options.arguments(), vec!["-".into()]].concat(), whole_words)?;
-    match (status.code(), Complaint::from_output(&output)) {
+    match (status.code().filter(|_| os::cause_of_death(status).is_none()), Complaint::from_output(&output)) {
         (Some(0), _) => Ok(None),
         (Some(_), Some(complaint)) => Ok(Some(complaint)),
         (Some(_), None) => {

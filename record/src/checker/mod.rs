@@ -19,12 +19,13 @@ mod shelf;
 mod step;
 mod subject;
 
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use tracing::{info, warn};
 
 use crate::journal::{Home, Party, UnknownVersion};
+use crate::log::LogSettings;
 use crate::os::{self, ClosedInForks, Stream, Watched};
 use crate::protocol::{self, Briefing, Reply};
 use crate::settings::Tools;
@@ -53,7 +54,11 @@ pub fn serve_as_process() -> Result<(), CheckerError> {
     if !briefing.is_replacement {
         info!("the checker runs as a process of its own, pid {}", std::process::id());
     }
-    serve(&briefing, line, Isolation::Processes)
+    let outcome = serve(&briefing, line, Isolation::Processes);
+    // The log that we hold open may be all that keeps a removed run folder there.
+    _ = log::direct(&LogSettings::silent(), None);
+    _ = fs::remove_dir(&briefing.run_folder);
+    outcome
 }
 
 pub fn serve_on_threads(briefing: &Briefing, line: Stream) {
@@ -68,13 +73,14 @@ pub fn serve_on_threads(briefing: &Briefing, line: Stream) {
 fn serve(briefing: &Briefing, line: Stream, isolation: Isolation) -> Result<(), CheckerError> {
     let game = Watched::open(briefing.pid).filter(|_| isolation == Isolation::Processes);
     let folder = Path::new(&briefing.run_folder);
-    let _lock = lock(folder);
-    // It fails for a game that has died already, whose journal is still to be read.
-    _ = protocol::send(&line, &(protocol::GREETING, Reply::new()));
-    os::lower_priority();
-    let mut session = Session::new(folder, &briefing.tools, isolation)?;
-    session.listen(line, game)?;
-    session.serve()
+    as_only_checker(folder, || {
+        // It fails for a game that has died already, whose journal is still to be read.
+        _ = protocol::send(&line, &(protocol::GREETING, Reply::new()));
+        os::lower_priority();
+        let mut session = Session::new(folder, &briefing.tools, isolation)?;
+        session.listen(line, game)?;
+        session.serve()
+    })
 }
 
 /// Checks what a run's journal still holds, unless its game is running. Waits for a checker that is at work.
@@ -83,20 +89,25 @@ pub fn finish(run_folder: &Path, tools: &Tools) -> Result<(), CheckerError> {
     if !home.exists() || home.is_held_by(Party::Game) {
         return Ok(());
     }
-    let _lock = lock(run_folder);
-    if home.exists() {
-        log::aside(&run_folder.join(folder::LOG), || {
-            Session::new(run_folder, tools, Isolation::Processes)?.serve()
-        })?;
-    }
-    Ok(())
+    let check = || Session::new(run_folder, tools, Isolation::Processes)?.serve();
+    as_only_checker(run_folder, || {
+        if home.has_records() { log::aside(&run_folder.join(folder::LOG), check) } else { Ok(()) }
+    })
 }
 
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// `None` where the run folder cannot be written, so that there is nothing to guard.
-fn lock(run_folder: &Path) -> Option<ClosedInForks<std::fs::File>> {
-    Home::of(run_folder).lock_file(Party::Checker).filter(|file| file.lock().is_ok()).map(ClosedInForks::new)
+fn as_only_checker<T>(run_folder: &Path, work: impl FnOnce() -> T) -> T {
+    let home = Home::of(run_folder);
+    // There is none where the run folder cannot be written, and then nothing to guard.
+    let lock = home.lock_file(Party::Checker).filter(|file| file.lock().is_ok()).map(ClosedInForks::new);
+    let outcome = work();
+    drop(lock);
+    // Not every file system removes a folder while files in it are open.
+    if !home.has_records() {
+        home.remove();
+    }
+    outcome
 }

@@ -135,7 +135,7 @@ impl Session {
     }
 
     fn signal(&self) -> Option<String> {
-        if let Game::Gone(status) = self.game { os::fatal_signal(status?) } else { None }
+        if let Game::Gone(status) = self.game { os::cause_of_death(status?) } else { None }
     }
 
     fn ending(&self) -> Option<Ending> {
@@ -183,7 +183,7 @@ impl Session {
     fn clear_away(&mut self) {
         let path = self.run.folder.path();
         let home = Home::of(path);
-        if home.exists() {
+        if home.has_records() {
             home.remove();
             let summary = self.run.ledger.summary();
             if summary.saw_no_shader() && !summary.incomplete && summary.program.pid != 0 {

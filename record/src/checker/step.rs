@@ -99,7 +99,7 @@ impl Failure {
         } else if OUT_OF_MEMORY_WORDS.iter().any(|words| output.contains(words)) {
             Self::OutOfMemory
         } else {
-            Self::Crashed(crate::os::fatal_signal(status).unwrap_or_else(|| status.to_string()))
+            Self::Crashed(crate::os::cause_of_death(status).unwrap_or_else(|| status.to_string()))
         }
     }
 

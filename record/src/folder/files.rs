@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tracing::warn;
 
-use crate::Printable;
+use crate::{Printable, os};
 
 pub struct Files {
     pub folder: PathBuf,
@@ -17,16 +17,17 @@ impl Files {
     /// Readers see the old content or the new, never a part.
     pub fn replace(&mut self, name: &str, content: impl AsRef<[u8]>) -> bool {
         let (draft, path) = (self.folder.join(format!("{name}.draft")), self.folder.join(name));
-        let written = fs::write(&draft, content).and_then(|()| fs::rename(&draft, path));
+        let written = fs::write(&draft, content).and_then(|()| os::replace_file(&draft, path));
         self.succeeded(written.inspect_err(|_| _ = fs::remove_file(&draft)))
     }
 
     /// Adds all of the text or none of it.
     pub fn append(&mut self, name: &str, text: &str) {
         let append = || {
-            let mut file = File::options().create(true).append(true).open(self.folder.join(name))?;
+            let path = self.folder.join(name);
+            let mut file = File::options().create(true).append(true).open(&path)?;
             let length = file.metadata()?.len();
-            file.write_all(text.as_bytes()).inspect_err(|_| _ = file.set_len(length))
+            file.write_all(text.as_bytes()).inspect_err(|_| _ = cut(&path, length))
         };
         self.succeeded(append());
     }
@@ -39,9 +40,7 @@ impl Files {
         let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
         if whole < bytes.len() {
             bytes.truncate(whole);
-            self.succeeded(
-                File::options().write(true).open(path).and_then(|file| file.set_len(whole as u64)),
-            );
+            self.succeeded(cut(&path, whole as u64));
         }
         String::from_utf8_lossy(&bytes).lines().map(String::from).collect()
     }
@@ -61,6 +60,10 @@ impl Files {
     fn succeeded(&mut self, outcome: io::Result<()>) -> bool {
         outcome.inspect_err(|error| self.fail(&describe(error, &self.folder))).is_ok()
     }
+}
+
+fn cut(path: &Path, length: u64) -> io::Result<()> {
+    File::options().write(true).open(path)?.set_len(length)
 }
 
 /// Why a run folder cannot be written, in a user's terms.

@@ -4,6 +4,7 @@ mod dumps;
 mod entry;
 mod files;
 mod groups;
+mod naming;
 mod pattern;
 pub mod render;
 mod summary;
@@ -29,6 +30,7 @@ use files::Files;
 pub use files::describe;
 use groups::Tally;
 pub use groups::grouped;
+pub use naming::new_run;
 pub use pattern::pattern;
 pub use summary::{
     Asked, DeviceSummary, Ending, FORMAT, Group, InFlight, Margin, StageCounts, Summary, TargetSummary,

@@ -13,6 +13,7 @@ mod segment;
 mod tests;
 mod writer;
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,8 @@ use crate::os;
 /// Raise it with any change to the bytes of a released frame, record or checkpoint, and go on
 /// reading the older ones. A variant added at the end of an enum changes no bytes.
 pub const VERSION: u32 = 1;
+
+const CHECKPOINT: &str = "checkpoint";
 
 /// Where a run's journal is.
 #[derive(Clone, Debug)]
@@ -47,7 +50,7 @@ impl Home {
     pub fn of(run_folder: &Path) -> Self {
         let path = run_folder.as_os_str().as_encoded_bytes();
         let overflow = format!("spvguard-{:016x}", xxhash_rust::xxh3::xxh3_64(path));
-        Self { main: run_folder.join("journal"), overflow: Path::new(os::SCRATCH_FOLDER).join(overflow) }
+        Self { main: run_folder.join("journal"), overflow: os::scratch_folder().join(overflow) }
     }
 
     /// Those that exist, the later one first.
@@ -60,6 +63,13 @@ impl Home {
         self.folders().next().is_some()
     }
 
+    /// Windows may keep listing a deleted file while it is open, but does not open it again.
+    pub fn has_records(&self) -> bool {
+        let mut files = self.folders().flat_map(fs::read_dir).flatten().flatten();
+        let holds_records = |name: &OsStr| name == CHECKPOINT || segment_number(name).is_some();
+        files.any(|it| holds_records(&it.file_name()) && File::open(it.path()).is_ok())
+    }
+
     pub fn remove(&self) {
         self.folders().for_each(|folder| _ = fs::remove_dir_all(folder));
     }
@@ -70,7 +80,8 @@ impl Home {
             Party::Game => "game.lock",
             Party::Checker => "checker.lock",
         };
-        File::options().create(true).append(true).open(self.main.join(name)).ok()
+        // Windows locks no file that is open only for appending.
+        File::options().create(true).read(true).append(true).open(self.main.join(name)).ok()
     }
 
     pub fn is_held_by(&self, party: Party) -> bool {
@@ -82,6 +93,6 @@ fn segment_name(number: u64) -> String {
     format!("{number:08}.segment")
 }
 
-fn segment_number(name: &std::ffi::OsStr) -> Option<u64> {
+fn segment_number(name: &OsStr) -> Option<u64> {
     name.to_str()?.strip_suffix(".segment")?.parse().ok()
 }

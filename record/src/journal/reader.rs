@@ -7,10 +7,8 @@ use std::path::Path;
 
 use super::frame::{CODE, Found, Frame, Frames, HEAD_SIZE, RECORD, START, STATE, Stop, Stored};
 use super::segment::SEGMENT_SIZE;
-use super::{Home, Record, VERSION, segment_number};
-use crate::ShaderHash;
-
-const CHECKPOINT: &str = "checkpoint";
+use super::{CHECKPOINT, Home, Record, VERSION, segment_number};
+use crate::{ShaderHash, os};
 
 #[derive(Debug, thiserror::Error)]
 #[error("its journal has version {0}, and this spvguard reads up to {VERSION}: use a newer one")]
@@ -145,7 +143,7 @@ impl Reader {
         let folder = self.home.folders().next().ok_or(io::ErrorKind::NotFound)?;
         let (draft, path) = (folder.join("checkpoint.draft"), folder.join(CHECKPOINT));
         self.write_checkpoint(&draft, live, state).inspect_err(|_| _ = fs::remove_file(&draft))?;
-        fs::rename(draft, &path)?;
+        os::replace_file(draft, &path)?;
         let checkpoint = File::open(path)?;
         self.code.clear();
         self.load(checkpoint).map_err(io::Error::other)?;

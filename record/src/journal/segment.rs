@@ -124,6 +124,9 @@ impl Spares {
 
     /// Deletes the spares. No file is made after this returns.
     pub fn stop(self) {
+        if os::other_threads_are_gone() {
+            return std::mem::forget(self);
+        }
         drop(self.used);
         _ = self.thread.join();
         self.ready.into_iter().for_each(|(path, _)| _ = fs::remove_file(path));

@@ -1,25 +1,37 @@
-//! All that depends on the operating system, and all of this crate's `unsafe`.
+//! All that depends on the operating system. Each system's folder offers the same names.
 
-mod child;
-mod files;
-mod fork;
-mod limits;
-mod process;
-mod threads;
-mod watch;
+#[cfg_attr(unix, path = "linux/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 
 use std::io;
+use std::thread::{Builder, JoinHandle};
 
-pub use child::*;
-pub use files::*;
-pub use fork::*;
-pub use limits::*;
-pub use process::*;
-pub use std::os::unix::net::UnixStream as Stream;
-pub use threads::*;
-pub use watch::*;
+pub use system::*;
 
-/// For the calls that return -1 and set `errno`.
-fn checked<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
-    if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
+/// A place in a user's folders.
+#[derive(Clone, Copy)]
+pub struct UserFolder {
+    /// Names the folder that it lies in.
+    pub variable: &'static str,
+    /// That folder, where the variable is not set.
+    pub below_home: &'static str,
+    pub name: &'static str,
+}
+
+/// Which of the loader's two lists a layer is in.
+#[derive(Clone, Copy, Debug)]
+pub enum LayerKind {
+    Explicit,
+    Implicit,
+}
+
+pub fn spawn_thread(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    start_thread(Builder::new().name(name.into()), work)
+}
+
+/// SPIRV-Tools recurses once for each level of nesting. Only the pages in use take memory.
+pub fn spawn_deep_thread(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    const STACK_SIZE: usize = if usize::BITS < 64 { 32 << 20 } else { 256 << 20 };
+    start_thread(Builder::new().name(name.into()).stack_size(STACK_SIZE), work)
 }

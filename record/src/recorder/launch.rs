@@ -1,5 +1,6 @@
 //! Starts a checker: the `spvguard` program where it is at hand, and threads where it is not.
 
+use std::env::consts::EXE_EXTENSION;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,8 @@ impl Launcher {
         // The library may be in `lib`, or in a folder for its architecture below that.
         let in_prefix = library.ancestors().skip(2).take(2).map(|prefix| prefix.join("bin"));
         let folders = beside.into_iter().chain(in_prefix).chain(search_path.iter().cloned());
-        let program = folders.map(|it| it.join("spvguard")).find(|it| it.is_absolute() && os::is_program(it));
+        let programs = folders.map(|it| it.join("spvguard").with_extension(EXE_EXTENSION));
+        let program = programs.filter(|it| it.is_absolute()).find(|it| os::is_program(it));
         Self { briefing, program }
     }
 
@@ -55,12 +57,10 @@ impl Launcher {
 }
 
 fn start_process(program: &Path, briefing: &Briefing) -> io::Result<Stream> {
-    let mut command = os::clean_command(program);
-    command.args(["checker", &protocol::VERSION.to_string()]);
-    let stream = os::connect(&mut command)?;
-    protocol::send(&stream, briefing)?;
-    os::spawn_detached(command)?;
-    Ok(stream)
+    let (ours, theirs) = Stream::pair()?;
+    protocol::send(&ours, briefing)?;
+    os::spawn_detached(program, &["checker", &protocol::VERSION.to_string()], theirs)?;
+    Ok(ours)
 }
 
 #[cfg(feature = "validator")]

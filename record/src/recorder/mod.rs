@@ -2,12 +2,11 @@
 
 mod launch;
 mod link;
-mod naming;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -20,7 +19,6 @@ use crate::settings::Settings;
 use crate::{Printable, folder, log, log_once, os, roll};
 use launch::Launcher;
 use link::Link;
-pub use naming::new_run;
 
 /// For destroying the last instance and exiting, together.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -41,6 +39,8 @@ pub struct Recorder {
     devices: AtomicU32,
     calls: AtomicU64,
     closing_time: Mutex<Duration>,
+    /// The checker has written out all that was recorded, and no device has come since.
+    is_settled: AtomicBool,
 }
 
 impl Recorder {
@@ -58,6 +58,7 @@ impl Recorder {
         complaints.iter().for_each(complain_once);
         recorder.record(&Record::Device(id, setup));
         *recorder.closing_time.lock() = CLOSING_TIME;
+        recorder.is_settled.store(false, Relaxed);
         if let Some(launcher) = recorder.launcher.lock().take().filter(|_| recorder.journal.lock().is_some())
         {
             recorder.link.connect(launcher);
@@ -72,12 +73,15 @@ impl Recorder {
     }
 
     fn start(settings: &Settings, complaints: &mut Vec<String>) -> Self {
-        let (program, folder) = naming::new_run(&settings.dump_dir);
+        let (program, folder) = folder::new_run(&settings.dump_dir);
         let mut journal = Writer::new(Home::of(&folder));
         let name = program.name.clone();
         let started = journal.append(&[], &Record::Started(program));
         if let Err(error) = &started {
             complaints.push(cannot_record(&folder, error));
+        }
+        if os::is_lost_with_container(&settings.dump_dir) {
+            complaints.push(lost_with_container(&settings.dump_dir));
         }
         let log = log::LogSettings { leaves_out_totals: roll::sign(&folder), ..settings.log.clone() };
         if let Err(error) = log::direct(&log, Some(&folder.join(folder::LOG))) {
@@ -101,6 +105,7 @@ impl Recorder {
             devices: AtomicU32::new(0),
             calls: AtomicU64::new(0),
             closing_time: Mutex::new(CLOSING_TIME),
+            is_settled: AtomicBool::new(false),
         }
     }
 
@@ -157,10 +162,15 @@ impl Recorder {
     }
 
     fn settle(&self) -> bool {
+        // No reply would be heard.
+        if os::other_threads_are_gone() {
+            return self.is_settled.load(Relaxed);
+        }
         let (started, allowed) = (Instant::now(), *self.closing_time.lock());
         // With no time left, a checker that has finished meanwhile can still say so.
         let is_settled = self.link.ask(Request::Settle, allowed.max(CLOSING_TIME / 40)).is_some();
         *self.closing_time.lock() = allowed.saturating_sub(started.elapsed());
+        self.is_settled.store(is_settled, Relaxed);
         is_settled
     }
 
@@ -175,7 +185,8 @@ impl Recorder {
     }
 
     fn with_journal(&self, write: impl FnOnce(&mut Writer) -> std::io::Result<()>) -> bool {
-        let mut journal = self.journal.lock();
+        let wait = || (!os::other_threads_are_gone()).then(|| self.journal.lock());
+        let Some(mut journal) = self.journal.try_lock().or_else(wait) else { return false };
         let Some(Err(error)) = journal.as_mut().map(write) else {
             return journal.is_some();
         };
@@ -188,8 +199,19 @@ impl Recorder {
 }
 
 fn cannot_record(folder: &std::path::Path, error: &std::io::Error) -> String {
-    let (folder, scratch) = (folder.display(), os::SCRATCH_FOLDER);
-    format!("cannot write a journal to {folder} or to {scratch}: {error}; no more shaders are checked")
+    let (folder, scratch) = (folder.display(), os::scratch_folder());
+    format!(
+        "cannot write a journal to {folder} or to {}: {error}; no more shaders are checked",
+        scratch.display()
+    )
+}
+
+fn lost_with_container(dump_dir: &std::path::Path) -> String {
+    format!(
+        "{} is not shared with this container, so the run folder will be gone when the game ends. Set SPVGUARD_DUMP_DIR \
+         to a shared folder, or share this one: with PRESSURE_VESSEL_FILESYSTEMS_RW in Steam, with --filesystem in Flatpak",
+        dump_dir.display()
+    )
 }
 
 /// Every instance reads the settings anew.

@@ -6,6 +6,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -113,11 +114,10 @@ impl Settings {
             targets: Vec::new(),
         };
         policy.add_targets(sources.targets());
-        let own_folder = |base| sources.user_folder(base).map(|folder| folder.join("spvguard"));
         let path = |name| sources.get(name).map(|given| sources.path(&given.value));
-        let dump_dir = path("dump_dir").or(own_folder(os::STATE_FOLDER));
+        let dump_dir = path("dump_dir").or(sources.user_folder(os::RUNS_FOLDER));
         let caches = !sources.get("cache_dir").is_some_and(|given| given.is("off"));
-        let cache_dir = path("cache_dir").or(own_folder(os::CACHE_FOLDER)).filter(|_| caches);
+        let cache_dir = path("cache_dir").or(sources.user_folder(os::CACHE_FOLDER)).filter(|_| caches);
         let log_file = path("log_file").map(OsString::from);
         let unknown: Vec<_> = (sources.unknown_names())
             .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
@@ -139,7 +139,7 @@ impl Settings {
 }
 
 pub fn user_folder(which: os::UserFolder) -> Option<PathBuf> {
-    Sources { variables: std::env::vars_os().collect(), ..Sources::default() }.user_folder(which)
+    Sources { variables: os::variables().collect(), ..Sources::default() }.user_folder(which)
 }
 
 impl Given {
@@ -217,14 +217,18 @@ impl Sources {
             None => {}
         }
         let in_sdk = self.variable("VULKAN_SDK").map(|sdk| self.path(sdk).join("bin"));
-        let programs = in_sdk.into_iter().chain(self.search_path()).map(|folder| folder.join("spirv-val"));
+        let programs = in_sdk
+            .into_iter()
+            .chain(self.search_path())
+            .map(|folder| folder.join(format!("spirv-val{EXE_SUFFIX}")));
         Validator::BuiltIn { others: programs.filter(|it| os::is_program(it)).map(OsString::from).collect() }
     }
 
     fn program(&self, given: &Given) -> Option<PathBuf> {
         let name = given.text();
         let is_bare = Path::new(&name).components().count() == 1;
-        let on_path = self.search_path().into_iter().filter(|_| is_bare).map(|folder| folder.join(&name));
+        let file = format!("{}{EXE_SUFFIX}", name.strip_suffix(EXE_SUFFIX).unwrap_or(&name));
+        let on_path = self.search_path().into_iter().filter(|_| is_bare).map(|folder| folder.join(&file));
         on_path.chain([self.path(&given.value)]).find(|path| os::is_program(path))
     }
 }

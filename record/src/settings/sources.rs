@@ -29,7 +29,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn gather(from_program: Vec<(String, String)>) -> Self {
-        let mut sources = Self { variables: env::vars_os().collect(), from_program, ..Self::default() };
+        let mut sources = Self { variables: os::variables().collect(), from_program, ..Self::default() };
         if let Some(path) = sources.settings_file() {
             match fs::read(&path) {
                 Ok(bytes) => sources.read_file(&String::from_utf8_lossy(&bytes)),
@@ -41,14 +41,10 @@ impl Sources {
 
     /// Only the first is read, so a file left by Vulkan Configurator wins over the variable.
     fn settings_file(&self) -> Option<PathBuf> {
-        let configurator =
-            self.user_folder(os::DATA_FOLDER).map(|it| it.join("vulkan/settings.d").join(FILE_NAME));
+        let configured = os::configured_files(FILE_NAME).into_iter().find(|path| path.is_file());
         let named = self.variable("VK_LAYER_SETTINGS_PATH").map(PathBuf::from);
         let named = named.map(|path| if path.is_dir() { path.join(FILE_NAME) } else { path });
-        configurator
-            .filter(|path| path.is_file())
-            .or(named)
-            .or(Some(PathBuf::from(FILE_NAME)).filter(|it| it.is_file()))
+        configured.or(named).or(Some(PathBuf::from(FILE_NAME)).filter(|it| it.is_file()))
     }
 
     pub fn read_file(&mut self, text: &str) {
@@ -100,15 +96,16 @@ impl Sources {
             .filter(|it| !it.as_encoded_bytes().trim_ascii().is_empty())
     }
 
-    pub fn user_folder(&self, (variable, below_home): UserFolder) -> Option<PathBuf> {
+    pub fn user_folder(&self, UserFolder { variable, below_home, name }: UserFolder) -> Option<PathBuf> {
         let named = self.variable(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-        named.or_else(|| Some(Path::new(self.variable("HOME")?).join(below_home)))
+        let parent = named.or_else(|| Some(Path::new(self.variable(os::HOME_VARIABLE)?).join(below_home)))?;
+        Some(parent.join(name).components().collect())
     }
 
     /// Absolute, since the game may change its working folder. No shell expands a `~` in a file.
     pub fn path(&self, value: &OsString) -> PathBuf {
         let path = value.to_str().map_or(Path::new(value), |text| Path::new(text.trim()));
-        let at_home = path.strip_prefix("~").ok().zip(self.variable("HOME"));
+        let at_home = path.strip_prefix("~").ok().zip(self.variable(os::HOME_VARIABLE));
         let path = at_home.map_or(path.into(), |(rest, home)| Path::new(home).join(rest));
         std::path::absolute(&path).unwrap_or(path)
     }

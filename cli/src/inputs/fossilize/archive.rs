@@ -8,7 +8,7 @@ pub const MAGIC: &[u8] = b"\x81FOSSILIZEDB\0\0\0";
 const VERSIONS: [u8; 2] = [5, 6];
 const HEAD_SIZE: usize = 56;
 /// Room for the largest code that we read, at five bytes a word.
-pub const LARGEST_PAYLOAD: u32 = 96 << 20;
+const LARGEST_PAYLOAD: u32 = 96 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {

@@ -1,18 +1,18 @@
 //! The name of a run.
 
 use std::path::{Path, PathBuf};
-use std::{env, process};
+use std::process;
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::journal::Program;
+use crate::os;
 
 const LONGEST_NAME: usize = 48;
 
 /// This process, and a run folder for it that does not exist yet.
 pub fn new_run(dump_dir: &Path) -> (Program, PathBuf) {
-    let path = env::current_exe().unwrap_or_default();
-    let name = path.file_name().map_or("program".into(), |it| it.to_string_lossy().into_owned());
+    let name = os::program_name().unwrap_or("program".into());
     let pid = process::id();
     let folder_at = |time: Timestamp| {
         dump_dir.join(format!("{}-{}-{pid}", file_safe(&name), time.strftime("%Y%m%dT%H%M%SZ")))

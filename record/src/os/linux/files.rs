@@ -12,14 +12,19 @@ use memmap2::{Advice, MmapMut};
 
 use super::checked;
 
-/// In memory, so that it still has room when the disk has none.
-pub const SCRATCH_FOLDER: &str = "/dev/shm";
+pub use std::fs::{remove_file as remove_program, rename as replace_file};
 
-/// A variable that names the folder, and where it is below the home folder without one.
-pub type UserFolder = (&'static str, &'static str);
-pub const STATE_FOLDER: UserFolder = ("XDG_STATE_HOME", ".local/state");
-pub const CACHE_FOLDER: UserFolder = ("XDG_CACHE_HOME", ".cache");
-pub const DATA_FOLDER: UserFolder = ("XDG_DATA_HOME", ".local/share");
+/// In memory, so that it still has room when the disk has none.
+pub fn scratch_folder() -> PathBuf {
+    "/dev/shm".into()
+}
+
+/// Steam's container and Flatpak have a root in memory, on which they mount the folders that they share.
+pub fn is_lost_with_container(folder: &Path) -> bool {
+    let device = |path: &Path| Some(fs::metadata(path).ok()?.dev());
+    let is_on_root = folder.ancestors().find_map(device) == device("/".as_ref());
+    is_on_root && File::open("/").and_then(|root| file_system(&root)).is_ok_and(|it| it == libc::TMPFS_MAGIC)
+}
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).create(path)
@@ -50,7 +55,10 @@ pub fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
 
 /// Gives the file `size` bytes and maps them, such that no store can fault for want of room.
 pub fn map_reserved(file: &File, size: usize) -> io::Result<MmapMut> {
-    if !overwrites_in_place(file)? {
+    // Where each write takes new blocks (btrfs, ZFS), a full disk raises SIGBUS even in reserved space.
+    let in_place =
+        [libc::EXT4_SUPER_MAGIC, libc::XFS_SUPER_MAGIC, libc::TMPFS_MAGIC, libc::OVERLAYFS_SUPER_MAGIC];
+    if !in_place.contains(&file_system(file)?) {
         return Err(io::ErrorKind::Unsupported.into());
     }
     // SAFETY: it takes only numbers.
@@ -61,16 +69,13 @@ pub fn map_reserved(file: &File, size: usize) -> io::Result<MmapMut> {
     Ok(map)
 }
 
-/// Where each write takes new blocks (btrfs, ZFS), a full disk raises SIGBUS even in reserved space.
-fn overwrites_in_place(file: &File) -> io::Result<bool> {
-    // SAFETY: zeros are a valid `statfs`, which the call fills in.
-    let system = unsafe {
-        let mut system: libc::statfs = mem::zeroed();
-        checked(libc::fstatfs(file.as_raw_fd(), &mut system))?;
-        system.f_type
-    };
-    Ok([libc::EXT4_SUPER_MAGIC, libc::XFS_SUPER_MAGIC, libc::TMPFS_MAGIC, libc::OVERLAYFS_SUPER_MAGIC]
-        .contains(&system))
+fn file_system(file: &File) -> io::Result<libc::c_long> {
+    // SAFETY: zeros are a valid `statfs64`, which the call fills in.
+    unsafe {
+        let mut system: libc::statfs64 = mem::zeroed();
+        checked(libc::fstatfs64(file.as_raw_fd(), &mut system))?;
+        Ok(system.f_type)
+    }
 }
 
 /// A file with no name, on no disk.

@@ -68,14 +68,16 @@ fn pending_signals() -> sigset_t {
 }
 
 /// The thread inherits the shield, so no signal meant for the game is delivered to it.
-pub fn spawn_thread(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-    shielded(|| Builder::new().name(name.into()).spawn(work))
+pub(in crate::os) fn start_thread(
+    thread: Builder,
+    work: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
+    shielded(|| thread.spawn(work))
 }
 
-/// SPIRV-Tools recurses once for each level of nesting. Only the pages in use take memory.
-pub fn spawn_deep_thread(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-    const STACK_SIZE: usize = if usize::BITS < 64 { 32 << 20 } else { 256 << 20 };
-    shielded(|| Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(work))
+/// Exit handlers run while every thread still lives.
+pub fn other_threads_are_gone() -> bool {
+    false
 }
 
 /// For the calling thread, and the threads and processes that it starts from here on.

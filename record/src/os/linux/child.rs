@@ -1,10 +1,15 @@
 //! A program that runs as if we were not in between.
 
+use std::ffi::OsStr;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::{io, mem, ptr};
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+pub fn command_as_typed(program: &OsStr) -> Command {
+    Command::new(program)
+}
 
 /// Waits for the program, and passes on the signals that others send us meanwhile. Call it with one thread.
 pub fn run_in_our_place(command: &mut Command) -> io::Result<ExitStatus> {

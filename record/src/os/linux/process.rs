@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, io, mem, ptr};
 
@@ -62,8 +63,11 @@ pub fn connection() -> io::Result<Stream> {
 }
 
 /// Ctrl-C and `timeout` signal the game's whole group, so the program gets one of its own.
-pub fn spawn_detached(mut command: Command) -> io::Result<()> {
-    apart(|| command.process_group(0).spawn().map(drop))
+/// `line` becomes its `connection`.
+pub fn spawn_detached(program: &Path, arguments: &[&str], line: Stream) -> io::Result<()> {
+    let mut command = clean_command(program);
+    command.args(arguments).stdin(OwnedFd::from(line)).stdout(Stdio::null()).process_group(0);
+    apart(|| command.spawn().map(drop))
 }
 
 /// Lets go of what a program started by `spawn_detached` inherited. Call it before opening any file.
@@ -83,7 +87,7 @@ pub fn leave_the_game() {
 }
 
 /// Such as "signal 11 (Segmentation fault)". `None` for a process that exited.
-pub fn fatal_signal(status: ExitStatus) -> Option<String> {
+pub fn cause_of_death(status: ExitStatus) -> Option<String> {
     let signal = status.signal()?;
     // SAFETY: it gives a C string for any number, which is copied before this thread's next call.
     let name = unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy();
@@ -96,3 +100,15 @@ pub fn own_command() -> Command {
     command.arg0("spvguard");
     command
 }
+
+/// The file name of the program that we are in. Wine puts the game's path in place of its own first argument.
+pub fn program_name() -> Option<String> {
+    let arguments = fs::read("/proc/self/cmdline").unwrap_or_default();
+    let arguments = String::from_utf8_lossy(&arguments);
+    let first = arguments.split('\0').next().and_then(|it| it.rsplit(['/', '\\']).next());
+    let own = || Some(std::env::current_exe().ok()?.file_name()?.to_string_lossy().into());
+    first.filter(|it| it.to_lowercase().ends_with(".exe")).map(String::from).or_else(own)
+}
+
+/// A debugger sees stderr here.
+pub fn tell_debugger(_: &str) {}

@@ -1,0 +1,64 @@
+//! A Windows user, under Wine. Its prefix is slow to make, so tests take turns in one.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::prelude::*;
+
+pub struct Wine {
+    pub user: Game,
+    turn: MutexGuard<'static, bool>,
+}
+
+fn prefix() -> PathBuf {
+    machine::built().join("wine")
+}
+
+impl Wine {
+    /// The working folder has `client.exe`, its shaders, and the unpacked zip as `zip`.
+    pub fn new() -> Option<Self> {
+        static IS_MADE: Mutex<bool> = Mutex::new(false);
+        let user =
+            on_system_stack().unset("SPVGUARD_DUMP_DIR").set("WINEPREFIX", prefix()).set("LC_ALL", "C.UTF-8");
+        let user = user
+            .set("WINEDEBUG", "-all")
+            .set("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=");
+        machine::program("wine")?;
+        fs::rename(unpack(&user, ".zip")?, user.path("zip")).unwrap();
+        fs::copy(machine::client("client.exe")?, user.path("client.exe")).unwrap();
+
+        let mut wine = Self { user, turn: IS_MADE.lock().unwrap_or_else(PoisonError::into_inner) };
+        if !std::mem::replace(&mut *wine.turn, true) {
+            _ = fs::remove_dir_all(prefix());
+            wine.run("wine wineboot").expect(0, &[]);
+            let library = prefix().join("drive_c/windows/system32/bcryptprimitives.dll");
+            if !library.exists() {
+                fs::copy(machine::client("bcryptprimitives.dll")?, library).unwrap();
+            }
+        }
+        _ = fs::remove_dir_all(wine.local("spvguard"));
+        Some(wine)
+    }
+
+    /// A shell script, in which `spvguard` is the zip's. It returns when every Windows process has ended.
+    pub fn run(&self, script: &str) -> Said {
+        let script = format!(
+            "spvguard() {{ wine zip/bin/spvguard.exe \"$@\"; }}; ({script}); code=$?; wineserver -w; exit $code"
+        );
+        Said::by(self.user.command("xvfb-run").args(["-a", "sh", "-c", &script]))
+    }
+
+    /// Below `%LOCALAPPDATA%`.
+    pub fn local(&self, name: &str) -> PathBuf {
+        let users = fs::read_dir(prefix().join("drive_c/users")).unwrap().map(|it| it.unwrap().path());
+        users.map(|it| it.join("AppData/Local")).find(|it| it.exists()).unwrap().join(name)
+    }
+
+    /// The only run so far, moved out of the next one's way.
+    pub fn take_run(&self) -> PathBuf {
+        let run = only_entry(&self.local("spvguard"));
+        let kept = self.user.path("taken/run");
+        _ = fs::remove_dir_all(&kept);
+        fs::rename(run, &kept).unwrap();
+        kept
+    }
+}
