@@ -102,7 +102,7 @@ fn a_game_ends_clean_with_or_without_closing_its_device() {
                 "bad.spv: Err",
                 "needs 33,792 bytes",
                 "client.exe is done: 3 modules, 2 stages, 2 offenders",
-                "OutputDebugStringW L\"spvguard: error[",
+                "OutputDebugStringA \"spvguard: error[",
             ],
         );
         assert!(!wine.take_run().join("journal").exists());

@@ -74,6 +74,8 @@ fn what_only_follows_from_a_fault_is_not_reported() {
          %member = OpAccessChain %ptr_StorageBuffer_uint %buffer %uint_1; OpStore %member %uint_1",
         // Everything else builds on the type.
         "%wide = OpTypeVector %float 5; %v = var Private wide; %value = OpLoad %wide %v; OpStore %v %value",
+        // One definition is missing, for three that use it.
+        "%a = OpTypeArray %uint %length; %b = OpTypeArray %float %length; %sum = OpIAdd %uint %length %uint_1",
         // Its caller needs a value from it.
         "%gives = OpTypeFunction %uint; %got = OpFunctionCall %uint %f; %more = OpIAdd %uint %got %got
          %f = OpFunction %uint None %gives; %in_f = OpLabel; OpReturnValue %true; OpFunctionEnd",

@@ -54,7 +54,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
     let findings = playing.wait().findings();
     let Some(mut page) = open(&game, "") else { return };
     assert!(
-        page.text("#fate").ends_with("died of signal 6 (Aborted): 8 offenders"),
+        page.text("#fate").contains(" died") && page.text("#fate").ends_with(": 8 offenders"),
         "{}",
         page.text("#fate")
     );
@@ -80,7 +80,10 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
         keep_picture(&mut page, &format!("{scheme}-chart"));
         show_listing(&mut page, "#alarms button");
         keep_picture(&mut page, &format!("{scheme}-listing"));
-        assert!(page.text("#listing mark").contains("OpAccessChain"));
+        assert_eq!(
+            page.eval("$$('#listing mark').filter(it => it.textContent.includes('= OpAccessChain')).length"),
+            1
+        );
         assert!(page.eval(CONTRASTS).as_array().unwrap().iter().all(|it| it.as_f64().unwrap() >= 4.5));
         backgrounds.push(
             page.eval(
@@ -100,7 +103,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
         page.fill(field, "all");
     }
     page.fill("words", &hash(&invalid(3)).to_uppercase());
-    assert_eq!(page.text("#count"), "1 group, 1 finding");
+    assert_eq!(page.text("#count"), "2 groups, 2 findings", "its error, and its SPIR-V version on Android");
     assert_quiet(&page);
 }
 

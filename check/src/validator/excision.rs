@@ -9,6 +9,8 @@ use super::Complaint;
 use crate::Listing;
 use crate::spirv::{Decoration, HEADER_WORDS, Id, Instruction, Module, Op};
 
+const OUT_OF_ORDER: [&str; 3] = ["invalid layout section", "must be in a function", "Function end cannot"];
+
 pub struct Excision<'m> {
     module: &'m Module<'m>,
     /// The instructions that name each id.
@@ -63,15 +65,17 @@ impl<'m> Excision<'m> {
     /// After `None`, from here or from `judge`, nothing more can be learned.
     pub fn cut(&mut self, fault: &Complaint) -> Option<()> {
         // One instruction out of order makes all that follow look so.
-        require(!fault.text.contains("invalid layout section"))?;
+        require(!OUT_OF_ORDER.iter().any(|words| fault.text.contains(words)))?;
         let instruction = *self.module.instructions.get(fault.instruction?)?;
-        match self.module.function_around(instruction.index) {
-            Some(function) => {
-                let body = self.empty(function);
-                self.remove(body)
+        let function = self.module.function_around(instruction.index);
+        let mut pending = function.map_or(vec![instruction.index], |function| self.empty(function));
+        // A missing definition is one fault, however many use it.
+        for id in instruction.result_type().into_iter().chain(instruction.ids()) {
+            if self.module.definition(id).is_none() {
+                pending.extend(self.with_users_of(id));
             }
-            None => self.remove(vec![instruction.index]),
         }
+        self.remove(pending)
     }
 
     pub fn remainder(&self) -> Remainder {
@@ -183,16 +187,22 @@ impl<'m> Excision<'m> {
             if is_decoration(instruction.op) && !instruction.word(0).is_some_and(|it| self.is_gone(it)) {
                 self.loose.push(instruction);
             }
-            let Some(id) = instruction.result() else { continue };
-            for user in self.users.remove(&id).unwrap_or_default() {
-                let user = module.instructions[user];
-                let is_in_interface = user.op == Op::EntryPoint && user.word(1) != Some(id);
-                if !is_in_interface && !self.is_cut[user.index] {
-                    pending.extend(self.with_its_function(user));
-                }
-            }
+            pending.extend(instruction.result().into_iter().flat_map(|id| self.with_users_of(id)));
         }
         Some(())
+    }
+
+    /// What has to go for this id to go.
+    fn with_users_of(&mut self, id: Id) -> Vec<usize> {
+        let mut pending = Vec::new();
+        for user in self.users.remove(&id).unwrap_or_default() {
+            let user = self.module.instructions[user];
+            let is_in_interface = user.op == Op::EntryPoint && user.word(1) != Some(id);
+            if !is_in_interface && !self.is_cut[user.index] {
+                pending.extend(self.with_its_function(user));
+            }
+        }
+        pending
     }
 
     /// Whether something else could turn faulty without it.

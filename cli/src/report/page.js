@@ -142,7 +142,9 @@ function showHead() {
 function showLimits() {
   const cards = charts(summary);
   const legend = "Each dot is an amount that a shader asks for. The shaded bar ends at the GPU's limit.";
-  if (cards.length > 0) byId("limits").append(element("h2", "", "Against the limits"), element("p", "quiet", legend), ...cards);
+  if (cards.length === 0) return;
+  byId("limits").append(element("h2", "", "Against the limits"), element("p", "quiet", legend), ...cards);
+  byId("filters").append(button("Go to the limits", () => byId("limits").scrollIntoView()));
 }
 
 showHead();
