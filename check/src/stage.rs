@@ -174,6 +174,7 @@ impl MapEntry {
     pub fn value_of(bytes: &[u8]) -> u64 {
         bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
     }
+
     /// With an entry of another size, what the driver makes of the constant is unknown.
     pub fn value_for(&self, constant: &SpecConstant) -> Option<u64> {
         self.value.filter(|_| self.size == constant.size())

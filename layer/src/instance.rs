@@ -119,6 +119,7 @@ impl Instance {
             matrices: self.next.matrices,
         }
     }
+
     pub fn has_debug_utils(&self) -> bool {
         self.extensions.contains("VK_EXT_debug_utils")
     }

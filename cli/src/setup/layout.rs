@@ -82,7 +82,6 @@ impl Layout {
             Part::Library => self.prefix.join("lib").join(library),
             Part::Library32 => self.prefix.join("lib").join("i386-linux-gnu").join(library),
             Part::Manifest => self.manifests().join("VkLayer_spvguard.json"),
-            // After the other by name, for a loader that is too old to read `library_arch`.
             Part::Manifest32 => self.manifests().join("VkLayer_spvguard_32.json"),
             Part::Switch => {
                 self.share.join("vulkan").join("implicit_layer.d").join("VkLayer_spvguard_auto.json")

@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use super::NAMES;
 use crate::os::{self, UserFolder};
+use crate::text;
 
 const FILE_NAME: &str = "vk_layer_settings.txt";
 const FILE_PREFIX: &str = "spvguard_validation.";
@@ -32,7 +33,7 @@ impl Sources {
         let mut sources = Self { variables: os::variables().collect(), from_program, ..Self::default() };
         if let Some(path) = sources.settings_file() {
             match fs::read(&path) {
-                Ok(bytes) => sources.read_file(&String::from_utf8_lossy(&bytes)),
+                Ok(bytes) => sources.read_file(&bytes),
                 Err(error) => sources.complaints.push(format!("cannot read {}: {error}", path.display())),
             }
         }
@@ -47,13 +48,10 @@ impl Sources {
         configured.or(named).or(Some(PathBuf::from(FILE_NAME)).filter(|it| it.is_file()))
     }
 
-    pub fn read_file(&mut self, text: &str) {
-        if text.contains('\0') {
-            return self
-                .complaints
-                .push(format!("{FILE_NAME} is not UTF-8 (is it UTF-16?), and is not read"));
-        }
-        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+    pub fn read_file(&mut self, bytes: &[u8]) {
+        let text = text::decode(bytes)
+            .inspect_err(|why| self.complaints.push(format!("{FILE_NAME} is not read: {why}")));
+        for line in text.unwrap_or_default().split(['\n', '\r']) {
             let line = line.split('#').next().unwrap_or_default();
             let (key, value) = line.split_once('=').map_or((line, None), |(key, value)| (key, Some(value)));
             let key = key.trim().to_lowercase();

@@ -13,7 +13,7 @@ fn settings(variables: &[(&str, &str)], file: &str, from_program: &[(&str, &str)
         from_program: from_program.iter().map(|it| (it.0.into(), it.1.into())).collect(),
         ..Sources::default()
     };
-    sources.read_file(file);
+    sources.read_file(file.as_bytes());
     Settings::from_sources(sources)
 }
 
