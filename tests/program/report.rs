@@ -63,6 +63,11 @@ fn one_bug_in_many_shaders_is_one_group_that_the_smallest_leads() {
 }
 
 #[test]
+fn before_the_first_run_it_says_how_to_make_one() {
+    Game::user().spvguard("report").expect(2, &["no run yet", "spvguard run"]);
+}
+
+#[test]
 fn the_zip_has_the_offenders_and_nothing_of_the_tester() {
     let tester = tester();
     tester

@@ -34,6 +34,11 @@ pub struct Arguments {
 
 pub fn report(arguments: &Arguments) -> Result<()> {
     let settings = crate::settings();
+    if arguments.run.is_none() && !settings.dump_dir.exists() {
+        return Err(
+            at(&settings.dump_dir)("there is no run yet; play with `spvguard run -- PROGRAM` first").into()
+        );
+    }
     let run = Run::open(arguments.run.as_ref().unwrap_or(&settings.dump_dir))?;
     let summary = runs::finish(run.folder(), &settings.tools).map_err(at(&run.name))?;
     let contents = Contents::read(run.folder(), summary).map_err(at(&run.name))?;
