@@ -18,6 +18,11 @@ use clap::{Parser, Subcommand};
 use spvguard_record::settings::Settings;
 use spvguard_record::{Printable, checker, protocol};
 
+/// It replaces `malloc` too, in which SPIRV-Tools otherwise spends a fifth of a check.
+#[cfg(unix)]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const FOUND_ERRORS: u8 = 1;

@@ -16,7 +16,7 @@ use super::external::{self, Validators};
 use super::further::faults_after;
 use super::sandbox::{Isolation, Sandbox};
 use super::shelf::Fetch;
-use super::step::{Failure, Outcome, Question, Step, Task};
+use super::step::{Failure, Gpus, Outcome, Question, Step, Task};
 use super::subject::{Criteria, Incident, Key, Subject};
 use crate::folder::Shader;
 use crate::log_once;
@@ -167,8 +167,8 @@ impl<'a> Examination<'a> {
 
     fn apply_rules(&mut self, question: Question) -> Vec<Finding> {
         let Criteria { profile, policy, .. } = &*self.job.criteria;
-        let step = Step::Rules { question, profile: profile.clone(), targets: policy.targets.clone() };
-        let outcome = self.run(step);
+        let gpus = Some(Gpus { profile: profile.clone(), targets: policy.targets.clone() });
+        let outcome = self.run(Step::Rules { question, gpus });
         self.demands = outcome.demands;
         outcome.findings
     }

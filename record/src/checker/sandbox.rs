@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 
-use super::step::{Failure, MEMORY_LIMIT, Outcome, Performer, TIME_LIMIT, Task};
+use super::step::{Failure, Gpus, MEMORY_LIMIT, Outcome, Performer, Step, TIME_LIMIT, Task};
 use crate::os::{self, Stream};
 use crate::protocol;
 
@@ -26,6 +26,8 @@ pub struct Sandbox {
     pub isolation: Isolation,
     /// Started on demand, and again after a failure.
     worker: Option<Worker>,
+    /// What that worker was last told.
+    last_gpus: Option<Gpus>,
 }
 
 enum Worker {
@@ -35,10 +37,15 @@ enum Worker {
 
 impl Sandbox {
     pub fn new(isolation: Isolation) -> Self {
-        Self { isolation, worker: None }
+        Self { isolation, worker: None, last_gpus: None }
     }
 
-    pub fn run(&mut self, task: Task) -> Result<Outcome, Failure> {
+    pub fn run(&mut self, mut task: Task) -> Result<Outcome, Failure> {
+        self.last_gpus.take_if(|_| self.worker.is_none());
+        if let Step::Rules { gpus, .. } = &mut task.step {
+            let before = std::mem::replace(&mut self.last_gpus, gpus.clone());
+            gpus.take_if(|it| Some(&*it) == before.as_ref());
+        }
         let worker = self.worker.take().map_or_else(|| self.start(), Ok);
         let (outcome, worker) = match worker.map_err(|error| Failure::Unavailable(error.to_string()))? {
             Worker::Process(mut process) => (process.run(&task)?, Worker::Process(process)),

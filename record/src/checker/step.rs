@@ -34,13 +34,19 @@ pub struct Task {
 pub enum Step {
     Rules {
         question: Question,
-        profile: Arc<str>,
-        targets: Vec<Target>,
+        /// `None` for those of the step before, since their text is longer than most shaders.
+        gpus: Option<Gpus>,
     },
     Validate(Options),
     /// Runs the optimizer, so only for a module that passed `Validate`.
     ValidateSpecialized(Arc<Stage>, Options),
     Disassemble,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gpus {
+    pub profile: Arc<str>,
+    pub targets: Vec<Target>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -132,20 +138,22 @@ impl Step {
 #[derive(Default)]
 pub struct Performer {
     devices: Vec<(Arc<str>, Device)>,
+    last_gpus: Gpus,
 }
 
 impl Performer {
     pub fn perform(&mut self, Task { code, route, step }: Task) -> Outcome {
         let words = spirv::words(&code);
         let findings = match step {
-            Step::Rules { question, profile, targets } => {
+            Step::Rules { question, gpus } => {
+                self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
                 let previous = spirv::words(question.previous_code());
                 let code = Code {
                     module: Module::read(&words),
                     size: code.len(),
                     previous: Module::read(&previous),
                 };
-                return self.apply_rules(&question, &code, route, profile, targets);
+                return self.apply_rules(&question, &code, route);
             }
             Step::Validate(options) => {
                 return Outcome { complaint: built_in::validate(&words, &options), ..Outcome::default() };
@@ -160,14 +168,8 @@ impl Performer {
         Outcome { findings, ..Outcome::default() }
     }
 
-    fn apply_rules(
-        &mut self,
-        question: &Question,
-        code: &Code,
-        route: Route,
-        profile: Arc<str>,
-        targets: Vec<Target>,
-    ) -> Outcome {
+    fn apply_rules(&mut self, question: &Question, code: &Code, route: Route) -> Outcome {
+        let Gpus { profile, targets } = self.last_gpus.clone();
         static BOUNDLESS: Lazy<Device> = Lazy::new(Device::boundless);
         let mut findings = question.ask(code, route, self.device(profile));
         let anywhere = LazyCell::new(|| question.ask(code, route, &BOUNDLESS));
