@@ -46,7 +46,14 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
             state,
             ..Context::default()
         };
-        findings.extend(rules::check_in_pipeline(&module, &stage, &module, &context, Route::Graphics, &DEVICE));
+        findings.extend(rules::check_in_pipeline(
+            &module,
+            &stage,
+            &module,
+            &context,
+            Route::Graphics,
+            &DEVICE,
+        ));
         findings.extend(rules::check_stage(&module, &stage, Route::Graphics, &DEVICE));
     }
     let listing = Listing::plain(&module);
