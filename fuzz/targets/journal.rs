@@ -15,7 +15,7 @@ fn framed(piece: &[u8]) -> Vec<u8> {
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let run = tempfile::tempdir_in(os::SCRATCH_FOLDER).unwrap();
+    let run = tempfile::tempdir_in(os::scratch_folder()).unwrap();
     let folder = run.path().join("journal");
     fs::create_dir(&folder).unwrap();
     for (name, bytes) in
