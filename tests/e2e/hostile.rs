@@ -49,7 +49,14 @@ fn a_validator_that_runs_out_of_memory_leaves_its_shader_unchecked() {
     let code = compute(&format!(
         "%a0 = struct uint; OpName %a0 \"{long_name}\"; {arrays} %v = var Function uint; OpStore %v %true"
     ));
-    let run = modules(&fake().mode("refuse"), &Setup::default(), &[&code]);
+    // A virtual machine may need longer than the time limit to hand out 2 GiB, so the limit that we set is lowered.
+    let (game, Some(validator)) = (fake().mode("refuse"), machine::program("spirv-val")) else { return };
+    let script = format!(
+        "until [ $(ulimit -v) = 2097152 ]; do sleep 0.01; done; ulimit -v 200000; exec '{}' \"$@\"",
+        validator.display()
+    );
+    let game = game.clone().set("SPVGUARD_VALIDATOR", game.script("limited", &script));
+    let run = modules(&game, &Setup::default(), &[&code]);
     assert_eq!(run.ids(&code), ["memory-limit"], "{}", run.stderr());
 }
 

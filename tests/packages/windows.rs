@@ -69,7 +69,8 @@ fn the_library_names_the_shader_of_a_killed_or_crashed_game() {
         "{CLIENT} --end hang good.comp.spv bad.spv > out &
          while kill -0 $! && ! grep -q hanging out; do sleep 0.1; done; wine taskkill /f /im client.exe"
     );
-    let crashed = format!("{CLIENT} --end crash good.comp.spv bad.spv; true");
+    // It waits for its checker, which cannot learn the exit code of a game that died before it started.
+    let crashed = format!("SPVGUARD_MODE=wait {CLIENT} --end crash good.comp.spv bad.spv; true");
     for (script, signal) in
         [(killed, Value::Null), (crashed, json!("exception 0xC0000005 (access violation)"))]
     {

@@ -188,7 +188,13 @@ impl Session {
             let summary = self.run.ledger.summary();
             if summary.saw_no_shader() && !summary.incomplete && summary.program.pid != 0 {
                 info!("the program made no shader, so its run folder is not kept");
-                _ = fs::remove_dir_all(path);
+                // One by one, since a journal that is still open may stay until the game has ended.
+                fs::read_dir(path)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .for_each(|it| _ = fs::remove_file(it.path()));
+                _ = fs::remove_dir(path);
             }
         }
     }
