@@ -52,7 +52,7 @@ fn a_validator_that_runs_out_of_memory_leaves_its_shader_unchecked() {
     // A virtual machine may need longer than the time limit to hand out 2 GiB, so the limit that we set is lowered.
     let (game, Some(validator)) = (fake().mode("refuse"), machine::program("spirv-val")) else { return };
     let script = format!(
-        "until [ $(ulimit -v) = 2097152 ]; do sleep 0.01; done; ulimit -v 200000; exec '{}' \"$@\"",
+        "until [ $(ulimit -v) = 2097152 ]; do sleep 0.01; done; ulimit -v 100000; exec '{}' \"$@\"",
         validator.display()
     );
     let game = game.clone().set("SPVGUARD_VALIDATOR", game.script("limited", &script));
