@@ -90,7 +90,9 @@ fn read_entries(path: &Path) -> Vec<Entry> {
 
 fn append(folder: &Path, entries: &[Entry]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let mut file = File::options().create(true).append(true).open(folder.join(NEWER))?;
+    let mut file = File::options().create(true).read(true).append(true).open(folder.join(NEWER))?;
+    // Another game's write shows in the length page by page, and would look cut off.
+    _ = file.lock();
     // Fills up an entry that was cut off, which then matches nothing.
     let length = file.metadata()?.len();
     let mut bytes = vec![0; (length.next_multiple_of(ENTRY_SIZE as u64) - length) as usize];
