@@ -7,13 +7,9 @@ use spvguard_record::os;
 
 use crate::{Result, at};
 
-/// The old file stays with whoever has it open.
+/// The old file stays with whoever has it open. A link is replaced, not followed.
 pub fn replace(path: &Path, is_executable: bool, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
-        // A pipe or a link, such as /dev/stdout, is written through.
-        if !is_executable && path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
-            return fill(&mut File::create(path)?);
-        }
         let path = std::path::absolute(path)?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;

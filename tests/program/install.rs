@@ -63,6 +63,16 @@ fn a_prefix_takes_all_and_keeps_what_was_there() {
 }
 
 #[test]
+fn a_link_in_a_manifests_place_is_replaced_and_its_target_is_kept() {
+    let user = Game::user();
+    let manifest = user.path(".local/share/vulkan/explicit_layer.d/VkLayer_spvguard.json");
+    std::os::unix::fs::symlink(user.write("mine.json", "mine").path("mine.json"), &manifest).unwrap();
+    user.spvguard("install").expect(0, &[]);
+    assert_eq!(fs::read_to_string(user.path("mine.json")).unwrap(), "mine");
+    assert!(fs::read_to_string(manifest).unwrap().contains(LAYER));
+}
+
+#[test]
 fn doctor_names_what_is_missing() {
     let user = Game::user();
     user.spvguard("install").expect(0, &[]);

@@ -104,6 +104,14 @@ fn the_zip_has_the_offenders_and_nothing_of_the_tester() {
 }
 
 #[test]
+fn a_page_is_written_through_a_link() {
+    let tester = tester();
+    std::os::unix::fs::symlink("page.html", tester.path("link.html")).unwrap();
+    tester.spvguard("report --html link.html").expect(0, &[]);
+    assert!(fs::read_to_string(tester.path("page.html")).unwrap().contains("<html"));
+}
+
+#[test]
 fn without_shaders_none_of_the_games_code_is_sent() {
     let tester = tester();
     tester.spvguard("report --zip bug.zip --html page.html --no-shaders").expect(0, &[]);

@@ -5,6 +5,7 @@ mod contents;
 mod page;
 mod privacy;
 
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -67,7 +68,12 @@ pub fn report(arguments: &Arguments) -> Result<()> {
 }
 
 /// A failure leaves an earlier file as it was, and the file may be the one that is being read.
-fn write(path: &Path, fill: impl FnOnce(&mut std::fs::File) -> Result<()>) -> Result<()> {
-    files::replace(path, false, fill)?;
+fn write(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    // A pipe or a link, such as /dev/stdout, is written through.
+    if path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+        fill(&mut File::create(path).map_err(at(path))?).map_err(at(path))?;
+    } else {
+        files::replace(path, false, fill)?;
+    }
     crate::show(&format!("wrote {}\n", Printable(path.display())))
 }
