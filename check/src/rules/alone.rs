@@ -24,7 +24,7 @@ pub(super) fn check<'a>(open: &EntryView<'a, '_>, defaults: &ModuleView<'a>) -> 
 fn limits(view: &EntryView) -> Vec<Finding> {
     let stage =
         Stage { kind: view.kind, supply: Supply { module: true, ..Supply::default() }, ..Stage::default() };
-    let mut findings = Findings::new(Route::Alone);
+    let mut findings = Findings::new(Route::Alone, view.device);
     stage_setup::check(&stage, view.device, &mut findings);
     workgroup_size::check(view, &stage, &mut findings);
     shared_memory::check(view, &stage, &mut findings);

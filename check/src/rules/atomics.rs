@@ -91,7 +91,7 @@ fn check_atomic(
     let what = format!("Op{} on a {number} in {class} storage", atomic.op);
     if !number.is_float() {
         let (_, feature, rule) = INTEGERS.iter().find(|row| row.0 == class && number.width == 64)?;
-        findings.needs(rule, &what, device, *feature, atomic);
+        findings.needs(rule, &what, *feature, atomic);
         return None;
     }
     let operation = match atomic.op {
@@ -101,7 +101,7 @@ fn check_atomic(
     };
     let of_width = || FLOATS.iter().filter(|row| row.1 == number.width);
     if let Some((.., features, rule)) = of_width().find(|row| row.0 == class) {
-        findings.needs(rule, &what, device, features[operation], atomic);
+        findings.needs(rule, &what, features[operation], atomic);
     }
     if !of_width().flat_map(|row| row.2).any(|feature| device.has(feature)) {
         let (width, rule) = WIDTHS.iter().find(|row| row.0 == number.width)?;

@@ -67,20 +67,19 @@ pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
     let portable = PORTABLE_MODES.iter().filter(|_| is_subset && device.has(Feature::tessellationShader));
     for (wanted, feature, rule) in MODES.iter().chain(portable) {
         for mode in module.modes().filter(|it| it.mode == *wanted) {
-            findings.needs(rule, &format!("the execution mode {wanted}"), device, *feature, mode.declaration);
+            findings.needs(rule, &format!("the execution mode {wanted}"), *feature, mode.declaration);
         }
     }
     if let Some(declaration) = module.declaration(Capability::InterpolationFunction).filter(|_| is_subset) {
         let feature = Feature::shaderSampleRateInterpolationFunctions;
-        findings.needs(&INTERPOLATION, "the capability InterpolationFunction", device, feature, declaration);
+        findings.needs(&INTERPOLATION, "the capability InterpolationFunction", feature, declaration);
     }
     module.instructions.iter().for_each(|instruction| check_instruction(view, *instruction, findings));
 }
 
 fn check_instruction(view: &ModuleView, instruction: Instruction, findings: &mut Findings) {
     let ModuleView { module, device, constants, .. } = view;
-    let mut needs =
-        |rule: &Rule, what: &str, feature| findings.needs(rule, what, device, feature, instruction);
+    let mut needs = |rule: &Rule, what: &str, feature| findings.needs(rule, what, feature, instruction);
     let is = |scope: Option<u64>, wanted: Scope| scope == Some(wanted.0.into());
     match (instruction.op, instruction.words) {
         (Op::ReadClockKHR, &[_, _, scope]) => match constants.unsigned(scope) {

@@ -126,7 +126,6 @@ fn check_input_attachments(view: &PipelineView, findings: &mut Findings) {
         findings.needs(
             &LOCAL_READ,
             "InputAttachment in dynamic rendering",
-            view.device,
             Feature::dynamicRenderingLocalRead,
             declaration,
         );

@@ -129,11 +129,11 @@ fn check_point_size(view: &PipelineView, findings: &mut Findings) {
     let (feature, kind) = (Feature::shaderTessellationAndGeometryPointSize, view.kind);
     match (forbidden.filter(|_| !device.has(feature)), view.write_of(BuiltIn::PointSize)) {
         (Some(rule), Some(write)) => {
-            findings.needs(&rule, &format!("PointSize in a {kind} shader"), device, feature, write)
+            findings.needs(&rule, &format!("PointSize in a {kind} shader"), feature, write)
         }
         (None, None) if view.never_writes(BuiltIn::PointSize) => {
             let what = format!("drawing points with no PointSize from the {kind} shader");
-            findings.needs(&missing, &what, device, Feature::maintenance5, view.entry.declaration);
+            findings.needs(&missing, &what, Feature::maintenance5, view.entry.declaration);
         }
         _ => {}
     }

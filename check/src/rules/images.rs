@@ -1,5 +1,7 @@
 //! Formats, texel offsets and input attachments.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 
 use super::{EntryView, Findings, ModuleView, Rule, rules};
@@ -30,6 +32,17 @@ const WITHOUT_FORMAT: [(Decoration, Feature, Rule); 2] = [
     (Decoration::NonReadable, Feature::shaderStorageImageReadWithoutFormat, READ_FORMAT),
 ];
 
+/// Each end, with the side of it on which an offset is outside.
+type OffsetRange = [(Ordering, Property, Rule); 2];
+const TEXEL_RANGE: OffsetRange = [
+    (Ordering::Less, Property::minTexelOffset, LEAST_OFFSET),
+    (Ordering::Greater, Property::maxTexelOffset, MOST_OFFSET),
+];
+const GATHER_RANGE: OffsetRange = [
+    (Ordering::Less, Property::minTexelGatherOffset, LEAST_GATHER),
+    (Ordering::Greater, Property::maxTexelGatherOffset, MOST_GATHER),
+];
+
 pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
     let ModuleView { module, device, .. } = view;
     // From there on each format says for itself whether it can do without.
@@ -43,7 +56,6 @@ pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
                 findings.needs(
                     rule,
                     &format!("an image without a format or {decoration}"),
-                    device,
                     *feature,
                     variable.declaration,
                 );
@@ -55,7 +67,6 @@ pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
                 findings.needs(
                     &ATTACHMENT_INDEX,
                     "an input attachment without an index",
-                    device,
                     feature,
                     variable.declaration,
                 );
@@ -91,36 +102,27 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     for instruction in view.instructions() {
         let name =
             instruction.op.name().strip_prefix("Image").unwrap_or_default().trim_start_matches("Sparse");
-        let [least, most] = match name {
-            "Gather" | "DrefGather" => [
-                (Property::minTexelGatherOffset, LEAST_GATHER),
-                (Property::maxTexelGatherOffset, MOST_GATHER),
-            ],
+        match name {
+            "Gather" | "DrefGather" => check_offsets(view, instruction, &GATHER_RANGE, findings),
             _ if name.starts_with("Sample") || name == "Fetch" => {
-                [(Property::minTexelOffset, LEAST_OFFSET), (Property::maxTexelOffset, MOST_OFFSET)]
+                check_offsets(view, instruction, &TEXEL_RANGE, findings)
             }
-            _ => continue,
-        };
-        for offset in
-            offsets(instruction).flat_map(|id| view.constants.components(id)).flatten().map(|it| it.signed())
-        {
-            let passed = |(property, rule): &'_ (Property, Rule), side| {
-                let limit = view.device.signed_limit(*property).filter(|limit| offset.cmp(limit) == side)?;
-                Some((
-                    rule.clone(),
-                    format!("the offset {offset} is past {property}, which is {limit} on this GPU"),
-                ))
-            };
-            for (rule, message) in
-                [passed(&least, std::cmp::Ordering::Less), passed(&most, std::cmp::Ordering::Greater)]
-                    .into_iter()
-                    .flatten()
-            {
-                findings.add(&rule, message).at(instruction);
-            }
+            _ => {}
         }
     }
     check_attachments(view, findings);
+}
+
+fn check_offsets(view: &EntryView, instruction: Instruction, range: &OffsetRange, findings: &mut Findings) {
+    let components = offsets(instruction).flat_map(|id| view.constants.components(id)).flatten();
+    for offset in components.map(|it| it.signed()) {
+        for (side, property, rule) in range {
+            if let Some(limit) = view.device.signed_limit(*property).filter(|it| offset.cmp(it) == *side) {
+                let message = format!("the offset {offset} is past {property}, which is {limit} on this GPU");
+                findings.add(rule, message).at(instruction);
+            }
+        }
+    }
 }
 
 fn offsets(instruction: Instruction) -> impl Iterator<Item = Id> {

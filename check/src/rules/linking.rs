@@ -87,7 +87,7 @@ fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot
     } else if output.count > input.count && input.count > 1 {
         let what =
             format!("reading {} of the {} components at location {location}", input.count, output.count);
-        findings.needs(&LONGER, &what, view.device, Feature::maintenance4, declaration);
+        findings.needs(&LONGER, &what, Feature::maintenance4, declaration);
     }
     for (name, here, there, severity) in [
         // Compilers disagree on where Patch goes, and drivers accept what they emit.

@@ -1,14 +1,13 @@
 //! What task shaders launch and mesh shaders put out.
 
-use super::storage::distinct;
-use super::{ENABLE_IT, EntryView, Findings, PipelineView, Rule, rules, shared_memory};
+use super::shared_memory::{self, PAYLOAD};
+use super::{ENABLE_IT, EntryView, Findings, PipelineView, Rule, distinct, rules};
 use crate::device::{Feature, Property};
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op, StorageClass};
+use crate::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op};
 use crate::{Route, StageKind};
 
 const MORE_TASKS: &str = "launch fewer mesh groups from each task, and draw more tasks";
 const SMALLER: &str = "use smaller meshlets, or fewer outputs";
-const PAYLOAD: StorageClass = StorageClass::TaskPayloadWorkgroupEXT;
 
 rules! {
     GROUPS_X: ["RuntimeSpirv-TaskEXT-07299"], "A task launches too many mesh groups in x.", MORE_TASKS;
@@ -56,10 +55,8 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
                 launch,
             );
         }
-        let (total, limit) = (
-            counts.into_iter().fold(1, u64::saturating_mul),
-            view.device.limit(Property::maxMeshWorkGroupTotalCount),
-        );
+        let total = counts.into_iter().fold(1, u64::saturating_mul);
+        let limit = view.device.limit(Property::maxMeshWorkGroupTotalCount);
         findings.over_limit(&GROUPS, "the number of mesh groups", total, limit, launch);
     }
     let puts_out = view.entry.model == Model::MeshNV
@@ -70,7 +67,6 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
         findings.needs(
             &POINT_SIZE,
             "putting out points with no PointSize",
-            view.device,
             Feature::maintenance5,
             points.declaration,
         );
@@ -111,25 +107,13 @@ fn check_outputs(view: &EntryView, findings: &mut Findings) {
         entry,
     );
     if let payload @ 1.. = shared_memory::total(view, PAYLOAD).least {
-        let (both, limit) =
-            (bytes.saturating_add(payload), limit(Property::maxMeshPayloadAndOutputMemorySize));
-        findings.over_limit(
-            &PAYLOAD_AND_OUTPUT,
-            "the size of the payload and the outputs in bytes",
-            both,
-            limit,
-            entry,
-        );
+        let what = "the size of the payload and the outputs in bytes";
+        let limit = limit(Property::maxMeshPayloadAndOutputMemorySize);
+        findings.over_limit(&PAYLOAD_AND_OUTPUT, what, bytes.saturating_add(payload), limit, entry);
     }
     if let Some(rate) = view.outputs.built_in(BuiltIn::PrimitiveShadingRateKHR) {
         let feature = Feature::primitiveFragmentShadingRateMeshShader;
-        findings.needs(
-            &SHADING_RATE,
-            "a mesh shader's shading rate",
-            view.device,
-            feature,
-            rate.variable.declaration,
-        );
+        findings.needs(&SHADING_RATE, "a mesh shader's shading rate", feature, rate.variable.declaration);
     }
 }
 

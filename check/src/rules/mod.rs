@@ -30,6 +30,7 @@ mod view;
 mod workgroup_size;
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use rule::{ENABLE_IT, rules};
 pub use rule::{Findings, Rule};
@@ -91,7 +92,7 @@ pub fn check_module(
     device: &Device,
 ) -> Vec<Finding> {
     let view = ModuleView::new(module, device, None);
-    let mut findings = Findings::new(route);
+    let mut findings = Findings::new(route, device);
     code::check(size, flaw, &view, &mut findings);
     MODULE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
     let defaults = LazyCell::new(|| ModuleView::new(module, device, Some(&Stage::default())));
@@ -117,14 +118,14 @@ fn check_entry(view: &EntryView, findings: &mut Findings) {
 
 /// The rules for a stage that gives no code to read.
 pub fn check_stage_setup(stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
-    let mut findings = Findings::new(route);
+    let mut findings = Findings::new(route, device);
     stage_setup::check(stage, device, &mut findings);
     findings.into_list()
 }
 
 /// The rules that hold for the entry point in use, after specialization.
 pub fn check_stage(module: &Module, stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
-    let mut findings = Findings::new(route);
+    let mut findings = Findings::new(route, device);
     stage_setup::check(stage, device, &mut findings);
     specialization::check(module, &stage.specialization, &mut findings);
     let Some(entry) = stage_setup::entry_point(module, stage) else {
@@ -140,7 +141,7 @@ pub fn check_stage(module: &Module, stage: &Stage, route: Route, device: &Device
 /// What the entry checks find now, and could not when the module was created.
 fn decided_by_values(view: &EntryView, route: Route) -> Vec<Finding> {
     let run = |view: &EntryView| {
-        let mut findings = Findings::new(route);
+        let mut findings = Findings::new(route, view.device);
         check_entry(view, &mut findings);
         findings.into_list()
     };
@@ -165,7 +166,7 @@ pub fn check_in_pipeline(
 ) -> Vec<Finding> {
     let whole = ModuleView::new(module, device, Some(stage));
     let previous_whole = ModuleView::new(previous_module, device, context.previous.as_deref());
-    let mut findings = Findings::new(route);
+    let mut findings = Findings::new(route, device);
     if let Some(own) = stage_view(&whole, stage) {
         let previous = context.previous.as_ref().and_then(|stage| stage_view(&previous_whole, stage));
         let view = PipelineView { own, previous, context };
@@ -212,4 +213,8 @@ pub(crate) fn attribute(finding: &mut Finding, module: &Module) {
     let entry =
         module.entry_points().take(MOST_SEARCHED).find(reaches).or_else(|| module.entry_points().next());
     finding.entry = entry.map(|entry| (StageKind::of(entry.model), entry.name));
+}
+
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> u64 {
+    items.collect::<BTreeSet<_>>().len() as u64
 }

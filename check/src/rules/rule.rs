@@ -62,17 +62,18 @@ macro_rules! rules {
 
 pub(super) use rules;
 
-pub struct Findings {
+pub struct Findings<'a> {
     pub route: Route,
+    device: &'a Device,
     /// The entry point that new findings are about.
     pub entry: Option<(StageKind, String)>,
     list: Vec<Finding>,
     seen: HashMap<(&'static str, String), usize>,
 }
 
-impl Findings {
-    pub fn new(route: Route) -> Self {
-        Self { route, entry: None, list: Vec::new(), seen: HashMap::default() }
+impl<'a> Findings<'a> {
+    pub fn new(route: Route, device: &'a Device) -> Self {
+        Self { route, device, entry: None, list: Vec::new(), seen: HashMap::default() }
     }
 
     /// Saying the same thing again gives the same finding, to which more places can be added.
@@ -100,8 +101,8 @@ impl Findings {
     }
 
     /// Adds a finding where the feature is not enabled.
-    pub fn needs(&mut self, rule: &Rule, what: &str, device: &Device, feature: Feature, place: Instruction) {
-        if !device.has(feature) {
+    pub fn needs(&mut self, rule: &Rule, what: &str, feature: Feature, place: Instruction) {
+        if !self.device.has(feature) {
             self.add(rule, format!("{what} needs the feature {feature}")).at(place);
         }
     }

@@ -31,7 +31,7 @@ rules! {
 }
 
 const SHARED: StorageClass = StorageClass::Workgroup;
-const PAYLOAD: StorageClass = StorageClass::TaskPayloadWorkgroupEXT;
+pub(super) const PAYLOAD: StorageClass = StorageClass::TaskPayloadWorkgroupEXT;
 
 const BUDGETS: [(Model, &[StorageClass], Property, Rule); 8] = [
     (Model::GLCompute, &[SHARED], Property::maxComputeSharedMemorySize, COMPUTE),

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{ENABLE_IT, EntryView, Findings, ModuleView, Rule, rules};
+use super::{ENABLE_IT, EntryView, Findings, ModuleView, Rule, distinct, rules};
 use crate::StageKind;
 use crate::device::{Feature, Property};
 use crate::spirv::{Decoration, Id, Module, Op, StorageClass as Class, Type, Variable};
@@ -82,13 +82,7 @@ pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
     check_descriptor_offsets(view, findings);
     for variable in view.module.unsized_uniform_buffers() {
         let feature = Feature::shaderUniformBufferUnsizedArray;
-        findings.needs(
-            &UNSIZED,
-            "a uniform array without a size",
-            view.device,
-            feature,
-            variable.declaration,
-        );
+        findings.needs(&UNSIZED, "a uniform array without a size", feature, variable.declaration);
     }
 }
 
@@ -126,7 +120,7 @@ fn check_narrow_numbers(&ModuleView { module, device, .. }: &ModuleView, finding
                 findings.add(&INTERFACE_8, format!("{} is never allowed", what(8))).at(declaration);
             }
             if narrow & ANY_16 != 0 {
-                findings.needs(&INTERFACE_16, &what(16), device, Feature::storageInputOutput16, declaration);
+                findings.needs(&INTERFACE_16, &what(16), Feature::storageInputOutput16, declaration);
             }
         }
         // With untyped pointers, narrow data may be accessed in whole words.
@@ -136,10 +130,10 @@ fn check_narrow_numbers(&ModuleView { module, device, .. }: &ModuleView, finding
             rows.filter(|row| !row.1 || module.is_decorated(module.element_of(holds), Decoration::Block))
         {
             if narrow & INTEGER_8 != 0 {
-                findings.needs(&bytes.1, &what(8), device, bytes.0, declaration);
+                findings.needs(&bytes.1, &what(8), bytes.0, declaration);
             }
             if narrow & ANY_16 != 0 && !device.has(bytes.0) {
-                findings.needs(&shorts.1, &what(16), device, shorts.0, declaration);
+                findings.needs(&shorts.1, &what(16), shorts.0, declaration);
             }
         }
     }
@@ -190,7 +184,7 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
             .all(|part| module.is_part_decorated(variable, part.0, Decoration::NonWritable))
         {
             let what = format!("a storage resource without NonWritable in a {} shader", view.kind);
-            findings.needs(&rule, &what, view.device, feature, variable.declaration);
+            findings.needs(&rule, &what, feature, variable.declaration);
         }
     }
     if view.kind == StageKind::FRAGMENT {
@@ -212,8 +206,4 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
             view.entry.declaration,
         );
     }
-}
-
-pub(super) fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> u64 {
-    items.collect::<std::collections::BTreeSet<_>>().len() as u64
 }

@@ -1,7 +1,7 @@
 //! Subgroup operations, and the size of a subgroup.
 
 use super::rays::is_repack;
-use super::{ENABLE_IT, EntryView, Findings, rules};
+use super::{ENABLE_IT, EntryView, Findings, Rule, rules};
 use crate::device::{Feature, Property};
 use crate::spirv::{ExecutionMode, Instruction, Op, Scope};
 use crate::{Route, Stage, StageKind, Subgroups};
@@ -48,6 +48,9 @@ rules! {
     TOO_LARGE: ["VkPipelineShaderStageRequiredSubgroupSizeCreateInfo-requiredSubgroupSize-02762"], "The required subgroup size is above the GPU's range.", ASK_FOR_THE_RANGE;
 }
 
+const BROADCASTS: [(Op, Rule); 2] =
+    [(Op::GroupNonUniformQuadBroadcast, QUAD_INDEX), (Op::GroupNonUniformBroadcast, BROADCAST_ID)];
+
 pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     let lacks_subgroups = view.device.excludes_stage(Property::subgroupSupportedStages, view.kind);
     for instruction in view.instructions().filter(|it| it.op.name().starts_with("GroupNonUniform")) {
@@ -62,13 +65,7 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     let repack = || view.instructions().find(|it| is_repack(it.op));
     if let Some(mode) = view.mode(ExecutionMode::SubgroupUniformControlFlowKHR) {
         let what = "SubgroupUniformControlFlowKHR";
-        findings.needs(
-            &UNIFORM_FLOW,
-            what,
-            view.device,
-            Feature::shaderSubgroupUniformControlFlow,
-            mode.declaration,
-        );
+        findings.needs(&UNIFORM_FLOW, what, Feature::shaderSubgroupUniformControlFlow, mode.declaration);
         if lacks_subgroups {
             findings
                 .add(&UNIFORM_FLOW, format!("this GPU has no subgroups in {} shaders, for {what}", view.kind))
@@ -101,32 +98,21 @@ fn check_operation(view: &EntryView, instruction: Instruction, findings: &mut Fi
         findings.needs(
             &EXTENDED_TYPES,
             &format!("a subgroup operation on {number}"),
-            device,
             Feature::shaderSubgroupExtendedTypes,
             instruction,
         );
     }
-    let lane = instruction.word(4).and_then(|id| module.definition(id));
-    if lane.is_some_and(|it| !it.op.name().contains("Constant")) {
-        for (_, rule) in
-            [(Op::GroupNonUniformQuadBroadcast, QUAD_INDEX), (Op::GroupNonUniformBroadcast, BROADCAST_ID)]
-                .iter()
-                .filter(|it| it.0 == op)
-        {
-            findings.needs(
-                rule,
-                "a broadcast from a lane that is no constant",
-                device,
-                Feature::subgroupBroadcastDynamicId,
-                instruction,
-            );
-        }
+    if let Some((_, rule)) = BROADCASTS.iter().find(|row| row.0 == op)
+        && let Some(lane) = instruction.word(4).and_then(|id| module.definition(id))
+        && !lane.op.name().contains("Constant")
+    {
+        let what = "a broadcast from a lane that is no constant";
+        findings.needs(rule, what, Feature::subgroupBroadcastDynamicId, instruction);
     }
     if op == Op::GroupNonUniformRotateKHR && instruction.word(5).is_some() {
         findings.needs(
             &CLUSTERED,
             "a rotate with a cluster size",
-            device,
             Feature::shaderSubgroupRotateClustered,
             instruction,
         );
@@ -145,7 +131,7 @@ pub(super) fn check_stage(view: &EntryView, stage: &Stage, findings: &mut Findin
     let (Subgroups { may_vary, must_be_full, required_size }, device, entry) =
         (stage.subgroups, view.device, view.entry.declaration);
     if may_vary {
-        findings.needs(&MAY_VARY, "a varying subgroup size", device, Feature::subgroupSizeControl, entry);
+        findings.needs(&MAY_VARY, "a varying subgroup size", Feature::subgroupSizeControl, entry);
     }
     if let Some(size) = required_size {
         check_required_size(view, size.into(), may_vary, findings);
@@ -153,7 +139,7 @@ pub(super) fn check_stage(view: &EntryView, stage: &Stage, findings: &mut Findin
     if !must_be_full {
         return;
     }
-    findings.needs(&FULL, "requiring full subgroups", device, Feature::computeFullSubgroups, entry);
+    findings.needs(&FULL, "requiring full subgroups", Feature::computeFullSubgroups, entry);
     if !view.kind.has_workgroups() {
         findings.add(&FULL_STAGE, format!("full subgroups are required of a {} stage", view.kind));
     }
@@ -169,7 +155,7 @@ impl EntryView<'_, '_> {
     pub(super) fn check_whole_subgroups(
         &self,
         subgroup_size: Option<u64>,
-        rule: &super::Rule,
+        rule: &Rule,
         findings: &mut Findings,
     ) {
         if let (Some(workgroup), Some(size @ 1..)) = (self.workgroup_size(), subgroup_size)
@@ -210,7 +196,7 @@ fn check_required_size(view: &EntryView, size: u64, may_vary: bool, findings: &m
             format!("the subgroup size is required to be {size}, and allowed to vary"),
         );
     }
-    findings.needs(&REQUIRED_STAGE, "a required subgroup size", device, Feature::subgroupSizeControl, entry);
+    findings.needs(&REQUIRED_STAGE, "a required subgroup size", Feature::subgroupSizeControl, entry);
     if device.excludes_stage(Property::requiredSubgroupSizeStages, view.kind) {
         findings.add(
             &REQUIRED_STAGE,
@@ -218,10 +204,8 @@ fn check_required_size(view: &EntryView, size: u64, may_vary: bool, findings: &m
         );
     }
     if let Some(workgroup) = view.workgroup_size().filter(|_| view.kind.has_workgroups() && size > 0) {
-        let (count, limit) = (
-            workgroup.least_invocations().div_ceil(size),
-            device.limit(Property::maxComputeWorkgroupSubgroups),
-        );
+        let count = workgroup.least_invocations().div_ceil(size);
+        let limit = device.limit(Property::maxComputeWorkgroupSubgroups);
         findings.over_limit(
             &TOO_MANY,
             &format!("the number of subgroups of {size}"),

@@ -86,10 +86,8 @@ fn check_sizes(view: &EntryView, findings: &mut Findings) {
             else {
                 continue;
             };
-            let (end, limit) = (
-                size.least.saturating_add(offset.into()),
-                view.device.limit(Property::maxTransformFeedbackBufferDataSize),
-            );
+            let end = size.least.saturating_add(offset.into());
+            let limit = view.device.limit(Property::maxTransformFeedbackBufferDataSize);
             findings.over_limit(
                 &BUFFER_SIZE,
                 "the end of a captured output",
@@ -103,10 +101,8 @@ fn check_sizes(view: &EntryView, findings: &mut Findings) {
         }
     }
     for (stream, buffers) in streams {
-        let (size, limit) = (
-            buffers.into_values().fold(0, u64::saturating_add),
-            view.device.limit(Property::maxTransformFeedbackStreamDataSize),
-        );
+        let size = buffers.into_values().fold(0, u64::saturating_add);
+        let limit = view.device.limit(Property::maxTransformFeedbackStreamDataSize);
         findings.over_limit(
             &STREAM_SIZE,
             &format!("the size of stream {stream}"),
@@ -137,13 +133,7 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
         return;
     }
     if let Some(declaration) = view.module.declaration(Capability::GeometryStreams) {
-        findings.needs(
-            &STREAMS,
-            "a geometry stage with streams",
-            view.device,
-            Feature::geometryStreams,
-            declaration,
-        );
+        findings.needs(&STREAMS, "a geometry stage with streams", Feature::geometryStreams, declaration);
     }
     let Some(rasterized) = context.state.stream.filter(|_| !context.state.discards) else { return };
     for built_in in [BuiltIn::Position, BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance] {
