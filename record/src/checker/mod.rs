@@ -55,9 +55,9 @@ pub fn serve_as_process() -> Result<(), CheckerError> {
         info!("the checker runs as a process of its own, pid {}", std::process::id());
     }
     let outcome = serve(&briefing, line, Isolation::Processes);
-    // The log that we hold open may be all that keeps a removed run folder there.
+    // Closes the run's log.
     _ = log::direct(&LogSettings::silent(), None);
-    _ = fs::remove_dir(&briefing.run_folder);
+    remove_leftovers(briefing.run_folder.as_ref());
     outcome
 }
 
@@ -90,9 +90,11 @@ pub fn finish(run_folder: &Path, tools: &Tools) -> Result<(), CheckerError> {
         return Ok(());
     }
     let check = || Session::new(run_folder, tools, Isolation::Processes)?.serve();
-    as_only_checker(run_folder, || {
+    let outcome = as_only_checker(run_folder, || {
         if home.has_records() { log::aside(&run_folder.join(folder::LOG), check) } else { Ok(()) }
-    })
+    });
+    remove_leftovers(run_folder);
+    outcome
 }
 
 fn cores() -> usize {
@@ -100,14 +102,18 @@ fn cores() -> usize {
 }
 
 fn as_only_checker<T>(run_folder: &Path, work: impl FnOnce() -> T) -> T {
-    let home = Home::of(run_folder);
     // There is none where the run folder cannot be written, and then nothing to guard.
-    let lock = home.lock_file(Party::Checker).filter(|file| file.lock().is_ok()).map(ClosedInForks::new);
-    let outcome = work();
-    drop(lock);
-    // Not every file system removes a folder while files in it are open.
+    let lock = Home::of(run_folder).lock_file(Party::Checker);
+    let _held = lock.filter(|file| file.lock().is_ok()).map(ClosedInForks::new);
+    work()
+}
+
+/// For when our files are closed. Not every file system lets a session remove a folder with open files in it.
+fn remove_leftovers(run_folder: &Path) {
+    let home = Home::of(run_folder);
     if !home.has_records() {
         home.remove();
+        // Only a discarded run's folder is empty.
+        _ = fs::remove_dir(run_folder);
     }
-    outcome
 }

@@ -1,9 +1,10 @@
 //! The checker's loop: it follows the journal, answers the game, and decides when a run has ended.
 
+use std::io;
+use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
-use std::{fs, io, path::Path};
 
 use tracing::{info, warn};
 
@@ -181,20 +182,13 @@ impl Session {
     }
 
     fn clear_away(&mut self) {
-        let path = self.run.folder.path();
-        let home = Home::of(path);
+        let home = Home::of(self.run.folder.path());
         if home.has_records() {
             home.remove();
             let summary = self.run.ledger.summary();
             if summary.saw_no_shader() && !summary.incomplete && summary.program.pid != 0 {
                 info!("the program made no shader, so its run folder is not kept");
-                // One by one, since a journal that is still open may stay until the game has ended.
-                fs::read_dir(path)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .for_each(|it| _ = fs::remove_file(it.path()));
-                _ = fs::remove_dir(path);
+                self.run.folder.discard();
             }
         }
     }

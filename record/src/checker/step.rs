@@ -169,8 +169,8 @@ impl Performer {
     }
 
     fn apply_rules(&mut self, question: &Question, code: &Code, route: Route) -> Outcome {
-        let Gpus { profile, targets } = self.last_gpus.clone();
         static BOUNDLESS: Lazy<Device> = Lazy::new(Device::boundless);
+        let Gpus { profile, targets } = self.last_gpus.clone();
         let mut findings = question.ask(code, route, self.device(profile));
         let anywhere = LazyCell::new(|| question.ask(code, route, &BOUNDLESS));
         for Target { name, profile } in targets {

@@ -19,7 +19,7 @@ use spvguard_check::validator::Options;
 use spvguard_check::{Finding, Listing, Route, Severity, Stage};
 use tracing::{error, info, warn};
 
-use crate::journal::DeviceId;
+use crate::journal::{DeviceId, Home};
 use crate::protocol::Notice;
 use crate::settings::Policy;
 use crate::{Printable, ShaderHash};
@@ -185,6 +185,16 @@ impl RunFolder {
         self.files.fail(why);
     }
 
+    /// File by file, since a journal that is still open may stay until the game has ended.
+    pub fn discard(&self) {
+        fs::read_dir(self.path())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|it| _ = fs::remove_file(it.path()));
+        _ = fs::remove_dir(self.path());
+    }
+
     pub fn path(&self) -> &Path {
         &self.files.folder
     }
@@ -202,12 +212,7 @@ pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
 
 pub fn is_run_folder(path: &Path) -> bool {
     let has = |name| path.join(name).exists();
-    let has_journal = || {
-        ["game.lock", "checkpoint", "00000001.segment"]
-            .iter()
-            .any(|it| path.join("journal").join(it).exists())
-    };
-    has(LOG) || has(SUMMARY) && has(FINDINGS) || has_journal()
+    has(LOG) || has(SUMMARY) && has(FINDINGS) || Home::of(path).is_begun()
 }
 
 pub fn device_file(id: DeviceId) -> String {

@@ -46,6 +46,15 @@ pub enum Party {
     Checker,
 }
 
+impl Party {
+    fn lock_name(self) -> &'static str {
+        match self {
+            Self::Game => "game.lock",
+            Self::Checker => "checker.lock",
+        }
+    }
+}
+
 impl Home {
     pub fn of(run_folder: &Path) -> Self {
         let path = run_folder.as_os_str().as_encoded_bytes();
@@ -63,6 +72,11 @@ impl Home {
         self.folders().next().is_some()
     }
 
+    /// Tells a journal from any other folder of that name.
+    pub fn is_begun(&self) -> bool {
+        self.main.join(Party::Game.lock_name()).exists() || self.has_records()
+    }
+
     /// Windows may keep listing a deleted file while it is open, but does not open it again.
     pub fn has_records(&self) -> bool {
         let mut files = self.folders().flat_map(fs::read_dir).flatten().flatten();
@@ -76,12 +90,8 @@ impl Home {
 
     /// The file whose lock says that the party is at work.
     pub fn lock_file(&self, party: Party) -> Option<File> {
-        let name = match party {
-            Party::Game => "game.lock",
-            Party::Checker => "checker.lock",
-        };
         // Windows locks no file that is open only for appending.
-        File::options().create(true).read(true).append(true).open(self.main.join(name)).ok()
+        File::options().create(true).read(true).append(true).open(self.main.join(party.lock_name())).ok()
     }
 
     pub fn is_held_by(&self, party: Party) -> bool {
