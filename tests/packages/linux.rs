@@ -65,6 +65,9 @@ fn cargo_installs_a_working_layer_from_git() {
         Command::new("sh").args(["-c", copy]).arg(source.path().join(&name)).current_dir(machine::root()),
     )
     .expect(0, &[]);
+    // Cargo takes a git checkout to be unchanged, and would install the archive's program.
+    let clean = ["clean", "--release", "--package=spvguard"];
+    Said::by(Command::new(env!("CARGO")).args(clean)).expect(0, &[]);
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args([
         "install",
@@ -74,7 +77,7 @@ fn cargo_installs_a_working_layer_from_git() {
         &format!("file://{}/{name}", source.path().display()),
     ]);
     cargo.arg("--root").arg(user.path(".cargo")).arg("--target-dir").arg(machine::built().parent().unwrap());
-    Said::by(&mut cargo).expect(0, &[]);
+    Said::by(&mut cargo).expect(0, &["Compiling spvguard v"]);
 
     drop(source);
     let cargo_home = env::var_os("CARGO_HOME").map_or(env::home_dir().unwrap().join(".cargo"), PathBuf::from);

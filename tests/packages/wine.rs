@@ -1,12 +1,14 @@
 //! A Windows user, under Wine. Its prefix is slow to make, so tests take turns in one.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::prelude::*;
 
 pub struct Wine {
     pub user: Game,
-    turn: MutexGuard<'static, bool>,
+    /// Locked. A file, since a test runner may give each test a process.
+    _turn: File,
 }
 
 fn prefix() -> PathBuf {
@@ -16,7 +18,7 @@ fn prefix() -> PathBuf {
 impl Wine {
     /// The working folder has `client.exe`, its shaders, and the unpacked zip as `zip`.
     pub fn new() -> Option<Self> {
-        static IS_MADE: Mutex<bool> = Mutex::new(false);
+        static IS_MADE: AtomicBool = AtomicBool::new(false);
         let user =
             on_system_stack().unset("SPVGUARD_DUMP_DIR").set("WINEPREFIX", prefix()).set("LC_ALL", "C.UTF-8");
         let user = user
@@ -26,8 +28,10 @@ impl Wine {
         fs::rename(unpack(&user, ".zip")?, user.path("zip")).unwrap();
         fs::copy(machine::client("client.exe")?, user.path("client.exe")).unwrap();
 
-        let mut wine = Self { user, turn: IS_MADE.lock().unwrap_or_else(PoisonError::into_inner) };
-        if !std::mem::replace(&mut *wine.turn, true) {
+        let turn = File::create(prefix().with_extension("lock")).unwrap();
+        turn.lock().unwrap();
+        let wine = Self { user, _turn: turn };
+        if !IS_MADE.swap(true, Ordering::Relaxed) {
             _ = fs::remove_dir_all(prefix());
             wine.run("wine wineboot").expect(0, &[]);
             let library = prefix().join("drive_c/windows/system32/bcryptprimitives.dll");

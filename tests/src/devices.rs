@@ -1,5 +1,7 @@
 //! Devices that no machine needs to have.
 
+use std::collections::{BTreeMap, HashMap};
+
 use serde_json::{Value, json};
 use spvguard_check::Device;
 use spvguard_check::device::{
@@ -7,7 +9,13 @@ use spvguard_check::device::{
 };
 
 pub fn feature(name: &str) -> Feature {
-    *Feature::ALL.iter().find(|it| it.to_string() == name).unwrap_or_else(|| panic!("no feature {name}"))
+    features(&[name])[0]
+}
+
+pub fn features(names: &[impl AsRef<str>]) -> Vec<Feature> {
+    let known: HashMap<_, _> = Feature::ALL.iter().map(|it| (it.to_string(), *it)).collect();
+    let named = |name: &str| *known.get(name).unwrap_or_else(|| panic!("no feature {name}"));
+    names.iter().map(|name| named(name.as_ref())).collect()
 }
 
 pub fn property(name: &str) -> Property {
@@ -29,7 +37,7 @@ pub fn generous() -> Device {
         "VK_KHR_shader_non_semantic_info",
     ];
     let limits: Value = serde_json::from_str(include_str!("generous.json")).unwrap();
-    let mut properties: std::collections::BTreeMap<_, _> =
+    let mut properties: BTreeMap<_, _> =
         limits.as_object().unwrap().iter().map(|(name, value)| (property(name), value.clone())).collect();
     properties.insert(Property::apiVersion, json!(ApiVersion::LATEST.packed()));
     let half_matrices = MatrixSupport { sizes: [8, 8, 8], types: [0; 4], saturates: false, scope: 3 };

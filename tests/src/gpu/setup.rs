@@ -9,7 +9,7 @@ use spvguard_check::device::structure::{HEADER_SIZE, Structure};
 use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS, Feature};
 
 use super::{Gpu, MESSAGES};
-use crate::devices::feature;
+use crate::devices;
 
 const INSTANCE_EXTENSIONS: [&str; 2] = ["VK_EXT_debug_utils", "VK_KHR_get_physical_device_properties2"];
 
@@ -87,7 +87,7 @@ impl Setup {
     fn wanted(&self) -> Device {
         let names = self.names.iter().filter(|it| !INSTANCE_EXTENSIONS.contains(&it.as_str()));
         let (extensions, features): (Vec<_>, Vec<_>) = names.cloned().partition(|it| it.starts_with("VK_"));
-        let features = features.iter().map(|name| feature(name)).collect();
+        let features = devices::features(&features).into_iter().collect();
         Device {
             api_version: self.api,
             extensions: extensions.into_iter().collect(),
