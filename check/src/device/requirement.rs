@@ -32,6 +32,7 @@ impl Device {
             }
         }
     }
+
     /// `None` where none is met and one turns on a property that is unknown.
     pub fn meets_any(&self, alternatives: &[Requirement]) -> Option<bool> {
         let answers = || alternatives.iter().map(|requirement| self.meets(requirement));
