@@ -13,8 +13,9 @@ use crate::{FAILED, FOUND_ERRORS, Result, at, runs, say, setup};
 
 const GROUPS_SHOWN: usize = 20;
 const NEVER_LOADED: &str = "nothing was checked: the layer saw no Vulkan device. The program may not use Vulkan or \
-    may have ended before making a device, may hand the game to a process that was already running, or may be in a \
-    sandbox or of another architecture. With a loader before 1.3.234, use `spvguard install`. `spvguard doctor` tests the set-up.";
+    may have ended before making a device, may hand the game to a process that was already running, may run as \
+    administrator, or may be in a sandbox or of another architecture. With a loader before 1.3.234, use \
+    `spvguard install`. `spvguard doctor` tests the set-up.";
 const NO_SHADER: &str = "nothing was checked: the layer was on, but the program made no shader. It may only have \
     asked about the GPU, ended before drawing, or drawn with another API.";
 

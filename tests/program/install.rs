@@ -73,6 +73,15 @@ fn a_link_in_a_manifests_place_is_replaced_and_its_target_is_kept() {
 }
 
 #[test]
+fn doctor_speaks_of_the_installation_rather_than_of_its_own_folder() {
+    let user = Game::user().set("VK_LAYER_PATH", "/nowhere");
+    user.spvguard("install").expect(0, &[]);
+    user.spvguard("install --prefix unpacked").expect(0, &[]);
+    Said::by(user.command(user.path("unpacked/bin/spvguard")).arg("doctor"))
+        .expect(2, &[".local/share/vulkan/explicit_layer.d, and VK_LAYER_PATH hides it"]);
+}
+
+#[test]
 fn doctor_names_what_is_missing() {
     let user = Game::user();
     user.spvguard("install").expect(0, &[]);

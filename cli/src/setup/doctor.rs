@@ -40,17 +40,18 @@ fn passed(what: &str) -> Result<()> {
 }
 
 fn why_unseen() -> String {
-    let mut layouts = Layout::of_this_program().into_iter().chain(Layout::of_user());
+    let layouts = Layout::of_this_program().into_iter().chain(Layout::of_user());
+    // An installation that the loader should see says more than an archive that was only unpacked.
+    let layout = layouts.filter(|it| it.path(Part::Manifest).exists()).min_by_key(|it| it.hint().is_some());
     let blocker =
         ["VK_LAYER_PATH", "VK_LOADER_LAYERS_DISABLE"].into_iter().find(|it| env::var_os(it).is_some());
-    match (layouts.find(|it| it.path(Part::Manifest).exists()), blocker) {
+    match (layout, blocker) {
         (None, _) => "Run `spvguard install`.".into(),
         (Some(layout), Some(variable)) => {
             format!("It is in {}, and {variable} hides it.", layout.manifests().display())
         }
         (Some(layout), None) => {
-            let otherwise =
-                "Run `spvguard install`. A program with elevated rights gets none of a user's layers.";
+            let otherwise = "A program that runs as administrator gets none of a user's layers. Otherwise run `spvguard install`.";
             let hint = layout.hint().unwrap_or(otherwise.into());
             format!("It is in {}. {hint}", layout.manifests().display())
         }
