@@ -143,10 +143,12 @@ fn run(game: &Game, workload: &Workload, corpus: &Corpus) -> f64 {
         });
         let run = playing.wait();
         assert!(run.status.success(), "{}", run.stderr());
-        assert!(
-            is_measured || run.folders.iter().all(|it| !it.join("journal").exists()),
-            "the cache is not warm"
-        );
+        let is_finished = || run.folders.iter().all(|it| !it.join("journal").exists());
+        if !is_measured && !is_finished() {
+            // On a slow machine, threads do not get through the corpus before the game exits.
+            run.report();
+            assert!(is_finished(), "the cache is not warm");
+        }
     }
     fs::read_to_string(figure).unwrap().parse().unwrap()
 }
