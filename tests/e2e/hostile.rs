@@ -40,15 +40,32 @@ fn a_crashed_optimizer_leaves_its_stage_unchecked() {
     assert_eq!(run.ids(&code), ["validator-crashed"], "{}", run.stderr());
 }
 
-#[test]
-fn a_validator_that_runs_out_of_memory_leaves_its_shader_unchecked() {
-    // For an error it names every type, and the name of an array holds that of its element.
+/// For an error a validator names every type, and the name of an array holds that of its element.
+fn with_gigabytes_of_names() -> Vec<u8> {
     let long_name = "n".repeat(200_000);
     let arrays: String =
         (1..20_000).map(|level| format!("%a{level} = OpTypeArray %a{} %uint_1;", level - 1)).collect();
-    let code = compute(&format!(
+    compute(&format!(
         "%a0 = struct uint; OpName %a0 \"{long_name}\"; {arrays} %v = var Function uint; OpStore %v %true"
-    ));
+    ))
+}
+
+#[test]
+fn the_built_in_validator_that_runs_out_of_memory_leaves_its_shader_unchecked() {
+    let code = with_gigabytes_of_names();
+    let run = fake().play(|| {
+        // A virtual machine is slow to hand out 2 GiB, so the workers inherit a lower limit.
+        let limit = libc::rlimit { rlim_cur: 600 << 20, rlim_max: 600 << 20 };
+        // SAFETY: the pointer is to a local.
+        unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+        Gpu::plain().module(&code).unwrap();
+    });
+    assert_eq!(run.ids(&code), ["memory-limit"], "{}", run.stderr());
+}
+
+#[test]
+fn another_validator_that_runs_out_of_memory_does_too() {
+    let code = with_gigabytes_of_names();
     // A virtual machine may need longer than the time limit to hand out 2 GiB, so the limit that we set is lowered.
     let (game, Some(validator)) = (fake().mode("refuse"), machine::program("spirv-val")) else { return };
     let script = format!(

@@ -78,6 +78,8 @@ impl WorkerProcess {
         // The worker limits its own computing time. This is for one that is stopped or starved.
         stream.set_read_timeout(Some(4 * TIME_LIMIT))?;
         stream.set_write_timeout(Some(4 * TIME_LIMIT))?;
+        // Otherwise mimalloc aborts without a word when memory runs out, which looks like a crash.
+        command.env("MIMALLOC_SHOW_ERRORS", "1");
         let child = command.arg("worker").stderr(last_words.try_clone()?).spawn()?;
         os::limit_memory(&child, MEMORY_LIMIT);
         Ok(Self { child, stream, last_words })

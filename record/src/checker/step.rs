@@ -20,8 +20,10 @@ use crate::settings::Target;
 pub const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 pub const MEMORY_LIMIT: u64 = 2 << 30;
 
-/// From C++, from Rust, and from Rust when a C++ exception reaches it. SPIRV-Tools throws none of its own.
-const OUT_OF_MEMORY_WORDS: [&str; 3] = ["bad_alloc", "memory allocation of", "foreign exception"];
+/// From C++, from mimalloc, from Rust, and from Rust when a C++ exception reaches it. SPIRV-Tools throws
+/// none of its own.
+const OUT_OF_MEMORY_WORDS: [&str; 4] =
+    ["bad_alloc", "out of memory in 'new'", "memory allocation of", "foreign exception"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Task {
