@@ -79,3 +79,24 @@ fn a_journal_of_each_earlier_version_is_too() {
         assert_finishes_whole(&run);
     }
 }
+
+#[test]
+fn what_was_ignored_or_cached_before_a_checkpoint_is_still_counted() {
+    let game = fake().on_threads().mode("wait").set("SPVGUARD_IGNORE", "08737");
+    let large = samples::large(9 << 20);
+    modules(&game, &Setup::default(), &[&large]);
+    let playing = game.start(|| {
+        let gpu = Setup::default().create();
+        gpu.module(&invalid(1)).unwrap();
+        gpu.destroy_module(gpu.module(&large).unwrap());
+        gpu.module(&samples::tiles()).unwrap();
+        wait_for("a checkpoint", || own_run_folder().join("journal/checkpoint").exists().then_some(()));
+        std::process::abort();
+    });
+    let run = playing.wait();
+    assert!(run.report().status.success());
+    assert_eq!(
+        (run.counts(["modules", "ignored", "cached"]), &run.summary()["ended"]),
+        ([3, 1, 1], &json!("died"))
+    );
+}

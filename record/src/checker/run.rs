@@ -41,9 +41,10 @@ pub struct Run<S> {
 impl Run<Reader> {
     pub fn resume(path: &Path, judge: Judge) -> Result<Self, CheckerError> {
         let (reader, state) = Reader::open(Home::of(path))?;
-        let (ledger, open): (Ledger, Vec<Subject>) =
+        let (ledger, open, ignored, cached): (Ledger, Vec<Subject>, _, _) =
             state.and_then(|state| postcard::from_bytes(&state).ok()).unwrap_or_default();
         let mut run = Self::new(reader, ledger, RunFolder::resume(path), judge);
+        (run.folder.ignored, run.judge.cached) = (ignored, cached);
         open.into_iter().for_each(|subject| run.submit(subject));
         Ok(run)
     }
@@ -68,7 +69,8 @@ impl Run<Reader> {
         if self.shelf.may_compact() {
             let live = self.ledger.live_code().chain(hashes(self.judge.open_subjects())).collect();
             let open: Vec<_> = self.judge.open_subjects().collect();
-            self.shelf.compact(&live, || postcard::to_stdvec(&(&self.ledger, open)).unwrap_or_default());
+            let state = (&self.ledger, open, &self.folder.ignored, self.judge.cached);
+            self.shelf.compact(&live, || postcard::to_stdvec(&state).unwrap_or_default());
         }
     }
 }

@@ -36,7 +36,6 @@ pub fn grouped<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> Vec<Vec<&'e 
 pub struct Tally {
     groups: BTreeMap<Kind, Members>,
     seen: HashSet<u128>,
-    ignored: HashSet<u128>,
 }
 
 struct Members {
@@ -69,10 +68,6 @@ impl Tally {
         members.count
     }
 
-    pub fn ignore(&mut self, entry: &Entry) {
-        self.ignored.insert(entry.identity());
-    }
-
     pub fn fill(&self, summary: &mut Summary) {
         let groups = self.groups.iter().map(|((severity, id, target, _), members)| Group {
             severity: *severity,
@@ -90,7 +85,6 @@ impl Tally {
         };
         (summary.offenders, summary.unchecked) =
             (modules_with(Severity::Error), modules_with(Severity::Unchecked));
-        summary.ignored = self.ignored.len() as u64;
         for target in &mut summary.targets {
             let own = groups.iter().filter(|it| it.target.as_ref() == Some(&target.name));
             target.warnings = own.map(|it| it.count).sum();

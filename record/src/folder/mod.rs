@@ -67,6 +67,8 @@ pub struct RunFolder {
     files: Files,
     dumps: Dumps,
     tally: Tally,
+    /// The identities of findings that no file holds, so a checkpoint must.
+    pub ignored: HashSet<u128>,
 }
 
 impl RunFolder {
@@ -77,7 +79,7 @@ impl RunFolder {
         for entry in files.resume_lines(FINDINGS).iter().flat_map(|line| serde_json::from_str(line)) {
             tally.add(&entry);
         }
-        Self { dumps: Dumps::resume(&mut files), files, tally }
+        Self { dumps: Dumps::resume(&mut files), files, tally, ignored: HashSet::new() }
     }
 
     pub fn add_device(&mut self, id: DeviceId, profile: &str) {
@@ -97,7 +99,7 @@ impl RunFolder {
         let entries =
             case.findings.iter().map(|finding| (Entry::new(finding, case, &module), finding.source));
         let (ignored, reported): (Vec<_>, Vec<_>) = entries.partition(|it| is_ignored(&it.0));
-        ignored.iter().for_each(|it| self.tally.ignore(&it.0));
+        self.ignored.extend(ignored.iter().map(|it| it.0.identity()));
 
         let dumped = case.shader.filter(|_| case.policy.dumps_all || !reported.is_empty());
         let file = dumped.and_then(|shader| self.dumps.save(&mut self.files, shader, case, &module));
@@ -173,6 +175,7 @@ impl RunFolder {
     /// Adds what the findings say.
     pub fn complete(&self, mut summary: Summary) -> Summary {
         self.tally.fill(&mut summary);
+        summary.ignored = self.ignored.len() as u64;
         Summary { format: FORMAT, incomplete: summary.incomplete || self.files.has_failed, ..summary }
     }
 
