@@ -31,13 +31,17 @@ linux() {
     local name=spvguard-$version-linux-x86_64 library=libVkLayer_spvguard.so
     local prefix=$stage/$name built=${CARGO_TARGET_DIR:-target}/release
     local narrow=$cross_folder/$linux_32/release/$library
+    local validator
     need_packages g++ binutils gcc-multilib
+    validator=$(scripts/validator.sh)
     cargo_for "$linux_32" build --release --package spvguard-layer --no-default-features
     SPVGUARD_CARRY_32=$narrow cargo build --release --locked
     lay_out "$prefix" x86_64-unknown-linux-gnu
     install -s -t "$prefix/bin" "$built/spvguard"
     install -s -t "$prefix/lib" "$built/$library"
     install -s -D -t "$prefix/lib/i386-linux-gnu" "$narrow"
+    install -D -t "$prefix/lib/spvguard" "$validator"/lib/libSPIRV-Tools{,-opt}.so
+    install -D -m 644 -t "$prefix/share/doc/spvguard/licences/SPIRV-Tools" "$validator/LICENSE"
     add_manifest "$prefix" VkLayer_spvguard.json "../../../lib/$library" 64
     add_manifest "$prefix" VkLayer_spvguard_32.json "../../../lib/i386-linux-gnu/$library" 32
     tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "dist/$name.tar.gz" "$name"

@@ -17,6 +17,9 @@ conda_prefix() {
 # The generated tables come from these headers, and the known differences from this Khronos layer.
 conda_prefix "$stack" mesa-lavapipe=26.2 libvulkan-loader=1.4.341 libvulkan-headers=1.4.341 vulkan-tools=1.4.341 \
     vulkan-validation-layers=1.4.341 spirv-tools=2026.2 spirv-headers=1.4.350 glslang
+# The stack's own SPIRV-Tools is the release that its other packages were built with.
+validator=$(scripts/validator.sh)
+ln -sfn "$validator" "$stack/carried"
 
 if [ "${1:-}" = --programs ]; then
     need_packages glmark2-x11 libgl1-mesa-dri libglx-mesa0 libgl1 vkd3d-demos

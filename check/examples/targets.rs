@@ -87,7 +87,9 @@ fn names_in_the_source() -> BTreeSet<String> {
 fn words_of_the_source() -> BTreeSet<String> {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let files = ["rules", "validator", "device"].iter().flat_map(|it| fs::read_dir(source.join(it)).unwrap());
-    let mut text: String = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    // The folder of withdrawn complaints is left out, since it reads no device.
+    let files = files.map(|it| it.unwrap().path()).filter(|it| it.is_file());
+    let mut text: String = files.map(|file| fs::read_to_string(file).unwrap()).collect();
     // Its last table lists every extension that there is.
     text += fs::read_to_string(source.join("generated/requirements.rs"))
         .unwrap()

@@ -79,7 +79,7 @@ fn plain_operand(operand: &Operand) -> String {
     let names: Vec<_> =
         operand.kind.enumerants(operand.words[0]).map(|it| it.name.trim_start_matches('_')).collect();
     match operand.kind {
-        Kind::Type | Kind::Id | Kind::ScopeId => format!("%{}", operand.words[0]),
+        Kind::Type | Kind::Id | Kind::ScopeId | Kind::SemanticsId => format!("%{}", operand.words[0]),
         Kind::Text => format!("{:?}", operand.text()),
         _ if !names.is_empty() => names.join("|"),
         _ => operand.words.iter().map(u32::to_string).collect::<Vec<_>>().join(" "),

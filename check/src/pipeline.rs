@@ -43,7 +43,7 @@ pub struct Flags {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
-    /// `None` for a set that is left open, or is not known.
+    /// `None` for a set that is not known. One that is left open has no bindings.
     pub sets: Vec<Option<Arc<[Binding]>>>,
     pub push_ranges: Vec<PushRange>,
 }
@@ -84,8 +84,8 @@ pub struct State {
     /// With dynamic rendering.
     pub has_views: bool,
     pub has_render_pass: Option<bool>,
-    /// With dynamic rendering, where input attachments are not remapped.
-    pub color_attachments: Option<u32>,
+    /// With dynamic rendering: the first input attachment index that has no attachment.
+    pub input_attachment_limit: Option<u32>,
     pub has_external_format: bool,
     pub shades_only_some_samples: bool,
     pub has_alpha_to_coverage: bool,
@@ -96,6 +96,11 @@ pub struct State {
 }
 
 impl State {
+    /// Any index may then have an attachment.
+    pub fn remap_input_attachments(&mut self) {
+        self.input_attachment_limit = Some(u32::MAX);
+    }
+
     /// The state of two libraries together.
     pub fn joined(self, other: &Self) -> Self {
         Self {
@@ -107,7 +112,8 @@ impl State {
             has_several_viewports: self.has_several_viewports || other.has_several_viewports,
             has_views: self.has_views || other.has_views,
             has_render_pass: self.has_render_pass.or(other.has_render_pass),
-            color_attachments: self.color_attachments.or(other.color_attachments),
+            // One library has the count of color attachments, and another may lift it.
+            input_attachment_limit: self.input_attachment_limit.max(other.input_attachment_limit),
             has_external_format: self.has_external_format || other.has_external_format,
             shades_only_some_samples: self.shades_only_some_samples || other.shades_only_some_samples,
             has_alpha_to_coverage: self.has_alpha_to_coverage || other.has_alpha_to_coverage,

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 use spvguard_check::rules::Rule;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT, NOTICES, TOPICS};
+use spvguard_check::rules::explanation::{self, Explanation, validator_ids};
 use spvguard_check::{Severity, targets};
 use spvguard_record::settings::Ignore;
 
@@ -20,7 +21,7 @@ pub enum Format {
 const INTRODUCTION: &str = "# Rules
 
 `spvguard rules` prints this page, and `spvguard explain ID` one rule of it. SPIRV-Tools validates every module
-as well, and its findings carry its own ids. A rule has an id for each call that it applies to.
+as well, and its findings carry its own ids, which `explain` knows too. A rule has an id for each call that it applies to.
 Rules for vendor extensions are not checked, but for their capabilities.
 ";
 
@@ -59,18 +60,27 @@ pub fn explain(word: &str) -> Result<String> {
     let word = word.trim().trim_matches(['[', ']']);
     let spellings =
         [word.into(), format!("VUID-{word}"), format!("SPVGUARD-{word}")].map(|it| Ignore::parse(&it));
-    let is_named = |id: &str| spellings.iter().flatten().any(|it| it.covers(id, None));
+    let is_named = |id: &str| spellings.iter().flatten().any(|it| it.names(id, None));
     let explained = catalogue::all().filter(|rule| rule.full_ids().any(|id| is_named(&id))).map(|rule| {
         let ids: String = rule.full_ids().map(|id| format!("{}[{id}]\n", rule.severity)).collect();
         format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix)
     });
+    let text = explained.reduce(|first, second| format!("{first}\n{second}"));
+    let of_validator = || {
+        // A validator that is newer than we are has more ids of these two kinds.
+        let is_about_spirv =
+            ["VUID-StandaloneSpirv-", "VUID-RuntimeSpirv-"].iter().any(|it| word.starts_with(it));
+        let is_whole = is_about_spirv && word.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-');
+        let id = validator_ids().filter(|id| is_named(id)).last().or(is_whole.then(|| word.into()))?;
+        let Explanation { meaning, fix, link } = explanation::explain(&id);
+        Some(format!("error[{id}]\n\n{meaning}\nThe usual fix: {fix}.\nThe specification: {}\n", link?))
+    };
     let number = word.rsplit('-').next().unwrap_or_default();
     let left_out = LEFT_OUT.iter().find(|it| it.1.contains(&format!("{number:0>5}").as_str()));
-    let text = explained.reduce(|first, second| format!("{first}\n{second}"));
-    let text = text.or(left_out.map(|it| format!("{word} is no rule of spvguard's own. {}.\n", it.0)));
-    let elsewhere =
-        "`spvguard rules` lists ours; an id from the validator is explained in the Vulkan specification";
-    Ok(text.ok_or_else(|| format!("there is no rule {word}: {elsewhere}"))?)
+    let left_out = left_out.map(|it| format!("{word} is no rule of spvguard's own. {}.\n", it.0));
+    let missing =
+        || format!("neither spvguard nor its validators have a rule {word}; `spvguard rules` lists ours");
+    Ok(text.or_else(of_validator).or(left_out).ok_or_else(missing)?)
 }
 
 pub fn targets(format: Format) -> String {

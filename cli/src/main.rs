@@ -5,6 +5,7 @@ mod check;
 mod files;
 mod inputs;
 mod local;
+mod outcome;
 mod play;
 mod report;
 mod runs;
@@ -15,7 +16,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use spvguard_record::settings::Settings;
 use spvguard_record::{Printable, checker, protocol};
 
 /// It replaces `malloc` too, in which SPIRV-Tools otherwise spends a fifth of a check.
@@ -28,6 +28,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const FOUND_ERRORS: u8 = 1;
 /// The job could not be done. clap exits with the same for bad arguments.
 const FAILED: u8 = 2;
+
+const NOT_ALL_JUDGED: &str = "not everything could be judged; --allow-unchecked lets that pass";
 
 const EXAMPLES: &str = "Examples:
   spvguard run -- vkcube                      play with the layer on
@@ -128,12 +130,6 @@ fn show(text: &str) -> Result<()> {
 /// One line on stderr.
 fn say(message: impl std::fmt::Display) {
     _ = writeln!(std::io::stderr(), "spvguard: {}", Printable(message));
-}
-
-fn settings() -> Settings {
-    let settings = Settings::read(Vec::new());
-    settings.complaints.iter().for_each(say);
-    settings
 }
 
 /// For `map_err`: puts the path before an error.

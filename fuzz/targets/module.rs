@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use spvguard_check::device::Property;
 use spvguard_check::pipeline::{Context, State};
 use spvguard_check::spirv::{self, Module};
-use spvguard_check::validator::{Complaint, Excision, novelty, with_values};
+use spvguard_check::validator::{Complaint, Excision, with_values};
 use spvguard_check::{Device, Listing, MapEntry, Route, Specialization, Stage, StageKind, rules};
 
 /// No feature and low limits, so that many rules have something to say.
@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
         value: Some((*word).into()),
     });
     let specialization = Specialization { entries: entries.collect(), data_size: 4, ..Default::default() };
-    _ = (novelty(&module), with_values(&module, &specialization));
+    _ = with_values(&module, &specialization);
 
     let mut findings = rules::check_module(&module, code.len(), None, Route::Alone, &DEVICE);
     for entry in module.entry_points().take(2) {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use ash::vk;
 use spvguard_check::Severity;
-use spvguard_record::journal::{Call, CallId, Command, DeviceId, Handle, Item, Record};
+use spvguard_record::journal::{Call, CallId, Command, DeviceId, Handle, Item, Object, ObjectKind, Record};
 use spvguard_record::recorder::Recorder;
 use spvguard_record::settings::{Mode, Settings};
 use spvguard_record::{Printable, log, log_once, os};
 
-use crate::capture::Capture;
+use crate::capture::{self, Capture, Knowledge, Notes};
 use crate::device::Device;
 use crate::instance::Instance;
 
@@ -34,9 +34,16 @@ pub struct Guard {
     id: DeviceId,
     mode: Mode,
     instance: Arc<Instance>,
+    knowledge: Knowledge,
 }
 
 pub struct Refused;
+
+/// A call that is in the journal.
+pub struct Admitted {
+    pub call: CallId,
+    notes: Notes,
+}
 
 impl Guard {
     pub fn new(device: &spvguard_check::Device, instance: Arc<Instance>) -> Self {
@@ -49,7 +56,9 @@ impl Guard {
                 "execution graph and data graph pipelines are not checked; their shader modules are"
             );
         }
-        Self { recorder, id, mode: settings.mode, instance }
+        let knowledge =
+            Knowledge { libraries: Default::default(), topology_keeps_class: device.topology_keeps_class() };
+        Self { recorder, id, mode: settings.mode, instance, knowledge }
     }
 
     fn judge(&self, call: CallId) -> Result<(), Refused> {
@@ -67,27 +76,47 @@ impl Device {
     /// Puts the call into the journal and, where the mode says so, waits for its verdict.
     /// `None` is a call that goes through unrecorded.
     pub fn admit<'a>(
-        &self,
+        &'a self,
         command: Command,
         read: impl FnOnce(&mut Capture<'a>) -> Vec<Item>,
-    ) -> Result<Option<CallId>, Refused> {
+    ) -> Result<Option<Admitted>, Refused> {
         let Some(guard) = &self.guard else { return Ok(None) };
         let admit = || {
-            let mut capture = Capture::default();
+            let mut capture = Capture::new(&guard.knowledge);
             let call = Call { device: guard.id, thread: os::thread_id(), command, items: read(&mut capture) };
             let call = guard.recorder.begin(&capture.code, call);
             call.filter(|_| guard.mode != Mode::Background)
                 .map(|call| guard.judge(call))
                 .transpose()
-                .map(|_| call)
+                .map(|_| call.map(|call| Admitted { call, notes: capture.notes }))
         };
         contained(admit).unwrap_or(Ok(None))
     }
 
-    pub fn returned(&self, call: Option<CallId>, result: vk::Result, handles: Vec<Handle>) {
-        if let Some(call) = call {
-            self.record(|_| Record::Returned { call, result: result.as_raw(), handles });
+    pub fn returned(&self, admitted: Option<Admitted>, result: vk::Result, handles: Vec<Handle>) {
+        let Some((guard, Admitted { call, notes })) = self.guard.as_ref().zip(admitted) else { return };
+        contained(|| {
+            for (index, needs) in notes.libraries {
+                handles
+                    .get(index)
+                    .filter(|it| **it != 0)
+                    .inspect(|it| guard.knowledge.libraries.add(**it, needs));
+            }
+            if result.as_raw() < 0 {
+                guard
+                    .recorder
+                    .record(&Record::Excused { call, items: capture::excused(&notes.on_failure, &handles) });
+            }
+            guard.recorder.record(&Record::Returned { call, result: result.as_raw(), handles });
+        });
+    }
+
+    /// Before the driver can give the handle to another thread.
+    pub fn destroying(&self, kind: ObjectKind, handle: Handle) {
+        if let Some(guard) = self.guard.as_ref().filter(|_| kind == ObjectKind::Pipeline) {
+            guard.knowledge.libraries.remove(handle);
         }
+        self.record(|device| Record::Destroyed(Object { device, kind, handle }));
     }
 
     pub fn record(&self, record: impl FnOnce(DeviceId) -> Record) {

@@ -62,6 +62,7 @@ impl Queries {
             offers_format_feature_flags2: extensions
                 .map(|all| all.iter().any(|name| name == "VK_KHR_format_feature_flags2")),
             cooperative_matrices: matrices.map(|all| all.into_iter().map(support).collect()),
+            ..Extras::default()
         }
     }
 

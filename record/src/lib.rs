@@ -19,7 +19,7 @@ pub mod settings;
 mod text;
 
 pub use hash::ShaderHash;
-pub use text::{Printable, counted};
+pub use text::{Printable, clipped, counted};
 
 pub const LAYER_NAME: &str = "VK_LAYER_SPVGUARD_validation";
 

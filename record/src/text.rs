@@ -15,12 +15,14 @@ impl<T: fmt::Display> fmt::Display for Printable<T> {
     }
 }
 
-/// A text file's content, without a byte order mark.
+/// A text file's content: UTF-8, or what its byte order mark says.
 pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
-    if bytes.contains(&0) {
-        return Err("it is not UTF-8 text (is it UTF-16?)");
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\0') {
+        Err("it is not text, or is UTF-16 without a byte order mark")
+    } else {
+        Ok(text.into())
     }
-    Ok(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into())
 }
 
 /// The first `limit` letters, with a mark where there were more.

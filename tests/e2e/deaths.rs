@@ -78,6 +78,35 @@ fn a_pipeline_that_the_driver_refuses_is_a_warning() {
 }
 
 #[test]
+fn only_what_the_driver_tried_is_blamed_for_a_failed_batch() {
+    use vk::PipelineCreateFlags as Flags;
+    let codes = [1, 2, 3].map(|number| {
+        compute(&format!("OpEntryPoint GLCompute %main \"fail\"; OpName %uint_{number} \"n\""))
+    });
+    let blamed = |entries: [&'static std::ffi::CStr; 3], flags: [Flags; 3]| {
+        let run = fake().play(|| {
+            let gpu = Gpu::for_inline_code();
+            let stages =
+                [0, 1, 2].map(|index| Stage::inline(Kind::COMPUTE, &codes[index]).entry(entries[index]));
+            let infos = [0, 1, 2].map(|index| {
+                vk::ComputePipelineCreateInfo::default().stage(stages[index].info).flags(flags[index])
+            });
+            // SAFETY: the stages own what the create infos point to.
+            let made =
+                unsafe { gpu.device.create_compute_pipelines(vk::PipelineCache::null(), &infos, None) };
+            assert!(made.is_err());
+        });
+        codes.each_ref().map(|code| run.ids(code) == ["driver-refused"])
+    };
+    let [none, early, cached] =
+        [Flags::empty(), Flags::EARLY_RETURN_ON_FAILURE, Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED];
+    assert_eq!(blamed([c"main", c"fail", c"main"], [early; 3]), [false, true, false]);
+    assert_eq!(blamed([c"fail", c"fail", c"fail"], [none, early, none]), [true, true, false]);
+    assert_eq!(blamed([c"fail", c"main", c"fail"], [cached, none, none]), [false, false, true]);
+    assert_eq!(blamed([c"fail", c"main", c"main"], [cached, none, none]), [true, false, false]);
+}
+
+#[test]
 fn a_deferred_call_is_in_flight_until_its_result_is_fetched() {
     let codes = ["RayGenerationKHR", "MissKHR"].map(|model| shader(model, ""));
     let run = fake().start(|| {

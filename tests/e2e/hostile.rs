@@ -52,15 +52,32 @@ fn with_gigabytes_of_names() -> Vec<u8> {
 
 #[test]
 fn the_built_in_validator_that_runs_out_of_memory_leaves_its_shader_unchecked() {
-    let code = with_gigabytes_of_names();
-    let run = fake().play(|| {
+    assert_runs_out_of_memory(&fake().set("SPVGUARD_VALIDATOR", "builtin"), &with_gigabytes_of_names());
+}
+
+#[test]
+fn a_library_that_runs_out_of_memory_does_too() {
+    let Some(carried) = machine::carried_validator() else { return };
+    // A current validator keeps its names short, but gives each id a copy of its group's decorations.
+    let each = |line: fn(u32) -> String| (0..4000).map(line).collect::<String>();
+    let code = compute(&format!(
+        "%group = OpDecorationGroup; {} {} OpGroupDecorate %group {}",
+        each(|n| format!("OpDecorate %group Location {n};")),
+        each(|n| format!("%v{n} = var Private uint;")),
+        each(|n| format!("%v{n} ")),
+    ));
+    assert_runs_out_of_memory(&fake().set("VULKAN_SDK", carried), &code);
+}
+
+fn assert_runs_out_of_memory(game: &Game, code: &[u8]) {
+    let run = game.play(|| {
         // A virtual machine is slow to hand out 2 GiB, so the workers inherit a lower limit.
         let limit = libc::rlimit { rlim_cur: 600 << 20, rlim_max: 600 << 20 };
         // SAFETY: the pointer is to a local.
         unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
-        Gpu::plain().module(&code).unwrap();
+        Gpu::plain().module(code).unwrap();
     });
-    assert_eq!(run.ids(&code), ["memory-limit"], "{}", run.stderr());
+    assert_eq!(run.ids(code), ["memory-limit"], "{}", run.stderr());
 }
 
 #[test]
@@ -91,8 +108,9 @@ fn every_known_hostile_module_ends_as_a_verdict_or_as_unchecked() {
     let (Some(folder), Some(newer)) = (machine::material("hostile"), machine::spirv_val_since(2026)) else {
         return;
     };
+    let library = machine::carried_validator().map(|it| it.join("lib/libSPIRV-Tools.so"));
     let codes: Vec<_> = machine::files_in(&folder).iter().map(|file| fs::read(file).unwrap()).collect();
-    for validator in ["builtin".into(), newer] {
+    for validator in ["builtin".into(), newer].into_iter().chain(library) {
         let run = fake().set("SPVGUARD_VALIDATOR", validator).set("SPVGUARD_LOG", "debug").play(|| {
             let gpu =
                 Setup::new("1.3 maintenance4 tessellationShader VK_EXT_mesh_shader meshShader").create();

@@ -1,12 +1,14 @@
 //! Games played under the layer, through the real loader.
 
 mod bad_input;
+mod bug_reports;
 mod cache;
 mod checker;
 mod deaths;
 mod device;
 mod guest;
 mod hostile;
+mod ignored_state;
 mod journals;
 mod mishaps;
 mod programs;

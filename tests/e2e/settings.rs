@@ -83,6 +83,25 @@ fn nonsense_gets_one_message_after_the_first_line() {
 }
 
 #[test]
+fn a_mistyped_mode_is_reported_at_any_level_but_off() {
+    for (level, times) in [("error", 1), ("off", 0)] {
+        assert_eq!(
+            play(&fake().mode("refus").set("SPVGUARD_LOG", level)).said("SPVGUARD_MODE is \"refus\""),
+            times
+        );
+    }
+}
+
+#[test]
+fn the_log_names_the_settings_file_which_may_be_in_utf_16() {
+    let game = fake();
+    game.write("vk_layer_settings.txt", spvguard_tests::utf_16("spvguard_validation.mode = refuse\n"));
+    let run = play(&game);
+    let line = format!("settings are read from {}", game.path("vk_layer_settings.txt").display());
+    assert_eq!((run.said(&line), run.seen_by_driver()), (1, vec![hash(&valid(1))]));
+}
+
+#[test]
 fn runs_go_to_the_state_folder_by_default() {
     let run = play(&fake().set("SPVGUARD_DUMP_DIR", ""));
     assert!(

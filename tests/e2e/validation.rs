@@ -1,8 +1,5 @@
 //! Faults are found against the real device, and their correct twins pass.
 
-use spvguard_tests::assembly::assemble;
-use spvguard_tests::run::short_id;
-
 use crate::prelude::*;
 
 fn assert_found(setup: &str, model: &str, text: &str, id: &str, words: &str) {
@@ -211,34 +208,4 @@ fn what_stricter_readers_choke_on_passes() {
     ];
     let run = modules(&Game::new(), &setup, &codes.map(compute));
     assert_eq!((run.findings(), run.counts(["modules"])), (vec![], [4]));
-}
-
-#[test]
-fn cases_from_bug_reports_give_their_ids() {
-    let Some(folder) = machine::material("cases") else { return };
-    let files = machine::files_in(&folder);
-    assert!(files.len() >= 16);
-    for file in files {
-        let text = fs::read_to_string(&file).unwrap();
-        let field =
-            |name| text.lines().find_map(|line| line.strip_prefix(&format!("; {name}:"))).unwrap().trim();
-        let Some(setup) = on_lavapipe(&["api", "features", "extensions"].map(field).join(" ")) else {
-            return;
-        };
-        let code = assemble(&text, (1, field("spirv")[2..].parse().unwrap()));
-        let values: Vec<u32> = field("spec").split_whitespace().map(|it| it[2..].parse().unwrap()).collect();
-        let run = Game::new().mode("refuse").play(|| {
-            let gpu = setup.create();
-            let Ok(module) = gpu.module(&code) else { return };
-            let stage = |kind| [Stage::new(kind, Source::Module(module)).values(&values)];
-            _ = match () {
-                () if text.contains("OpEntryPoint Vertex") => gpu.graphics(&stage(Kind::VERTEX)),
-                () if text.contains("OpEntryPoint MeshEXT") => gpu.graphics(&stage(Kind::MESH_EXT)),
-                () => gpu.compute(&stage(Kind::COMPUTE)[0]),
-            };
-        });
-        let found: Vec<_> = run.findings().iter().map(|it| it["id"].as_str().unwrap().to_owned()).collect();
-        let expected = Vec::from_iter(Some(field("expect")).filter(|it| short_id(it).parse::<u32>().is_ok()));
-        assert_eq!(found, expected, "{}", file.display());
-    }
 }

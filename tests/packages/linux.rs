@@ -1,5 +1,6 @@
 //! A new user on Linux, in a home folder with a space and an accent in its name.
 
+use std::collections::BTreeSet;
 use std::env;
 
 use crate::prelude::*;
@@ -28,7 +29,53 @@ fn the_archive_installs_and_is_then_not_needed() {
     Said::by(user.command(folder.join("bin/spvguard")).arg("install")).expect(0, &[]);
     fs::remove_dir_all(folder).unwrap();
     assert_vkcube_is_checked(&user);
-    Said::by(user.command(user.path(".local/bin/spvguard")).arg("doctor")).expect(0, &[]);
+    let installed = |word| Said::by(user.command(user.path(".local/bin/spvguard")).arg(word));
+    installed("doctor").expect(0, &["the validator is SPIRV-Tools v2026.4", ".local/lib/spvguard/"]);
+    installed("uninstall").expect(0, &[]);
+    assert!(!user.home().join(".local/lib").exists());
+}
+
+#[test]
+fn the_archives_validator_serves_a_run_and_gives_way_where_it_does_not_load() {
+    let user = Game::user();
+    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let run =
+        || Said::by(user.command(folder.join("bin/spvguard")).arg("run").arg(machine::built().join("demo")));
+    run().expect(0, &["the validator is SPIRV-Tools v2026.4", "3 offenders"]);
+    // As on a system whose libstdc++ is too old.
+    let library = folder.join("lib/spvguard/libSPIRV-Tools.so");
+    let needs = regex::bytes::Regex::new(r"GLIBCXX_3\.4\.29").unwrap();
+    fs::write(&library, needs.replace_all(&fs::read(&library).unwrap(), b"GLIBCXX_9.9.99")).unwrap();
+    run().expect(0, &["GLIBCXX_9.9.99", "the validator is SPIRV-Tools v2025.3", "3 offenders"]);
+}
+
+#[test]
+fn the_archive_alone_agrees_with_a_current_spirv_val_on_the_corpus() {
+    let user = Game::user();
+    let (Some(folder), Some(corpus), Some(carried)) =
+        (unpack(&user, ".tar.gz"), machine::material("corpus"), machine::carried_validator())
+    else {
+        return;
+    };
+    let mut check = user.command(folder.join("bin/spvguard"));
+    let said = Said::by(check.args(["check", "--format=json"]).arg(&corpus))
+        .expect(1, &["lib/spvguard/libSPIRV-Tools.so"]);
+    let is_about_validity = |it: &&Value| {
+        it["id"] == "SPVGUARD-debug-info"
+            || it["severity"] == "error"
+                && spvguard_check::rules::overlap::is_validators(it["id"].as_str().unwrap())
+    };
+    let findings = said.findings();
+    let origins = findings.iter().filter(is_about_validity).flat_map(|it| it["origins"].as_array().unwrap());
+    let ours: BTreeSet<PathBuf> = origins.map(|it| it["file"].as_str().unwrap().into()).collect();
+
+    let options = spvguard_check::validator::Options::for_device(&spvguard_check::Device::boundless());
+    let options = options.with_arguments(&["--target-env=vulkan1.3".into()]).unwrap().arguments();
+    let is_invalid = |file: &PathBuf| {
+        Said::by(Command::new(carried.join("bin/spirv-val")).args(&options).arg(file)).code != Some(0)
+    };
+    let theirs: BTreeSet<_> = machine::files_in(&corpus).into_iter().filter(is_invalid).collect();
+    assert!(theirs.len() > 50 && ours == theirs, "{:?}", ours.symmetric_difference(&theirs));
 }
 
 #[test]
@@ -43,7 +90,10 @@ fn the_archive_has_its_licences_and_needs_only_glibc_and_libgcc() {
     let user = Game::user();
     let Some(folder) = unpack(&user, ".tar.gz") else { return };
     assert_has_licences(&folder, &["SPIRV-Tools: Apache-2.0", "libstdc++", "\nlibc v"]);
-    for binary in [folder.join("bin"), folder.join("lib")].iter().flat_map(|it| machine::files_in(it)) {
+    assert!(folder.join("share/doc/spvguard/licences/SPIRV-Tools/LICENSE").is_file());
+    // The validator that it carries needs libstdc++ too, and the program does without it.
+    let binaries = [folder.join("bin"), folder.join("lib")].map(|it| machine::files_in(&it)).concat();
+    for binary in binaries.into_iter().filter(|it| !it.starts_with(folder.join("lib/spvguard"))) {
         let needed = imports(&binary);
         let is_basic = |name: &String| {
             ["libc.so", "libm.so", "ld-linux", "libgcc_s.so"].iter().any(|it| name.starts_with(it))

@@ -143,6 +143,8 @@ fn install_registers_the_layer_for_the_user_and_uninstall_takes_it_back() {
         .run(&format!("spvguard install --prefix mine; {QUERY}; true"))
         .expect(0, &[r"reg add HKCU\Software\Khronos\Vulkan\ExplicitLayers"]);
     assert!(!said.stdout.contains("    REG_DWORD"));
+    wine.run(r"spvguard install --prefix 'C:\zoë'").expect(0, &["letters outside ASCII"]);
+    assert!(!wine.run(r"spvguard install --prefix 'C:\plain'").stdout.contains("ASCII"));
 
     let prefix = wine.local("Programs/spvguard");
     wine.run(&format!("spvguard install && spvguard install && {QUERY}")).expect(

@@ -1,8 +1,8 @@
-//! `check` in a build: SARIF, JUnit and baselines.
+//! `check` in a build: SARIF and JUnit.
 
 use crate::prelude::*;
 
-fn project() -> Game {
+pub fn project() -> Game {
     let user = Game::user();
     user.write("s/good.spv", valid(1))
         .write("s/bad <é>.spv", invalid(1))
@@ -19,13 +19,20 @@ fn sarif_has_a_result_for_each_finding_and_says_what_was_not_read() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["level"], it["ruleId"], it["locations"][0]["physicalLocation"]]))
+        .map(|it| {
+            json!([
+                it["level"],
+                it["ruleId"],
+                it["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+                it["locations"][0]["physicalLocation"]["region"]["byteOffset"]
+            ])
+        })
         .collect();
     assert_eq!(
         results,
         json!([
-            ["error", "VUID-VkShaderModuleCreateInfo-pCode-08737", { "artifactLocation": { "uri": "s/bad%20%3C%C3%A9%3E.spv" } }],
-            ["error", "VUID-RuntimeSpirv-Workgroup-06530", { "artifactLocation": { "uri": "s/pak" }, "region": { "byteOffset": 3 } }],
+            ["error", "VUID-VkShaderModuleCreateInfo-pCode-08737", "s/bad%20%3C%C3%A9%3E.spv", null],
+            ["error", "VUID-RuntimeSpirv-Workgroup-06530", "s/pak", 3],
         ])
     );
     assert_eq!(
@@ -33,6 +40,85 @@ fn sarif_has_a_result_for_each_finding_and_says_what_was_not_read() {
         (&json!("2.1.0"), &json!(false))
     );
     assert_eq!(run["tool"]["driver"]["rules"].as_array().unwrap().len(), 2);
+}
+
+/// What GitHub's documentation marks as required. Gives the results.
+fn assert_fit_for_code_scanning(log: &str) -> Vec<Value> {
+    let log: Value = serde_json::from_str(log).unwrap();
+    let has_text = |value: &Value| value.as_str().is_some_and(|it| !it.is_empty());
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    for rule in rules {
+        let texts = ["shortDescription", "fullDescription", "help"].map(|name| &rule[name]["text"]);
+        assert!(texts.iter().all(|it| has_text(it) && it.as_str().unwrap().len() <= 1024), "{rule}");
+    }
+    let (results, mut fingerprints) =
+        (log["runs"][0]["results"].as_array().unwrap(), std::collections::HashSet::new());
+    for result in results {
+        let (place, fingerprint) = (
+            &result["locations"][0]["physicalLocation"],
+            &result["partialFingerprints"]["primaryLocationLineHash"],
+        );
+        let numbers =
+            ["startLine", "startColumn", "endLine", "endColumn"].map(|name| place["region"][name].as_u64());
+        assert!(
+            numbers.iter().all(|it| *it >= Some(1)) && rules.iter().any(|it| it["id"] == result["ruleId"]),
+            "{result}"
+        );
+        assert!(
+            [&place["artifactLocation"]["uri"], &result["message"]["text"], fingerprint]
+                .into_iter()
+                .all(has_text),
+            "{result}"
+        );
+        assert!(fingerprints.insert(fingerprint.to_string()), "{result}");
+    }
+    results.clone()
+}
+
+#[test]
+fn sarif_has_what_code_scanning_requires() {
+    let at_line = |line| {
+        compute(&format!(
+            "%f = OpString \"a.comp\"; %v = var Function uint; OpLine %f {line} 0; OpStore %v %true"
+        ))
+    };
+    let laid_out = compute("%a = OpTypeArray %uint %uint_4, ArrayStride 4; %v = var Private a");
+    let mut archive = spvguard_tests::containers::Fossilize::default();
+    archive.add(
+        "computePipelines",
+        1,
+        json!({ "stage": spvguard_tests::containers::Fossilize::stage(0x1f, 9, &[]) }),
+    );
+    let user = project();
+    user.write("s/0.spv", at_line(0)).write("s/7.spv", at_line(7)).write("s/layout.spv", laid_out);
+    user.write("s/new.spv", from_the_future())
+        .write("s/three.spv", compute(samples::THREE_FAULTS))
+        .write("s/a.foz", archive.0);
+    let said =
+        user.spvguard("check s --format sarif").expect(1, &["spirvenv.html#VUID-StandaloneSpirv-None-10684"]);
+    assert_eq!(assert_fit_for_code_scanning(&said.stdout).len(), 10);
+}
+
+#[test]
+fn sarif_stays_within_25_000_results_and_keeps_the_errors() {
+    let user = Game::user();
+    user.write("a.pak", from_the_future().repeat(25_000)).write("z.spv", invalid(1));
+    let said =
+        user.spvguard("check a.pak z.spv --format sarif").expect(1, &["limits of code scanning: 1 result"]);
+    let results = assert_fit_for_code_scanning(&said.stdout);
+    assert_eq!((results.len(), &results[0]["level"]), (25_000, &json!("error")));
+}
+
+#[test]
+fn report_has_the_formats_of_check() {
+    let run = Game::new().play(|| _ = spvguard_tests::gpu::Gpu::plain().module(&invalid(1)));
+    let report = |words: &str| run.game.spvguard(&format!("report --format {words}")).expect(0, &[]).stdout;
+    assert_eq!(report("json --zip bug.zip"), run.text("findings.jsonl"));
+    let results = assert_fit_for_code_scanning(&report("sarif"));
+    let uri = results[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].as_str().unwrap();
+    assert!(uri.starts_with("runs/") && run.home().join(uri).is_file(), "{uri}");
+    let junit = report("junit bug.zip");
+    assert_eq!(roxmltree::Document::parse(&junit).unwrap().root_element().attribute("failures"), Some("1"));
 }
 
 #[test]
@@ -52,29 +138,6 @@ fn junit_has_a_test_for_each_file() {
             ("s/pak", Some("failure"))
         ]
     );
-}
-
-#[test]
-fn only_findings_that_the_baseline_lacks_fail() {
-    let user = project();
-    let known = user.spvguard("check s --format json --out earlier").stdout;
-    user.write("known", format!("\u{feff}\r\n{}\r\n", known.replace('\n', "\r\n")));
-    user.spvguard("check s --baseline earlier").expect(0, &["0 new errors", "2 in the baseline"]);
-    // One is compiled anew with the same fault, and one is moved.
-    fs::rename(user.path("s/pak"), user.path("s/moved")).unwrap();
-    user.write("s/bad <é>.spv", invalid(2)).spvguard("check s --baseline known").expect(0, &[]);
-
-    let said = user
-        .write("s/good.spv", invalid(3))
-        .spvguard("check s --baseline known")
-        .expect(1, &["1 new error", "in s/good.spv"]);
-    assert!(!said.stdout.contains("bad"));
-    user.spvguard("check s --baseline known --format sarif")
-        .expect(1, &["\"baselineState\": \"new\"", "\"unchanged\""]);
-    user.spvguard("check s --baseline known --format junit").expect(1, &["failures=\"1\""]);
-    user.write("empty", "").spvguard("check s --baseline empty").expect(1, &["3 new errors"]);
-    user.spvguard("check s --baseline none").expect(2, &["--format json"]);
-    user.write("wide", b"{\0").spvguard("check s --baseline wide").expect(2, &["UTF-16"]);
 }
 
 #[test]

@@ -101,3 +101,40 @@ fn doctor_names_what_is_missing() {
         user.spvguard("doctor").expect(2, &[words]);
     }
 }
+
+#[test]
+fn a_variable_that_silences_the_switch_is_named_with_its_remedy() {
+    let user = Game::user();
+    for variable in ["VK_LAYER_PATH", "VK_IMPLICIT_LAYER_PATH"] {
+        let (user, words) = (
+            user.clone().set(variable, "/nowhere"),
+            format!("{variable} hides it, so that SPVGUARD=1 does nothing"),
+        );
+        user.spvguard("install").expect(0, &[&words]);
+        if machine::current_stack().is_some() {
+            user.spvguard("doctor").expect(2, &[&words]);
+        }
+    }
+    let remedied = user.clone().set(
+        "VK_LAYER_PATH",
+        format!("/nowhere:{}", user.path(".local/share/vulkan/explicit_layer.d").display()),
+    );
+    remedied.spvguard("doctor").expect(0, &["with SPVGUARD=1, a faulty shader is caught"]);
+}
+
+#[test]
+fn doctor_and_the_page_name_the_validator() {
+    let (user, Some(carried)) = (Game::user(), machine::carried_validator()) else { return };
+    user.spvguard("install").expect(0, &[]);
+    user.spvguard("doctor")
+        .expect(0, &["the validator is SPIRV-Tools v2025.3 (built in)", "For a newer one"]);
+    let user = user.set("VULKAN_SDK", carried);
+    user.spvguard("doctor").expect(0, &["the validator is SPIRV-Tools v2026.4"]);
+    user.write("a.spv", valid(1))
+        .spvguard("check a.spv --out run")
+        .expect(0, &["validated with SPIRV-Tools v2026.4"]);
+    user.spvguard("report run --html page.html").expect(0, &[]);
+    if let Some(mut page) = spvguard_tests::browser::Browser::open(&user.path("page.html")) {
+        assert!(page.text("#facts").contains("SPIRV-Tools v2026.4"));
+    }
+}

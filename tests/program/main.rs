@@ -1,13 +1,17 @@
 //! The `spvguard` program, as a user runs it.
 
 mod archives;
+mod baselines;
 mod caches;
 mod ci;
 mod devices;
 mod faults;
 mod files;
+mod gates;
 mod install;
+mod novelty;
 mod page;
+mod released;
 mod report;
 mod run;
 mod sources;
@@ -20,7 +24,12 @@ mod prelude {
     pub use spvguard_tests::game::Game;
     pub use spvguard_tests::samples::{self, invalid, valid};
     pub use spvguard_tests::shell::Said;
-    pub use spvguard_tests::{hash, machine};
+    pub use spvguard_tests::{hash, machine, utf_16};
+
+    /// No validator knows its capability, so it is unchecked.
+    pub fn from_the_future() -> Vec<u8> {
+        compute("OpCapability !7777")
+    }
 
     /// Valid, with a word more than 64 KiB of shared memory.
     pub fn too_large() -> Vec<u8> {

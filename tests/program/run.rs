@@ -78,3 +78,47 @@ fn other_layers_stay_on() {
     user.spvguard("run demo")
         .expect(0, &["Inserted device layer \"VK_LAYER_KHRONOS_validation\"", "3 offenders"]);
 }
+
+#[test]
+fn it_ends_with_one_total_over_all_processes() {
+    let user = user();
+    let said = Said::by(&mut shell(&user, "--fail-on error", "demo; SPVGUARD_IGNORE=8737 spvguard probe"))
+        .expect(1, &[]);
+    let total = "spvguard: in all, 2 processes with shaders: 5 modules, 2 stages, 3 offenders, 0 unchecked, 1 finding ignored: 3 errors, 0 warnings";
+    assert_eq!(said.stderr.lines().last(), Some(total));
+    user.spvguard("run true").expect(0, &["may load its driver without the Vulkan loader"]);
+}
+
+#[test]
+fn the_gates_on_unchecked_shaders() {
+    let user = user();
+    // It runs out of memory on the probe's module, which is the only one this small, and passes the others.
+    let validator =
+        user.script("fragile", "[ \"$(wc -c)\" -gt 40 ] || { echo std::bad_alloc; kill -SEGV $$; }");
+    let user = user.set("SPVGUARD_VALIDATOR", validator).set("SPVGUARD_IGNORE", "06530,08737,08740");
+    for (options, only_unchecked, some_unchecked) in [
+        ("", 0, 0),
+        ("--fail-on-error", 2, 0),
+        ("--fail-on error", 2, 2),
+        ("--fail-on-error --allow-unchecked", 0, 0),
+        ("--fail-on warning --allow-unchecked", 0, 0),
+    ] {
+        let user = user.clone().set("SPVGUARD_MODE", "wait");
+        Said::by(&mut shell(&user, options, "spvguard probe")).expect(only_unchecked, &["1 unchecked"]);
+        Said::by(&mut shell(&user, options, "spvguard probe; demo; true"))
+            .expect(some_unchecked, &["1 unchecked"]);
+    }
+}
+
+#[test]
+fn warnings_and_a_baseline_decide_as_in_check() {
+    let user = user();
+    user.spvguard("run --dump-dir first demo").expect(0, &[]);
+    user.spvguard("run --baseline first demo").expect(0, &["0 new errors"]);
+    Said::by(&mut shell(&user, "--baseline first", "demo; spvguard probe"))
+        .expect(1, &["not in the baseline: error[", "1 new error"]);
+    user.spvguard("run --baseline first --targets minimum-1.3 demo").expect(0, &[]);
+    user.spvguard("run --baseline first --targets minimum-1.3 --fail-on warning demo")
+        .expect(1, &["not in the baseline: warning["]);
+    user.spvguard("run --baseline none demo").expect(2, &["none"]);
+}

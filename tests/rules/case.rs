@@ -26,7 +26,7 @@ pub fn all() -> Vec<Case> {
     files.iter().flat_map(|file| parse(&fs::read_to_string(file).unwrap())).collect()
 }
 
-fn parse(file: &str) -> Vec<Case> {
+pub fn parse(file: &str) -> Vec<Case> {
     let (mut definitions, mut cases) = (Vec::new(), Vec::new());
     for line in file.replace("\n ", "; ").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let line = definitions

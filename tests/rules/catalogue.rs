@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
+use spvguard_check::Route;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT};
-use spvguard_tests::machine;
+use spvguard_check::rules::{check_module, explanation};
+use spvguard_check::spirv::{self, Module};
 use spvguard_tests::run::short_id;
+use spvguard_tests::{devices, machine};
+
+use crate::case;
 
 fn our_ids() -> BTreeSet<String> {
     catalogue::all().flat_map(|rule| rule.full_ids()).collect()
@@ -65,4 +70,48 @@ fn explain_takes_an_id_however_it_is_pasted() {
     assert!(spvguard(&["explain", "time-limit"]).1.starts_with("unchecked["));
     assert!(spvguard(&["explain", "6038"]).1.contains("render pass"));
     assert_eq!(spvguard(&["explain", "99999"]).0, Some(2));
+}
+
+#[test]
+fn explain_knows_every_id_that_a_validator_can_print() {
+    let (code, text) = spvguard(&["explain", "10684"]);
+    let link = "https://docs.vulkan.org/spec/latest/appendices/spirvenv.html#VUID-StandaloneSpirv-None-10684";
+    assert!(code == Some(0) && text.contains("explicit layout") && text.contains(link), "{text}");
+    assert!(
+        spvguard(&["explain", "07054"])
+            .1
+            .contains("chapters/interfaces.html#VUID-PrimitiveTriangleIndicesEXT")
+    );
+    assert!(spvguard(&["explain", "4733"]).1.contains("under another id"));
+    assert!(
+        spvguard(&["explain", "VUID-StandaloneSpirv-OpFuture-19999"]).1.contains("It concerns OpFuture.")
+    );
+
+    let Some(carried) = machine::carried_validator() else { return };
+    let pattern = regex::bytes::Regex::new("VUID-[A-Za-z0-9]+-[A-Za-z0-9]+-[0-9]{5}").unwrap();
+    let known: BTreeSet<_> = explanation::validator_ids().collect();
+    let library = fs::read(carried.join("lib/libSPIRV-Tools.so")).unwrap();
+    let printed: Vec<_> =
+        pattern.find_iter(&library).map(|it| str::from_utf8(it.as_bytes()).unwrap()).collect();
+    assert!(printed.len() > 300 && printed.iter().all(|id| known.contains(*id)));
+    let has_no_topic = |id: &&String| explanation::explain(id).meaning.ends_with("may contain.");
+    assert_eq!(known.iter().filter(has_no_topic).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn no_rule_of_a_stage_or_a_pipeline_fires_for_a_module_alone() {
+    let generous = devices::generous();
+    let is_of_a_use =
+        |id: &String| id.starts_with("VUID-Vk") && !id.starts_with("VUID-VkShaderModuleCreateInfo");
+    let mut fired = BTreeSet::new();
+    for case in case::all() {
+        let device = devices::changed(generous.clone(), &case.faulty.words("device").join(" "));
+        for code in case.faulty.stages.iter().map(|it| &it.code) {
+            let findings =
+                check_module(&Module::read(&spirv::words(code)), code.len(), None, Route::Module, &device);
+            fired.extend(findings.into_iter().map(|it| it.id));
+        }
+    }
+    assert!(fired.len() > 100);
+    assert_eq!(fired.into_iter().filter(is_of_a_use).collect::<Vec<_>>(), [""; 0]);
 }

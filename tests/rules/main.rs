@@ -5,4 +5,5 @@ mod catalogue;
 mod differential;
 mod reader;
 mod scene;
+mod withdrawn;
 mod workgroups;

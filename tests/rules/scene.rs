@@ -112,7 +112,10 @@ impl Scene {
             _ = gpu.shader_objects(&infos);
             return;
         }
-        gpu.use_layout(&sets, &ranges);
+        gpu.use_layout(
+            &if self.has("quirk", "open-set") { [vk::DescriptorSetLayout::null()] } else { sets },
+            &ranges,
+        );
         let flags = self
             .words("flags")
             .first()
@@ -161,7 +164,7 @@ impl Scene {
                 "identified" => last.add_identifier(),
                 "entryless" => last.specialization.p_map_entries = ptr::null(),
                 "dataless" => last.specialization.p_data = ptr::null(),
-                other => assert_eq!(other, "inline"),
+                other => assert!(["inline", "open-set"].contains(&other)),
             }
         }
         stages.push(last);
@@ -227,11 +230,25 @@ impl Scene {
             .view_mask(views);
         let rendering = rendering.depth_attachment_format(depth).stencil_attachment_format(depth);
         let p_next = if self.number("rendering").is_some() { from_ref(&rendering).cast() } else { p_next };
+        // As the specification has it, the mapping is part of the fragment shader's state and not of the output's.
+        let indices = [1];
+        let mapping = vk::RenderingInputAttachmentIndexInfoKHR { p_next, ..Default::default() }
+            .color_attachment_input_indices(&indices);
+        let is_remapped = is("remapped") && subset.is_none_or(|it| it == Subset::FRAGMENT_SHADER);
+        let p_next = if is_remapped { from_ref(&mapping).cast() } else { p_next };
+        use vk::DynamicState as Dynamic;
+        let optional = [
+            ("dynamic-topology", Dynamic::PRIMITIVE_TOPOLOGY),
+            ("dynamic-restart", Dynamic::PRIMITIVE_RESTART_ENABLE),
+        ];
+        let dynamic = optional.into_iter().filter(|it| is(it.0)).map(|it| it.1);
+        let dynamic: Vec<_> = dynamic.chain([Dynamic::VIEWPORT, Dynamic::SCISSOR]).collect();
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
         let part = vk::GraphicsPipelineLibraryCreateInfoEXT { p_next, ..Default::default() }
             .flags(subset.unwrap_or_default());
         gpu.graphics_with(stages, |info| {
             (info.p_vertex_input_state, info.p_input_assembly_state) = (from_ref(&input).cast(), &assembly);
-            info.p_tessellation_state = &patches;
+            (info.p_tessellation_state, info.p_dynamic_state) = (&patches, from_ref(&dynamic).cast());
             (info.p_viewport_state, info.p_rasterization_state) =
                 (&viewports, from_ref(&rasterization).cast());
             (info.p_multisample_state, info.p_depth_stencil_state, info.p_next) =

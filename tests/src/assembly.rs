@@ -226,6 +226,7 @@ fn section_of(op: &str, instruction: &str) -> Section {
         _ if starts(&["OpExtInst"]) && instruction.contains(" Debug") => Section::Declaration,
         _ if starts(&["OpExecutionMode"]) => Section::Mode,
         _ if starts(&["OpDecorat", "OpMemberDecorate"]) => Section::Annotation,
+        _ if instruction.starts_with("OpGroupDecorate %") => Section::Annotation,
         _ if starts(&["OpType", "OpConstant", "OpSpecConstant", "OpUntypedVariable"]) => Section::Declaration,
         _ => Section::Body,
     }

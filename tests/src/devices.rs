@@ -43,7 +43,12 @@ pub fn generous() -> Device {
     let half_matrices = MatrixSupport { sizes: [8, 8, 8], types: [0; 4], saturates: false, scope: 3 };
     Device {
         api_version: ApiVersion::LATEST,
-        extensions: with_structs.flatten().chain(&others).map(|name| name.to_string()).collect(),
+        extensions: with_structs
+            .flatten()
+            .flat_map(|it| it.split('+'))
+            .chain(others)
+            .map(String::from)
+            .collect(),
         features: Feature::ALL.iter().copied().collect(),
         properties,
         extras: Extras { cooperative_matrices: Some(vec![half_matrices]), ..Extras::default() },

@@ -24,3 +24,8 @@ pub fn random(state: &mut u64) -> u64 {
     *state ^= *state << 17;
     *state
 }
+
+/// As Windows PowerShell's `>` writes it.
+pub fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
+}

@@ -55,6 +55,15 @@ pub fn current_stack() -> Option<PathBuf> {
     needed(env::var_os("SPVGUARD_TEST_STACK").map(PathBuf::from), "SPVGUARD_TEST_STACK")
 }
 
+/// The prefix of the SPIRV-Tools that the Linux archive carries.
+pub fn carried_validator() -> Option<PathBuf> {
+    current_stack()?
+        .join("carried")
+        .canonicalize()
+        .ok()
+        .or_else(|| needed(None, "carried in SPVGUARD_TEST_STACK"))
+}
+
 pub fn in_stack(path: &str) -> Option<PathBuf> {
     needed(prefixes().map(|prefix| prefix.join(path)).find(|it| it.exists()), path)
 }

@@ -137,8 +137,9 @@ impl Operand {
         match self.kind.as_str() {
             "IdResultType" => "Type",
             "IdResult" => "Result",
-            "IdRef" | "IdMemorySemantics" | "PairIdRefIdRef" => "Id",
+            "IdRef" | "PairIdRefIdRef" => "Id",
             "IdScope" => "ScopeId",
+            "IdMemorySemantics" => "SemanticsId",
             "LiteralString" => "Text",
             "LiteralInteger" | "LiteralFloat" | "LiteralExtInstInteger" => "Word",
             "LiteralSpecConstantOpInteger" => "Op",

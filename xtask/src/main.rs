@@ -4,6 +4,7 @@ mod grammar;
 mod registry;
 mod requirements;
 mod structures;
+mod validator_ids;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use registry::Registry;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage: cargo xtask generate|verify PREFIX
-PREFIX holds share/vulkan/registry/vk.xml and include/spirv/unified1/spirv.core.grammar.json";
+PREFIX is the folder that scripts/stack.sh prints, with the registries and the SPIRV-Tools that we carry";
 
 fn main() -> ExitCode {
     let args: Vec<String> = env::args().skip(1).collect();
@@ -42,13 +43,11 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
     let features = structures::Family::features(&registry);
     let properties = structures::Family::properties(&registry);
 
+    let built_in = built_in_validator()?;
     let vulkan = format!("vk.xml 1.4.{}", registry.header_version());
     let tables = [
-        (
-            "spirv.rs",
-            "the SPIR-V grammar",
-            grammar.table(&built_in_validator()?)? + &Grammar::debug_info(prefix)?,
-        ),
+        ("spirv.rs", "the SPIR-V grammar", grammar.table(&built_in)? + &Grammar::debug_info(prefix)?),
+        ("validator_ids.rs", "SPIRV-Tools and validusage.json", validator_ids::table(prefix, &built_in)?),
         ("values.rs", &vulkan, values::table(&registry)?),
         ("features.rs", &vulkan, features.feature_table()),
         ("properties.rs", &vulkan, properties.property_table()),

@@ -13,8 +13,9 @@ pub struct Registry<'a> {
 #[derive(Default)]
 pub struct Origin<'a> {
     pub version: Option<&'a str>,
-    pub extensions: BTreeSet<&'a str>,
-    /// Also true for a type that takes two extensions together, which `extensions` leaves out.
+    /// Two that it takes together are joined by `+`.
+    pub extensions: BTreeSet<String>,
+    /// Also true for a type with a longer condition, which `extensions` leaves out.
     pub exists: bool,
 }
 
@@ -91,8 +92,11 @@ impl<'a> Registry<'a> {
                 origin.exists = true;
                 if provider.has_tag_name("feature") {
                     origin.version = origin.version.or(provider.attribute("number"));
-                } else if !block.has_attribute("depends") {
-                    origin.extensions.insert(name(provider));
+                } else if let Some(other) = block.attribute("depends") {
+                    let is_extension = self.extensions().any(|it| name(it) == other);
+                    origin.extensions.extend(is_extension.then(|| format!("{}+{other}", name(provider))));
+                } else {
+                    origin.extensions.insert(name(provider).into());
                 }
             }
         }

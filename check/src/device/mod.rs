@@ -48,6 +48,9 @@ pub struct Extras {
     /// Supported is enough: it need not be enabled.
     pub offers_format_feature_flags2: Option<bool>,
     pub cooperative_matrices: Option<Vec<MatrixSupport>>,
+    /// It stands for any GPU, and so for those with extensions that our tables do not know yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_future_extensions: bool,
 }
 
 /// A `VkCooperativeMatrixPropertiesKHR`.
@@ -105,6 +108,13 @@ impl Device {
             || self.extensions.iter().any(|name| !VULKAN_EXTENSIONS.contains(&name.as_str()))
     }
 
+    /// Whether a dynamic topology must stay among the points, lines, triangles or patches that its pipeline names.
+    pub fn topology_keeps_class(&self) -> bool {
+        // A program may rely on the property only with its extension.
+        !self.has_extension("VK_EXT_extended_dynamic_state3")
+            || self.supports(Property::dynamicPrimitiveTopologyUnrestricted) == Some(false)
+    }
+
     pub fn limit(&self, property: Property) -> Option<u64> {
         self.properties.get(&property)?.as_u64()
     }
@@ -145,7 +155,7 @@ impl Device {
     /// Whether a program with this version and these extensions may ask the driver for the struct.
     pub fn may_query<Member>(&self, structure: &Structure<Member>) -> bool {
         structure.since.is_some_and(|since| since <= self.api_version)
-            || structure.extensions.iter().any(|name| self.has_extension(name))
+            || structure.extensions.iter().any(|names| names.split('+').all(|name| self.has_extension(name)))
     }
 
     /// `bytes` are those of a property struct after its header.

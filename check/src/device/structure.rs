@@ -13,6 +13,7 @@ pub struct Structure<Member: 'static> {
     /// `None` for the Vulkan 1.0 struct, which has no header.
     pub structure_type: Option<i32>,
     pub since: Option<ApiVersion>,
+    /// Any one will do. Two that it takes together are joined by `+`.
     pub extensions: &'static [&'static str],
     pub members: &'static [Member],
 }

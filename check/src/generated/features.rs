@@ -754,7 +754,7 @@ pub const FEATURE_STRUCTS: &[Structure<(&str, Feature)>] = &[
     },
     Structure {
         name: "VkPhysicalDeviceDescriptorBufferTensorFeaturesARM", aliases: &[],
-        structure_type: Some(1000460018), since: None, extensions: &[],
+        structure_type: Some(1000460018), since: None, extensions: &["VK_ARM_tensors+VK_EXT_descriptor_buffer"],
         members: &[("descriptorBufferTensorDescriptors", F::descriptorBufferTensorDescriptors)],
     },
     Structure {

@@ -10,6 +10,8 @@ pub mod requirements;
 #[rustfmt::skip]
 pub mod spirv;
 #[rustfmt::skip]
+pub mod validator_ids;
+#[rustfmt::skip]
 pub mod values;
 #[rustfmt::skip]
 pub mod targets;

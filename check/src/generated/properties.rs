@@ -719,7 +719,7 @@ pub const PROPERTY_STRUCTS: &[Structure<Field>] = &[
     },
     Structure {
         name: "VkPhysicalDeviceDescriptorBufferTensorPropertiesARM", aliases: &[],
-        structure_type: Some(1000460019), since: None, extensions: &[],
+        structure_type: Some(1000460019), since: None, extensions: &["VK_ARM_tensors+VK_EXT_descriptor_buffer"],
         members: &[field("tensorCaptureReplayDescriptorDataSize", Some(P::tensorCaptureReplayDescriptorDataSize), Size, 1), field("tensorViewCaptureReplayDescriptorDataSize", Some(P::tensorViewCaptureReplayDescriptorDataSize), Size, 1), field("tensorDescriptorSize", Some(P::tensorDescriptorSizeOfDescriptorBufferTensorPropertiesARM), Size, 1)],
     },
     Structure {
@@ -729,7 +729,7 @@ pub const PROPERTY_STRUCTS: &[Structure<Field>] = &[
     },
     Structure {
         name: "VkPhysicalDeviceDescriptorHeapTensorPropertiesARM", aliases: &[],
-        structure_type: Some(1000135014), since: None, extensions: &[],
+        structure_type: Some(1000135014), since: None, extensions: &["VK_EXT_descriptor_heap+VK_ARM_tensors"],
         members: &[field("tensorDescriptorSize", Some(P::tensorDescriptorSizeOfDescriptorHeapTensorPropertiesARM), U64, 1), field("tensorDescriptorAlignment", Some(P::tensorDescriptorAlignment), U64, 1), field("tensorCaptureReplayOpaqueDataSize", Some(P::tensorCaptureReplayOpaqueDataSize), Size, 1)],
     },
     Structure {

@@ -1,7 +1,10 @@
 //! A module that comes without a pipeline. Each entry point is taken with its constants' defaults,
 //! which a program may still change.
 
-use super::{EntryView, Findings, ModuleView, decided_by_values, shared_memory, stage_setup, workgroup_size};
+use super::{
+    EntryView, Findings, ModuleView, decided_by_values, shared_memory, stage_limits, stage_setup,
+    workgroup_size,
+};
 use crate::{Finding, Route, Severity, Stage, Supply};
 
 /// `open` has no value for what a program can set, and `defaults` has the module's own.
@@ -26,6 +29,7 @@ fn limits(view: &EntryView) -> Vec<Finding> {
         Stage { kind: view.kind, supply: Supply { module: true, ..Supply::default() }, ..Stage::default() };
     let mut findings = Findings::new(Route::Alone, view.device);
     stage_setup::check(&stage, view.device, &mut findings);
+    stage_limits::check_stage(view, &stage, &mut findings);
     workgroup_size::check(view, &stage, &mut findings);
     shared_memory::check(view, &stage, &mut findings);
     findings.into_list()

@@ -5,7 +5,7 @@ use super::{Findings, ModuleView, Rule, rules};
 use crate::Device;
 use crate::device::Requirement;
 use crate::generated::requirements::{CAPABILITIES, SPIRV_EXTENSIONS};
-use crate::spirv::{Capability, Instruction, Kind, Op};
+use crate::spirv::{Capability, Instruction, Kind, Op, is_newer_extension};
 
 rules! {
     CAPABILITY_KNOWN: ["VkShaderModuleCreateInfo-pCode-08739", "VkShaderCreateInfoEXT-pCode-08739"],
@@ -26,24 +26,33 @@ struct Declared<'a> {
     instruction: Instruction<'a>,
     what: String,
     needs: Option<&'static [Requirement]>,
+    /// Vulkan may have taken it up since our tables were made.
+    may_be_newer: bool,
 }
 
 pub(super) fn check(&ModuleView { module, device, .. }: &ModuleView, findings: &mut Findings) {
-    for instruction in module.all(Op::Capability) {
-        let Some(capability) = instruction.word(0).map(Capability) else { continue };
-        // A number beyond the grammar goes to a newer validator, or is reported as too new.
-        if Kind::Capability.definition(capability.0).is_some() {
-            let needs = CAPABILITIES.iter().find(|row| row.0 == capability).map(|row| row.1);
-            let declared = Declared { instruction, what: format!("the capability {capability}"), needs };
-            declared.check(device, [&CAPABILITY_KNOWN, &CAPABILITY_ENABLED], findings);
-        }
-    }
-    for instruction in module.all(Op::Extension) {
+    let extensions = module.all(Op::Extension).map(|instruction| {
         let name = instruction.text(0);
         let needs = SPIRV_EXTENSIONS.iter().find(|row| row.0 == name).map(|row| row.1);
-        let declared = Declared { instruction, what: format!("the extension {name}"), needs };
-        declared.check(device, [&EXTENSION_KNOWN, &EXTENSION_ENABLED], findings);
+        let may_be_newer = needs.is_none() && is_newer_extension(&name);
+        Declared { instruction, what: format!("the extension {name}"), needs, may_be_newer }
+    });
+    let extensions: Vec<_> = extensions.collect();
+    // A new extension may bring an old capability to Vulkan.
+    let has_newer_extension = extensions.iter().any(|it| it.may_be_newer);
+    for instruction in module.all(Op::Capability) {
+        let Some(capability) = instruction.word(0).map(Capability) else { continue };
+        let what = format!("the capability {capability}");
+        let Some(definition) = Kind::Capability.definition(capability.0) else {
+            findings.add(&UNKNOWN_VALUE, format!("{what} is newer than our tables")).at(instruction);
+            continue;
+        };
+        let needs = CAPABILITIES.iter().find(|row| row.0 == capability).map(|row| row.1);
+        let may_be_newer = has_newer_extension || definition.is_newer_than_validator();
+        let declared = Declared { instruction, what, needs, may_be_newer };
+        declared.check(device, [&CAPABILITY_KNOWN, &CAPABILITY_ENABLED], findings);
     }
+    extensions.iter().for_each(|it| it.check(device, [&EXTENSION_KNOWN, &EXTENSION_ENABLED], findings));
 }
 
 impl Declared<'_> {
@@ -60,6 +69,9 @@ impl Declared<'_> {
                     &UNKNOWN_VALUE,
                     format!("{what} is not in our tables, and the device is newer than they are"),
                 ),
+                None if device.extras.has_future_extensions && self.may_be_newer => {
+                    (&UNKNOWN_VALUE, format!("{what} is newer than our tables"))
+                }
                 None => (known, format!("{what} is not part of Vulkan")),
             };
         findings.add(rule, message).at(self.instruction);

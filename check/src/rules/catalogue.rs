@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub const TOPICS: [(&str, &[Rule]); 23] = [
+pub const TOPICS: [(&str, &[Rule]); 24] = [
     ("Code", code::RULES),
     ("Capabilities and extensions", capabilities::RULES),
     ("Stages", stage_setup::RULES),
@@ -12,6 +12,7 @@ pub const TOPICS: [(&str, &[Rule]); 23] = [
     ("Features", features::RULES),
     ("Storage", storage::RULES),
     ("Atomics", atomics::RULES),
+    ("Memory semantics", memory_semantics::RULES),
     ("Images", images::RULES),
     ("Float controls", float_controls::RULES),
     ("Subgroups", subgroups::RULES),

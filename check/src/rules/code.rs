@@ -27,6 +27,9 @@ rules! {
     DECLARES_SHADER: ["VkShaderModuleCreateInfo-pCode-08738", "VkShaderCreateInfoEXT-pCode-08738"],
         "The module is no shader: it lacks the Shader capability.",
         "compile it for Vulkan, not for OpenCL";
+    DEBUG_INFO is Warning: ["SPVGUARD-debug-info"],
+        "The validator finds fault with the module's NonSemantic debug info, which changes nothing that runs. The rest is validated without it.",
+        "report it to the compiler's authors; a debugger may show wrong lines, and a build without debug info is not affected";
     GLSL is Unchecked: ["SPVGUARD-glsl"],
         "The code is GLSL text for VK_NV_glsl_shader, which only the driver can judge.",
         "compile it to SPIR-V to have it checked";

@@ -132,8 +132,9 @@ fn check_input_attachments(view: &PipelineView, findings: &mut Findings) {
     }
     for variable in &view.usage.variables {
         let index = view.module.decoration(variable.id, Decoration::InputAttachmentIndex);
-        if let Some((index, count)) =
-            index.zip(state.color_attachments).filter(|it| it.0 >= it.1 && view.accesses().uses(variable.id))
+        if let Some((index, count)) = index
+            .zip(state.input_attachment_limit)
+            .filter(|it| it.0 >= it.1 && view.accesses().uses(variable.id))
         {
             findings
                 .add(

@@ -43,7 +43,7 @@ const TOPOLOGIES: [Mode; 10] = [
 ];
 
 pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
-    if findings.route != Route::Graphics || view.kind == StageKind::FRAGMENT {
+    if findings.route != Route::Graphics {
         return;
     }
     let (state, is_last) = (&view.context.state, view.context.last_before_rasterization() == Some(view.kind));
@@ -53,8 +53,8 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
     if is_last && !state.discards {
         check_point_size(view, findings);
     }
-    if let Some(layer) = view
-        .outputs
+    let with_layer = if view.kind == StageKind::FRAGMENT { &view.inputs } else { &view.outputs };
+    if let Some(layer) = with_layer
         .built_in(BuiltIn::Layer)
         .filter(|it| it.part.member.is_none() || view.accesses().touches(it.part))
         && state.has_views
@@ -101,7 +101,12 @@ fn check_input_primitive(view: &PipelineView, findings: &mut Findings) -> Option
             (None, _) => (&TESSELLATED, Mode::Triangles),
         }
     } else {
-        (&TOPOLOGY, *TOPOLOGIES.get(state.topology.filter(|_| !state.is_topology_dynamic)? as usize)?)
+        let given = *TOPOLOGIES.get(state.topology? as usize)?;
+        let may_change = !view.device.topology_keeps_class() || class_of(given) == class_of(taken.mode);
+        if state.is_topology_dynamic && may_change {
+            return None;
+        }
+        (&TOPOLOGY, given)
     };
     if given != taken.mode {
         findings
@@ -111,10 +116,17 @@ fn check_input_primitive(view: &PipelineView, findings: &mut Findings) -> Option
     None
 }
 
+fn class_of(primitive: Mode) -> Mode {
+    match primitive {
+        Mode::InputLinesAdjacency => Mode::InputLines,
+        Mode::InputTrianglesAdjacency => Mode::Triangles,
+        other => other,
+    }
+}
+
 fn check_point_size(view: &PipelineView, findings: &mut Findings) {
     let (device, state) = (view.device, &view.context.state);
-    let keeps_class = !state.is_topology_dynamic
-        || device.supports(Property::dynamicPrimitiveTopologyUnrestricted) == Some(false);
+    let keeps_class = !state.is_topology_dynamic || device.topology_keeps_class();
     let emits = || view.instructions().any(|it| matches!(it.op, Op::EmitVertex | Op::EmitStreamVertex));
     let (missing, forbidden) = match view.kind {
         StageKind::VERTEX if state.topology == Some(0) && keeps_class => (VERTEX_POINTS, None),

@@ -8,7 +8,7 @@ rules! {
         "check that codeSize is right; if it is, run spirv-val on the module";
     TOO_NEW is Unchecked: ["SPVGUARD-newer-than-validator"],
         "The module uses something that no validator at hand knows.",
-        "put a current spirv-val on PATH, or name one in SPVGUARD_VALIDATOR";
+        "install a current SPIRV-Tools, as `spvguard doctor` describes";
     UNKNOWN_VALUE is Unchecked: ["SPVGUARD-unknown-value"],
         "A check depends on a value that cannot be known here.",
         "compare the value with the limit by hand";

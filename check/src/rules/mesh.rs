@@ -3,7 +3,7 @@
 use super::shared_memory::{self, PAYLOAD};
 use super::{ENABLE_IT, EntryView, Findings, PipelineView, Rule, distinct, rules};
 use crate::device::{Feature, Property};
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op};
+use crate::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op, StorageClass};
 use crate::{Route, StageKind};
 
 const MORE_TASKS: &str = "launch fewer mesh groups from each task, and draw more tasks";
@@ -22,6 +22,7 @@ rules! {
     POINT_SIZE: ["RuntimeSpirv-MeshEXT-09218"], "A mesh shader puts out points and never writes their size.", "write PointSize, or enable maintenance5";
     DERIVATIVES: ["RuntimeSpirv-meshAndTaskShaderDerivatives-10153"],
         "A task or mesh shader takes derivatives, on a GPU that cannot.", "sample with an explicit level or gradient";
+    OUTPUT_READ: ["StandaloneSpirv-MeshEXT-07107"], "A mesh shader reads one of its outputs.", "keep the value in a local or shared variable, and only write the output";
     SHADING_RATE: ["PrimitiveShadingRateKHR-PrimitiveShadingRateKHR-12275"],
         "A mesh shader has a shading rate without primitiveFragmentShadingRateMeshShader.", ENABLE_IT;
     NO_PAYLOAD is Warning: ["RuntimeSpirv-MeshEXT-10883"],
@@ -73,6 +74,19 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     }
     if view.entry.model == Model::MeshEXT {
         check_outputs(view, findings);
+        check_output_reads(view, findings);
+    }
+}
+
+fn check_output_reads(view: &EntryView, findings: &mut Findings) {
+    let loads = view.all(Op::Load).map(|it| (it, it.word(2)));
+    for (read, pointer) in loads.chain(view.all(Op::CopyMemory).map(|it| (it, it.word(1)))) {
+        let pointer_type = pointer.and_then(|it| view.module.definition(view.module.type_of(it)?));
+        if pointer_type
+            .is_some_and(|it| it.op == Op::TypePointer && it.word(1) == Some(StorageClass::Output.0))
+        {
+            findings.add(&OUTPUT_READ, "the mesh shader reads an output").at(read);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod capabilities;
 pub mod catalogue;
 pub mod code;
 mod cooperative;
+pub mod explanation;
 mod features;
 mod float_controls;
 mod fragment_state;
@@ -14,7 +15,9 @@ mod images;
 mod layout;
 pub mod limits_of_checking;
 mod linking;
+mod memory_semantics;
 mod mesh;
+pub mod overlap;
 mod rays;
 mod rule;
 mod shared_memory;
@@ -46,6 +49,7 @@ const MODULE_CHECKS: &[fn(&ModuleView, &mut Findings)] = &[
     features::check_module,
     storage::check_module,
     atomics::check,
+    memory_semantics::check,
     images::check_module,
     float_controls::check_module,
     transform_feedback::check_module,
@@ -57,7 +61,7 @@ const ENTRY_CHECKS: &[fn(&EntryView, &mut Findings)] = &[
     images::check_entry,
     float_controls::check_entry,
     subgroups::check_entry,
-    stage_limits::check,
+    stage_limits::check_entry,
     transform_feedback::check_entry,
     mesh::check_entry,
     cooperative::check_entry,
@@ -65,9 +69,14 @@ const ENTRY_CHECKS: &[fn(&EntryView, &mut Findings)] = &[
     fragment_state::check_entry,
 ];
 
-/// These need the stage's specialization or flags.
-const STAGE_CHECKS: &[fn(&EntryView, &Stage, &mut Findings)] =
-    &[workgroup_size::check, shared_memory::check, subgroups::check_stage, cooperative::check_stage];
+/// These need the stage's specialization or flags, or bind only an entry point that a stage uses.
+const STAGE_CHECKS: &[fn(&EntryView, &Stage, &mut Findings)] = &[
+    stage_limits::check_stage,
+    workgroup_size::check,
+    shared_memory::check,
+    subgroups::check_stage,
+    cooperative::check_stage,
+];
 
 const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
     layout::check,

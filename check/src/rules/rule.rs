@@ -28,6 +28,10 @@ impl Rule {
         self.ids.iter().map(|id| full_id(id))
     }
 
+    pub fn has_id(&self, id: &str) -> bool {
+        self.ids.contains(&id.strip_prefix("VUID-").unwrap_or(id))
+    }
+
     pub fn finding(&self, route: Route, message: impl Into<String>) -> Finding {
         let structure = match route {
             Route::Module | Route::Alone => "VkShaderModuleCreateInfo",

@@ -1,9 +1,9 @@
 //! Limits on a stage's inputs, outputs and execution modes.
 
 use super::{EntryView, Findings, Rule, rules};
-use crate::Severity;
 use crate::device::Property::{self, *};
 use crate::spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface};
+use crate::{Severity, Stage};
 
 const SHORTEN: &str = "declare only as many as the shader uses";
 
@@ -52,11 +52,16 @@ const LOCATION_LIMITS: [(Model, [Budget; 2]); 6] = [
     (Model::MeshEXT, [None, Some((maxMeshOutputComponents, 4))]),
 ];
 
-const COUNTS: [(Model, Mode, Property, Rule); 6] = [
+type CountLimit = (Model, Mode, Property, Rule);
+
+const STAGE_COUNTS: [CountLimit; 4] = [
     (Model::TessellationControl, Mode::OutputVertices, maxTessellationPatchSize, PATCH_SIZE),
     (Model::TessellationEvaluation, Mode::OutputVertices, maxTessellationPatchSize, PATCH_SIZE),
     (Model::Geometry, Mode::OutputVertices, maxGeometryOutputVertices, GEOMETRY_VERTICES),
     (Model::Geometry, Mode::Invocations, maxGeometryShaderInvocations, GEOMETRY_INVOCATIONS),
+];
+
+const MESH_COUNTS: [CountLimit; 2] = [
     (Model::MeshEXT, Mode::OutputVertices, maxMeshOutputVertices, MESH_VERTICES),
     (Model::MeshEXT, Mode::OutputPrimitivesEXT, maxMeshOutputPrimitives, MESH_PRIMITIVES),
 ];
@@ -73,9 +78,28 @@ const ARRAYS: [(&[BuiltIn], &str, Property, Rule); 4] = [
     (&[BuiltIn::SampleMask], "the length of the sample mask", maxSampleMaskWords, SAMPLE_MASK),
 ];
 
-pub(super) fn check(view: &EntryView, findings: &mut Findings) {
-    let (model, kind) = (view.entry.model, view.kind);
-    for (_, mode, property, rule) in COUNTS.iter().filter(|row| row.0 == model) {
+/// The rules of a stage's create info, which say nothing of an entry point that no stage uses.
+pub(super) fn check_stage(view: &EntryView, _: &Stage, findings: &mut Findings) {
+    // What a cut-off module lacks may only be missing.
+    if !view.module.is_whole() {
+        return;
+    }
+    check_counts(view, &STAGE_COUNTS, findings);
+    for interface in [&view.inputs, &view.outputs] {
+        for (built_ins, what, property, rule) in &ARRAYS {
+            let arrays: Option<Vec<_>> =
+                built_ins.iter().map(|it| view.built_in_length(interface, *it)).collect();
+            if let Some(arrays) = arrays {
+                let total = arrays.iter().fold(0, |sum: u64, it| sum.saturating_add(it.0));
+                findings.over_limit(rule, what, total, view.device.limit(*property), arrays[0].1);
+            }
+        }
+    }
+}
+
+fn check_counts(view: &EntryView, limits: &[CountLimit], findings: &mut Findings) {
+    let model = view.entry.model;
+    for (_, mode, property, rule) in limits.iter().filter(|row| row.0 == model) {
         match view.count_in(*mode) {
             Some((0, declaration)) if model != Model::MeshEXT => {
                 _ = findings.add(rule, format!("{mode} is 0")).at(declaration)
@@ -90,7 +114,11 @@ pub(super) fn check(view: &EntryView, findings: &mut Findings) {
             None => {}
         }
     }
+}
 
+pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
+    check_counts(view, &MESH_COUNTS, findings);
+    let (model, kind) = (view.entry.model, view.kind);
     let budgets = LOCATION_LIMITS.iter().find(|row| row.0 == model).map_or([None; 2], |row| row.1);
     for ((interface, side), budget) in
         [(&view.inputs, "inputs"), (&view.outputs, "outputs")].into_iter().zip(budgets)
@@ -108,14 +136,6 @@ pub(super) fn check(view: &EntryView, findings: &mut Findings) {
         }
         if let (Model::Vertex | Model::Geometry, "outputs", Some((property, _))) = (model, side, budget) {
             check_room_for_built_ins(view, property, findings);
-        }
-        for (built_ins, what, property, rule) in &ARRAYS {
-            let arrays: Option<Vec<_>> =
-                built_ins.iter().map(|it| view.built_in_length(interface, *it)).collect();
-            if let Some(arrays) = arrays {
-                let total = arrays.iter().fold(0, |sum: u64, it| sum.saturating_add(it.0));
-                findings.over_limit(rule, what, total, view.device.limit(*property), arrays[0].1);
-            }
         }
     }
 }

@@ -114,9 +114,11 @@ fn check_sizes(view: &EntryView, findings: &mut Findings) {
 }
 
 pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
-    let (context, kind, is_pipeline) = (view.context, view.kind, findings.route == Route::Graphics);
+    let (context, kind) = (view.context, view.kind);
+    // A fragment library is held to these rules once it is linked.
+    let is_pipeline = findings.route == Route::Graphics && context.last_before_rasterization().is_some();
     let is_last = context.last_before_rasterization() == Some(kind);
-    if let Some(capture) = view.mode(Mode::Xfb).filter(|_| kind != StageKind::FRAGMENT) {
+    if let Some(capture) = view.mode(Mode::Xfb) {
         let follows_another = view.previous.as_ref().is_some_and(|it| it.mode(Mode::Xfb).is_some());
         for (is_broken, rule, why) in [
             (is_pipeline && !is_last, NOT_LAST, "is not the last before rasterization"),

@@ -1,6 +1,6 @@
 //! The shape of the generated grammar. Instructions and enumerants are rows of the same kind.
 
-use super::Kind;
+use super::{BUILT_IN_VALIDATOR_EXTENSIONS, Kind};
 
 /// The last operand may stand any number of times.
 pub const REPEATS: u8 = 1;
@@ -22,6 +22,12 @@ impl Definition {
     pub fn is_newer_than_validator(&self) -> bool {
         self.flags & NEWER != 0
     }
+}
+
+/// Whether this is an extension's name by its form, and one that the built-in validator does not know.
+pub fn is_newer_extension(name: &str) -> bool {
+    let is_word = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    name.strip_prefix("SPV_").is_some_and(is_word) && !BUILT_IN_VALIDATOR_EXTENSIONS.contains(&name)
 }
 
 /// The row of each low opcode, since every instruction is looked up many times.
@@ -56,7 +62,7 @@ macro_rules! kinds {
     (values: $($value:ident),*; masks: $($mask:ident),*;) => {
         /// What an operand is.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Kind { Type, Result, Id, ScopeId, Word, Text, Rest, $($value,)* $($mask,)* }
+        pub enum Kind { Type, Result, Id, ScopeId, SemanticsId, Word, Text, Rest, $($value,)* $($mask,)* }
 
         impl Kind {
             pub(crate) const fn table(self) -> &'static [$crate::spirv::grammar::Definition] {

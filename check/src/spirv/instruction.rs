@@ -51,7 +51,9 @@ impl<'a> Instruction<'a> {
 
     /// The ids that it reads, its type aside.
     pub fn ids(&self) -> impl Iterator<Item = Id> + use<'a> {
-        let ids = self.operands().filter(|operand| matches!(operand.kind, Kind::Id | Kind::ScopeId));
+        let ids = self
+            .operands()
+            .filter(|operand| matches!(operand.kind, Kind::Id | Kind::ScopeId | Kind::SemanticsId));
         ids.map(|operand| operand.words[0])
     }
 
@@ -86,6 +88,11 @@ impl Op {
     /// Without its `Op`. Empty for one that the grammar lacks.
     pub fn name(self) -> &'static str {
         Kind::Op.definition(self.0).map_or("", |it| it.name)
+    }
+
+    /// Its first operand is then the target.
+    pub fn is_decoration(self) -> bool {
+        self.name().starts_with("Decorate") || self.name().starts_with("MemberDecorate")
     }
 }
 

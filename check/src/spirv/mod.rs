@@ -16,9 +16,10 @@ pub use accesses::{Accesses, Part};
 pub use constants::{Constants, Scalar, SpecConstant};
 pub use entry_point::{EntryPoint, Mode, Usage};
 pub use footprint::{Bounds, Footprints};
+pub use grammar::is_newer_extension;
 pub use instruction::{Instruction, Operand};
 pub use interface::{BuiltInUse, Interface, Slot};
-pub use module::{HEADER_WORDS, MAGIC, Module, is_whole, words};
+pub use module::{HEADER_WORDS, MAGIC, Module, bytes, is_whole, words};
 pub use source::SourceLine;
 pub use types::{Image, Number, NumberKind, Type, Variable};
 

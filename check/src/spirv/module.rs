@@ -14,6 +14,10 @@ pub fn words(code: &[u8]) -> Vec<u32> {
     code.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word)).collect()
 }
 
+pub fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
+}
+
 /// Whether the words are a header and whole instructions. If not, our rules say why, and a
 /// validator would only say it again.
 pub fn is_whole(words: &[u32]) -> bool {

@@ -6,6 +6,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Complaint;
+use super::edit::Edited;
 use crate::Listing;
 use crate::spirv::{Decoration, HEADER_WORDS, Id, Instruction, Module, Op};
 
@@ -21,13 +22,6 @@ pub struct Excision<'m> {
     emptied: HashSet<Id>,
     /// Decorations that are cut while their targets stay, and may now be missed.
     loose: Vec<Instruction<'m>>,
-}
-
-/// What is left of the module.
-pub struct Remainder {
-    pub words: Vec<u32>,
-    /// For each instruction, its index in the module. `None` for one of ours.
-    origins: Vec<Option<usize>>,
 }
 
 /// What a complaint about a remainder means.
@@ -78,9 +72,9 @@ impl<'m> Excision<'m> {
         self.remove(pending)
     }
 
-    pub fn remainder(&self) -> Remainder {
-        let mut remainder =
-            Remainder { words: self.module.words[..HEADER_WORDS].into(), origins: Vec::new() };
+    /// What is left of the module.
+    pub fn remainder(&self) -> Edited {
+        let mut remainder = Edited::new(self.module);
         let mut last = Op::Nop;
         for instruction in self.module.instructions.iter().filter(|it| !self.is_cut[it.index]) {
             let Instruction { index, op, words } = *instruction;
@@ -99,8 +93,8 @@ impl<'m> Excision<'m> {
     }
 
     /// `listing` is the whole module's.
-    pub fn judge(&mut self, complaint: &Complaint, remainder: &Remainder, listing: &Listing) -> Option<Next> {
-        let instruction = self.module.instructions[(*remainder.origins.get(complaint.instruction?)?)?];
+    pub fn judge(&mut self, complaint: &Complaint, remainder: &Edited, listing: &Listing) -> Option<Next> {
+        let instruction = self.module.instructions[remainder.origin(complaint.instruction?)?];
         let function = self.module.function_around(instruction.index);
         if let Some(function) = function.filter(|it| self.emptied.contains(it)) {
             // The fault was in its signature.
@@ -124,7 +118,7 @@ impl<'m> Excision<'m> {
         };
         let is_about_one = ["ecorat", "layout"].iter().any(|word| complaint.text.contains(word));
         !self.loose.is_empty()
-            && !is_decoration(at.op)
+            && !at.op.is_decoration()
             && (!is_in_function || is_about_one || self.loose.iter().any(changes_access))
     }
 
@@ -184,7 +178,7 @@ impl<'m> Excision<'m> {
                 continue;
             }
             require(!self.is_needed(instruction))?;
-            if is_decoration(instruction.op) && !instruction.word(0).is_some_and(|it| self.is_gone(it)) {
+            if instruction.op.is_decoration() && !instruction.word(0).is_some_and(|it| self.is_gone(it)) {
                 self.loose.push(instruction);
             }
             pending.extend(instruction.result().into_iter().flat_map(|id| self.with_users_of(id)));
@@ -217,22 +211,10 @@ impl<'m> Excision<'m> {
                 Op::TypeForwardPointer => !instruction.word(0).is_some_and(|it| self.is_gone(it)),
                 Op::Capability | Op::Extension | Op::MemoryModel | Op::EntryPoint => true,
                 Op::ExecutionMode | Op::ExecutionModeId | Op::GroupDecorate | Op::GroupMemberDecorate => true,
-                _ => !is_decoration(op) && self.module.function_around(index).is_none(),
+                _ => !op.is_decoration() && self.module.function_around(index).is_none(),
             },
         }
     }
-}
-
-impl Remainder {
-    fn push(&mut self, origin: Option<usize>, op: Op, words: &[u32]) {
-        self.origins.push(origin);
-        self.words.push((words.len() as u32 + 1) << 16 | op.0);
-        self.words.extend(words);
-    }
-}
-
-fn is_decoration(op: Op) -> bool {
-    op.name().starts_with("Decorate") || op.name().starts_with("MemberDecorate")
 }
 
 fn require(condition: bool) -> Option<()> {

@@ -1,46 +1,62 @@
-//! What a module uses that the built-in validator has never heard of.
+//! What a module declares that a validator has never heard of.
+//!
+//! A new instruction or enumerant comes with a new capability or extension. So only a declaration
+//! makes a module too new, and an unknown number without one is garbage.
 
-use crate::spirv::{BUILT_IN_VALIDATOR_EXTENSIONS, Capability, Instruction, Kind, Module, Op};
+use super::edit::Edited;
+use super::{Complaint, Validator, Version};
+use crate::spirv::{AddressingModel, Capability, MemoryModel, Module, Op, is_newer_extension};
 
-pub struct Novelty<'a> {
+#[derive(Debug, PartialEq)]
+pub struct Novelty {
     pub what: String,
-    pub instruction: Instruction<'a>,
+    pub instruction: Option<usize>,
 }
 
-/// With a novelty, the built-in validator's complaint proves nothing.
-pub fn novelty<'a>(module: &Module<'a>) -> Option<Novelty<'a>> {
-    let in_grammar = module
-        .instructions
-        .iter()
-        .find_map(|&instruction| Some(Novelty { what: novelty_in(instruction)?, instruction }));
-    // A Vulkan feature allows these since, with no capability to show for it.
-    let unsized_array = || module.unsized_uniform_buffers().next();
-    in_grammar.or_else(|| {
-        Some(Novelty {
-            what: "a uniform array without a size".into(),
-            instruction: unsized_array()?.declaration,
-        })
-    })
-}
-
-fn novelty_in(instruction: Instruction) -> Option<String> {
-    let is_known = |kind: Kind, value| kind.definition(value).is_some_and(|it| !it.is_newer_than_validator());
-    match instruction.op {
-        Op::Capability => {
-            let capability = Capability(instruction.word(0)?);
-            (!is_known(Kind::Capability, capability.0)).then(|| format!("the capability {capability}"))
-        }
-        Op::Extension => {
-            Some(instruction.text(0)).filter(|it| !BUILT_IN_VALIDATOR_EXTENSIONS.contains(&it.as_str()))
-        }
-        op if Kind::Op.definition(op.0).is_none() => Some(format!("the opcode {op}")),
-        op if !is_known(Kind::Op, op.0) => Some(format!("Op{op}")),
-        // A new enumerant comes with a capability or an extension, so a number that even our
-        // grammar lacks is, without those, plain wrong.
-        _ => instruction
-            .operands()
-            .flat_map(|operand| operand.kind.enumerants(operand.words[0]))
-            .find(|enumerant| enumerant.is_newer_than_validator())
-            .map(|enumerant| enumerant.name.into()),
+/// With a novelty, the validator's complaint proves nothing.
+pub(super) fn find<V: Validator>(
+    module: &Module,
+    complaint: &Complaint,
+    validator: &mut V,
+) -> Result<Option<Novelty>, V::Failure> {
+    let mut capabilities = module.instructions.iter().take_while(|it| it.op == Op::Capability);
+    if complaint.is_about_unknown_number()
+        && let Some(declaration) = capabilities.find(|it| Some(it.index) == complaint.instruction)
+        && let &[number] = declaration.words
+    {
+        let what = format!("the capability {}", Capability(number));
+        return Ok(Some(Novelty { what, instruction: complaint.instruction }));
     }
+    /// Each may cost a run of the validator. No real module declares more.
+    const MOST_ASKED: usize = 16;
+    let extensions = module.all(Op::Extension).filter(|it| is_newer_extension(&it.text(0)));
+    for declaration in extensions.take(MOST_ASKED) {
+        let is_built_in = validator.version() == Some(Version::BUILT_IN);
+        if is_built_in || validator.run(&declaring_only(module, declaration.words))?.has_unknown_extension {
+            return Ok(Some(Novelty { what: declaration.text(0), instruction: Some(declaration.index) }));
+        }
+    }
+    Ok(None)
+}
+
+/// An empty shader with this extension. A validator's warning about one is lost when an error follows it.
+fn declaring_only(module: &Module, extension: &[u32]) -> Vec<u32> {
+    let [void, signature, main, label, bound] = [1, 2, 3, 4, 5];
+    let mut shader = Edited::new(module);
+    shader.words[3..].copy_from_slice(&[bound, 0]);
+    for (op, words) in [
+        (Op::Capability, &[Capability::Shader.0][..]),
+        (Op::Extension, extension),
+        (Op::MemoryModel, &[AddressingModel::Logical.0, MemoryModel::GLSL450.0]),
+        (Op::EntryPoint, &[crate::spirv::ExecutionModel::Vertex.0, main, u32::from(b'm')]),
+        (Op::TypeVoid, &[void]),
+        (Op::TypeFunction, &[signature, void]),
+        (Op::Function, &[void, main, 0, signature]),
+        (Op::Label, &[label]),
+        (Op::Return, &[]),
+        (Op::FunctionEnd, &[]),
+    ] {
+        shader.push(None, op, words);
+    }
+    shader.words
 }

@@ -56,6 +56,7 @@ fn clear(run: &Path) -> io::Result<()> {
     let dumps = fs::read_dir(run.join(folder::SHADERS)).into_iter().flatten().flatten().map(|it| it.path());
     own.into_iter()
         .filter(|it| it.exists())
+        .chain((1..).map(|id| run.join(folder::device_file(id))).take_while(|it| it.exists()))
         .chain(dumps.filter(|it| folder::dumped_shader(it).is_some()))
         .try_for_each(fs::remove_file)
 }

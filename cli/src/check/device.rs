@@ -7,10 +7,13 @@ use spvguard_check::device::{ApiVersion, Property};
 use spvguard_check::validator::TARGET_ENVS;
 use spvguard_check::{Count, Device, Resource, StageKind};
 use spvguard_record::folder::{device_file, is_run_folder};
-use spvguard_record::settings::{Settings, Target};
+use spvguard_record::journal::DeviceSetup;
+use spvguard_record::settings::{Policy, Settings, Target};
 
 use crate::Result;
+use crate::inputs::{DeviceSource, Recorded};
 use crate::local::Local;
+use crate::outcome::{Format, tell};
 use crate::report::bundle;
 
 const DEFAULT_NAME: &str = "the default device";
@@ -21,7 +24,7 @@ const KINDS: [StageKind; 3] = [StageKind::COMPUTE, StageKind::TASK, StageKind::M
 
 #[derive(clap::Args)]
 #[command(
-    next_help_heading = "The device (by default Vulkan 1.3 with every feature, 1,024 invocations and 64 KiB)"
+    next_help_heading = "The device (by default what the input has recorded, or Vulkan 1.3 with every feature, 1,024 invocations and 64 KiB)"
 )]
 pub struct Choice {
     /// A name from `spvguard targets`, a Vulkan Profiles JSON, a run or its report, or local for this machine's GPU
@@ -54,8 +57,8 @@ fn bytes(word: &str) -> std::result::Result<u32, &'static str> {
 }
 
 impl Choice {
-    /// With a sentence that describes it. The validator's options and the targets go into `settings`.
-    pub fn resolve(&self, settings: &mut Settings) -> Result<(Device, String)> {
+    /// The validator's options and the targets go into `settings`.
+    pub fn resolve(&self, settings: &mut Settings, format: Format) -> Result<Devices<'_>> {
         let words = self.validator_arguments.iter().flat_map(|it| it.split_whitespace());
         settings.policy.validator_arguments.extend(words.map(String::from));
         settings
@@ -69,12 +72,18 @@ impl Choice {
             settings.policy.add_targets(found);
         }
 
-        let mut device = match self.device.as_deref().map(str::trim) {
-            None => default_device(),
-            Some(word) => named(word).map_err(|why| format!("--device {word}: {why}"))?,
-        };
+        let named = self
+            .device
+            .as_deref()
+            .map(str::trim)
+            .map(|word| named(word).map_err(|why| format!("--device {word}: {why}")));
+        Ok(Devices { choice: self, named: named.transpose()?, policy: settings.policy.clone(), format })
+    }
+
+    fn adjust(&self, device: &mut Device) {
+        let is_real = !device.extras.has_future_extensions;
         if let Some(name) = &self.target_env {
-            set_version(&mut device, &name.to_lowercase());
+            set_version(device, &name.to_lowercase());
         }
         for (resource, limit) in
             [(Resource::Invocations, self.max_invocations), (Resource::SharedMemory, self.max_shared)]
@@ -83,37 +92,81 @@ impl Choice {
             for (kind, limit) in
                 limit.into_iter().flat_map(|limit| KINDS.map(|kind| (kind, u64::from(limit))))
             {
-                let own = device
-                    .limit(resource.limit(kind))
-                    .filter(|_| kind != StageKind::COMPUTE && self.device.is_some());
+                let own =
+                    device.limit(resource.limit(kind)).filter(|_| kind != StageKind::COMPUTE && is_real);
                 device
                     .properties
                     .insert(resource.limit(kind), own.map_or(limit, |own| own.min(limit)).into());
             }
         }
-        let description = self.describe(&device);
-        Ok((device, description))
+    }
+}
+
+pub struct Devices<'a> {
+    choice: &'a Choice,
+    named: Option<Device>,
+    policy: Policy,
+    format: Format,
+}
+
+impl DeviceSource for Devices<'_> {
+    fn takes_recorded(&self) -> bool {
+        self.named.is_none()
     }
 
-    fn describe(&self, device: &Device) -> String {
-        let limits =
-            [(Resource::Invocations, "invocations"), (Resource::SharedMemory, "bytes of shared memory")];
-        let limits = limits.map(|(resource, unit)| match device.limit(resource.limit(StageKind::COMPUTE)) {
-            Some(limit) => format!("{} {unit}", Count(limit)),
-            None => format!("no stated limit on {unit}"),
-        });
-        let (features, advice) = if self.device.is_none() {
-            (" with every feature", "; --device names a real one")
-        } else {
-            ("", "")
+    fn choose(&self, recorded: Recorded) -> (DeviceSetup, String) {
+        let (mut device, features, advice) = match (&self.named, recorded) {
+            (Some(device), _) => (device.clone(), "", ""),
+            (None, Recorded::Wholly(device)) => {
+                (*device, " as the run enabled it", "; --device names another")
+            }
+            (None, Recorded::Partly(application)) => {
+                let mut device = default_device();
+                device.api_version =
+                    application.api_version.unwrap_or(DEFAULT_VERSION).min(ApiVersion::LATEST);
+                device.features.retain(|feature| !application.disabled.contains(feature));
+                (
+                    device,
+                    " with every feature that the archive does not record as off",
+                    "; --device names a real one",
+                )
+            }
+            (None, Recorded::Nothing) => {
+                (default_device(), " with every feature", "; --device names a real one")
+            }
         };
-        format!("{}: Vulkan {}{features}, {}{advice}", device.name(), device.api_version, limits.join(", "))
+        self.choice.adjust(&mut device);
+        let description = format!(
+            "{}: Vulkan {}{features}, {}{advice}",
+            device.name(),
+            device.api_version,
+            limits(&device)
+        );
+        (
+            DeviceSetup { profile: device.to_profile(), policy: self.policy.clone(), can_name: true },
+            description,
+        )
     }
+
+    fn announce(&self, description: &str) {
+        // A failure to write shows again with the results.
+        _ = tell(self.format, &format!("checking against {description}"));
+    }
+}
+
+fn limits(device: &Device) -> String {
+    let limits = [(Resource::Invocations, "invocations"), (Resource::SharedMemory, "bytes of shared memory")];
+    let limits = limits.map(|(resource, unit)| match device.limit(resource.limit(StageKind::COMPUTE)) {
+        Some(limit) => format!("{} {unit}", Count(limit)),
+        None => format!("no stated limit on {unit}"),
+    });
+    limits.join(", ")
 }
 
 fn default_device() -> Device {
     let mut device = Device { api_version: DEFAULT_VERSION, ..Device::boundless() };
     device.support_every_capability();
+    device.extras.has_future_extensions = true;
     device.extras.offers_format_feature_flags2 = Some(true);
     device.properties.insert(Property::deviceName, DEFAULT_NAME.into());
     for (resource, limit) in DEFAULT_LIMITS {

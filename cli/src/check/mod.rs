@@ -1,32 +1,31 @@
 //! `spvguard check`.
 
-mod baseline;
 mod destination;
 mod device;
-mod junit;
-mod sarif;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use spvguard_check::Severity;
 use spvguard_record::checker::Batch;
-use spvguard_record::folder::{self, Entry, Summary};
-use spvguard_record::journal::{DeviceSetup, Program};
+use spvguard_record::folder;
+use spvguard_record::journal::Program;
 use spvguard_record::log::{self, LogSettings};
+use spvguard_record::settings::{FILE_NAME, Settings};
 
-use crate::inputs::{Feed, Note, Selection};
+use crate::inputs::{Feed, Selection};
+use crate::outcome::{Format, GateArguments, Note, Outcome, tell};
 use crate::{FAILED, FOUND_ERRORS, Result, at, say};
-use baseline::Baseline;
 use destination::Destination;
 
 /// What a run folder of ours calls its program.
-const PROGRAM: &str = "spvguard check";
+pub const PROGRAM: &str = "spvguard check";
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits with 0 for no error, 1 for errors, and 2 if some input could not be checked.
-SPVGUARD_IGNORE, SPVGUARD_DUMP, SPVGUARD_CACHE_DIR and the other variables apply as in a game.")]
+#[command(
+    after_help = "Exits with 0 for no error, 1 for errors, and 2 if some input could not be read or judged.
+SPVGUARD_IGNORE, SPVGUARD_DUMP, SPVGUARD_CACHE_DIR and the other variables apply as in a game."
+)]
 pub struct Arguments {
     /// .spv files, folders, Fossilize archives, Hookshot caches, run folders, reports, any file with SPIR-V inside, or - for stdin
     #[arg(required = true, value_name = "INPUT")]
@@ -36,75 +35,25 @@ pub struct Arguments {
     out: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
-    /// An earlier check's `--format json` output or run folder; only errors that are not in it fail
-    #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    gate: GateArguments,
     #[command(flatten)]
     device: device::Choice,
     #[command(flatten)]
     selection: Selection,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    /// The lines of findings.jsonl
-    Json,
-    /// SARIF 2.1.0
-    Sarif,
-    /// JUnit XML, with a test for each file
-    Junit,
-}
-
-/// All that a check has to tell.
-struct Outcome {
-    summary: Summary,
-    findings: Vec<Found>,
-    notes: Vec<Note>,
-    files: Vec<String>,
-    has_baseline: bool,
-}
-
-struct Found {
-    entry: Entry,
-    /// It is in the baseline.
-    is_known: bool,
-}
-
-impl Found {
-    fn fails(&self) -> bool {
-        self.entry.severity == Severity::Error && !self.is_known
-    }
-}
-
-impl Outcome {
-    fn is_whole(&self) -> bool {
-        self.summary.is_whole() && self.notes.iter().all(|note| !note.is_failure)
-    }
-}
-
 pub fn check(arguments: &Arguments) -> Result<ExitCode> {
-    let mut settings = crate::settings();
-    let (device, description) = arguments.device.resolve(&mut settings)?;
-    let baseline =
-        arguments.baseline.as_ref().map(|path| Baseline::read(path).map_err(at(path))).transpose()?;
+    let mut settings = settings();
+    let devices = arguments.device.resolve(&mut settings, arguments.format)?;
+    let gate = arguments.gate.read(&settings.tools)?;
     let destination = Destination::prepare(arguments.out.as_deref(), &arguments.inputs)?;
     let folder = destination.path();
     log::direct(&LogSettings::silent(), Some(&folder.join(folder::LOG)))?;
-    let is_text = arguments.format == Format::Text;
-    let tell = |line: &str| {
-        if !is_text {
-            say(line);
-        }
-        crate::show(&if is_text { format!("{}\n", spvguard_record::Printable(line)) } else { String::new() })
-    };
-    tell(&format!("checking against {description}"))?;
 
     let program = Program { name: PROGRAM.into(), ..folder::new_run(folder).0 };
-    let setup = DeviceSetup { profile: device.to_profile(), policy: settings.policy.clone(), can_name: true };
-    let batch = Batch::start(folder, program, setup, &settings.tools, tempfile::tempfile_in(folder)?)?;
-    let mut feed = Feed::new(batch, &arguments.selection, &settings.tools, folder);
+    let batch = Batch::start(folder, program, &settings.tools, tempfile::tempfile_in(folder)?)?;
+    let mut feed = Feed::new(batch, &arguments.selection, &settings.tools, &devices, folder);
     feed.files = (arguments.format == Format::Junit).then(Vec::new);
     feed.read_all(&arguments.inputs);
     let Feed { batch, mut notes, files, .. } = feed;
@@ -115,19 +64,28 @@ pub fn check(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.out.is_none() {
         entries.iter_mut().for_each(|entry| entry.file = None);
     }
-    let has_baseline = baseline.is_some();
-    let findings = baseline.unwrap_or_default().mark(entries);
-    let outcome = Outcome { summary, findings, notes, files: files.unwrap_or_default(), has_baseline };
-    crate::show(&match arguments.format {
-        Format::Text => text::findings(&outcome),
-        Format::Json => outcome.findings.iter().map(|it| folder::json_line(&it.entry)).collect(),
-        Format::Sarif => sarif::log(&outcome),
-        Format::Junit => junit::report(&outcome)?,
-    })?;
-    text::closing(&outcome, arguments.out.as_ref().map(|_| folder)).iter().try_for_each(|line| tell(line))?;
-    Ok(ExitCode::from(match outcome.findings.iter().any(Found::fails) {
-        _ if !outcome.is_whole() => FAILED,
-        true => FOUND_ERRORS,
-        false => 0,
+    let input = arguments.inputs[0].display().to_string();
+    let outcome = Outcome { notes, files: files.unwrap_or_default(), ..gate.apply(summary, entries, input) };
+    crate::show(&outcome.render(arguments.format)?.unwrap_or_else(|| text::findings(&outcome)))?;
+    let closing = text::closing(&outcome, arguments.out.as_ref().map(|_| folder));
+    closing.iter().try_for_each(|line| tell(arguments.format, line))?;
+    Ok(ExitCode::from(match () {
+        () if !outcome.is_whole() => FAILED,
+        () if outcome.has_fault() => FOUND_ERRORS,
+        () if outcome.fails_for_unchecked() => FAILED,
+        () => 0,
     }))
+}
+
+/// A checkout in CI must not be able to turn its own check off, or to name a program to run.
+fn settings() -> Settings {
+    let settings = Settings::read_without_working_folder();
+    settings.complaints.iter().for_each(say);
+    let here = Path::new(FILE_NAME).canonicalize().ok();
+    if here.is_some() && here != settings.file.as_ref().and_then(|it| it.canonicalize().ok()) {
+        say(format!(
+            "{FILE_NAME} in the working folder is passed over; VK_LAYER_SETTINGS_PATH names a file to read"
+        ));
+    }
+    settings
 }

@@ -6,11 +6,14 @@ use spvguard_check::{Count, Severity};
 use spvguard_record::counted;
 use spvguard_record::folder::{Summary, grouped, render};
 
-use super::Outcome;
-use crate::inputs::Note;
+use crate::outcome::{Note, NoteKind, Outcome};
 
 pub fn findings(outcome: &Outcome) -> String {
-    let new = outcome.findings.iter().filter(|it| !it.is_known).map(|it| &it.entry);
+    let new = outcome
+        .findings
+        .iter()
+        .filter(|it| !it.is_known || it.entry.severity == Severity::Unchecked)
+        .map(|it| &it.entry);
     grouped(new).iter().map(|group| format!("\n{}\n", render::group(group))).collect::<String>() + "\n"
 }
 
@@ -19,20 +22,20 @@ pub fn shortfall(summary: &Summary, notes: &[Note]) -> Option<Note> {
     let text = match summary.incomplete {
         true => "the run folder could not be written, so findings may be missing",
         false if !summary.is_whole() => "some shaders could not be read back or validated",
-        false if summary.modules == 0 && notes.iter().all(|it| !it.is_failure) => "the input has no shader",
+        false if summary.modules == 0 && notes.iter().all(|it| it.kind != NoteKind::Failure) => {
+            "the input has no shader"
+        }
         false => return None,
     };
-    Some(Note { file: super::PROGRAM.into(), text: text.into(), is_failure: true })
+    Some(Note { file: super::PROGRAM.into(), text: text.into(), kind: NoteKind::Failure })
 }
 
 pub fn closing(outcome: &Outcome, kept_in: Option<&Path>) -> Vec<String> {
     let Outcome { summary, findings, .. } = outcome;
-    let count =
-        |severity| findings.iter().filter(|it| it.entry.severity == severity && !it.is_known).count() as u64;
     let new = if outcome.has_baseline { "new " } else { "" };
     let [errors, warnings] =
-        [Severity::Error, Severity::Warning].map(|it| counted(count(it), &format!("{new}{it}")));
-    let mut lines = summary.details();
+        [Severity::Error, Severity::Warning].map(|it| counted(outcome.count(it), &format!("{new}{it}")));
+    let mut lines: Vec<_> = summary.validator_line().into_iter().chain(summary.details()).collect();
     lines.push(format!("{}: {errors}, {warnings}", summary.totals().replace(", 0 stages", "")));
     if outcome.has_baseline {
         lines.push(format!(
@@ -47,6 +50,10 @@ pub fn closing(outcome: &Outcome, kept_in: Option<&Path>) -> Vec<String> {
         }
         None => {}
     }
-    lines.extend((!outcome.is_whole()).then(|| "not all of the input could be checked; see above".into()));
+    if !outcome.is_whole() {
+        lines.push("not all of the input could be checked; see above".into());
+    } else if outcome.fails_for_unchecked() && !outcome.has_fault() {
+        lines.push(crate::NOT_ALL_JUDGED.into());
+    }
     lines
 }

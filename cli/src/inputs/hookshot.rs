@@ -76,7 +76,14 @@ pub fn read(feed: &mut Feed, input: &Input, mut file: File) -> io::Result<Outcom
         let fits = |length: &u64| length.saturating_add(HEAD_SIZE) <= size - position;
         let (Some(key), Some(length)) = (number_at::<8>(&head, 0), number_at::<8>(&head, 8).filter(fits))
         else {
-            feed.note(input, format!("it is cut off at byte {position}, and was checked up to there"));
+            match number_at::<8>(&head, 8) {
+                Some(length) if length > LARGEST_RECORD => {
+                    feed.fail(input, format!("it is damaged at byte {position}, and was checked up to there"))
+                }
+                _ => {
+                    feed.note(input, format!("it is cut off at byte {position}, and was checked up to there"))
+                }
+            }
             break;
         };
         let start = position + HEAD_SIZE;

@@ -1,5 +1,6 @@
 //! Finds the shaders in files, which are told apart by their content, and feeds them to the checker.
 
+mod devices;
 mod fossilize;
 mod hookshot;
 mod modules;
@@ -16,24 +17,19 @@ use spvguard_check::MAX_CODE_SIZE;
 use spvguard_record::checker::Batch;
 use spvguard_record::counted;
 use spvguard_record::folder::{self, Origin};
+use spvguard_record::journal::{DeviceId, DeviceSetup};
 use spvguard_record::settings::Tools;
 use tempfile::TempPath;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
+use crate::outcome::{Note, NoteKind};
 use crate::report::bundle;
+pub use devices::{Application, DeviceSource, Recorded};
 pub use hookshot::Selection;
 
 const STANDARD_INPUT: &str = "-";
 const MOST_NOTES: usize = 200;
-
-/// Something that a user should know of an input.
-pub struct Note {
-    pub file: String,
-    pub text: String,
-    /// Shaders may have gone unchecked, so the run does not pass.
-    pub is_failure: bool,
-}
 
 #[derive(Clone)]
 struct Input {
@@ -61,6 +57,11 @@ pub struct Feed<'a> {
     pub files: Option<Vec<String>>,
     selection: &'a Selection,
     tools: &'a Tools,
+    device_source: &'a dyn DeviceSource,
+    /// In the order of their ids, from 1.
+    devices: Vec<DeviceSetup>,
+    /// For input that says nothing of its device.
+    plain_device: Option<DeviceId>,
     /// The run folder that is being written, which is no input.
     output: PathBuf,
     progress: ProgressBar,
@@ -70,10 +71,29 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn new(batch: Batch, selection: &'a Selection, tools: &'a Tools, output: &Path) -> Self {
-        let (notes, files, archives, copies) = Default::default();
+    pub fn new(
+        batch: Batch,
+        selection: &'a Selection,
+        tools: &'a Tools,
+        device_source: &'a dyn DeviceSource,
+        output: &Path,
+    ) -> Self {
+        let (notes, files, archives, copies, devices, plain_device) = Default::default();
         let (output, progress) = (output.canonicalize().unwrap_or_default(), ProgressBar::hidden());
-        Self { batch, notes, files, selection, tools, output, progress, archives, copies }
+        Self {
+            batch,
+            notes,
+            files,
+            selection,
+            tools,
+            device_source,
+            devices,
+            plain_device,
+            output,
+            progress,
+            archives,
+            copies,
+        }
     }
 
     pub fn read_all(&mut self, paths: &[PathBuf]) {
@@ -169,7 +189,10 @@ impl<'a> Feed<'a> {
         let mut file = File::open(&input.path)?;
         let (head, size, before) =
             (read_at(&mut file, 0, 4096)?, file.metadata()?.len(), self.progress.position());
-        if head.starts_with(fossilize::MAGIC) {
+        if size == 0 && input.has_extension("foz") && !input.is_named {
+            self.note(input, "it is empty, as when a game ends before Fossilize has written to it");
+            return Ok(Ok(()));
+        } else if head.starts_with(fossilize::MAGIC) {
             self.archives.push(input.clone());
             return Ok(self.listed(input, Ok(())));
         }
@@ -193,7 +216,8 @@ impl<'a> Feed<'a> {
 
     fn add_whole(&mut self, file: &mut File, offset: u64, size: u64, origin: Origin) -> io::Result<()> {
         if size > MAX_CODE_SIZE {
-            let hash = self.batch.add_oversized(size);
+            let device = self.device(Recorded::Nothing);
+            let hash = self.batch.add_oversized(device, size);
             self.batch.add_origin(hash, origin);
         } else {
             self.add_module(read_at(file, offset, size)?, origin);
@@ -202,7 +226,8 @@ impl<'a> Feed<'a> {
     }
 
     fn add_module(&mut self, code: Vec<u8>, origin: Origin) {
-        let hash = self.batch.add_module(code, Vec::new());
+        let device = self.device(Recorded::Nothing);
+        let hash = self.batch.add_module(device, code, Vec::new());
         self.batch.add_origin(hash, origin);
     }
 
@@ -212,16 +237,20 @@ impl<'a> Feed<'a> {
     }
 
     fn note(&mut self, input: &Input, text: impl Display) {
-        self.add_note(Note { file: input.name.clone(), text: text.to_string(), is_failure: false });
+        self.add_note(Note { file: input.name.clone(), text: text.to_string(), kind: NoteKind::Remark });
+    }
+
+    fn leave_unchecked(&mut self, input: &Input, why: impl Display) {
+        self.add_note(Note { file: input.name.clone(), text: why.to_string(), kind: NoteKind::Unchecked });
     }
 
     fn fail(&mut self, input: &Input, why: impl Display) {
-        self.add_note(Note { file: input.name.clone(), text: why.to_string(), is_failure: true });
+        self.add_note(Note { file: input.name.clone(), text: why.to_string(), kind: NoteKind::Failure });
     }
 
     fn add_note(&mut self, note: Note) {
         if self.notes.len() > MOST_NOTES {
-            return self.notes[MOST_NOTES].is_failure |= note.is_failure;
+            return self.notes[MOST_NOTES].kind = note.kind.max(self.notes[MOST_NOTES].kind);
         }
         let is_last = self.notes.len() == MOST_NOTES;
         let note =
@@ -233,12 +262,6 @@ impl<'a> Feed<'a> {
 
 /// For an input that could be read: whether it had a shader, or else what it is.
 type Outcome = std::result::Result<(), String>;
-
-impl Display for Note {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}: {}", self.file, self.text)
-    }
-}
 
 fn walk(path: &Path) -> walkdir::IntoIter {
     WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter()

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use spvguard_record::counted;
-use spvguard_record::folder::{self, StageLine};
+use spvguard_record::folder::{self, StageLine, is_device_file};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
@@ -53,10 +53,18 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<()> {
     Ok(zip.finish().map(drop)?)
 }
 
+pub fn is_zip(path: &Path) -> bool {
+    let mut head = [0; 4];
+    // A pipe could be read only once.
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+        && head == *b"PK\x03\x04"
+}
+
 /// `None` for a file that is no report. Only a run folder's own names are unpacked.
 pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
-    let (mut head, mut file) = ([0; 4], File::open(path)?);
-    if file.read_exact(&mut head).is_err() || head != *b"PK\x03\x04" {
+    let file = File::open(path)?;
+    if !is_zip(path) {
         return Ok(None);
     }
     let mut zip =
@@ -97,9 +105,4 @@ fn is_own_name(name: &str) -> bool {
         }
         None => [folder::SUMMARY, folder::FINDINGS, folder::STAGES].contains(&name) || is_device_file(name),
     }
-}
-
-fn is_device_file(name: &str) -> bool {
-    let number = name.trim_start_matches("device-").trim_end_matches(".json").parse().unwrap_or(1);
-    name == folder::device_file(number)
 }

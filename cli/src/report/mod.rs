@@ -11,17 +11,21 @@ use std::path::{Path, PathBuf};
 
 use spvguard_record::Printable;
 use spvguard_record::folder::{grouped, render};
+use spvguard_record::settings::Settings;
 
+use crate::outcome::{Format, Gate, Note, NoteKind, Outcome};
 use crate::runs::{self, Run};
-use crate::{Result, at, files};
-use contents::Contents;
-pub use contents::WITHOUT_SHADERS;
+use crate::{Result, at, files, say};
+pub use contents::{Contents, WITHOUT_SHADERS};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("file").multiple(true)))]
 pub struct Arguments {
     /// A run folder, a report's zip file, or a folder of runs for its latest [default: SPVGUARD_DUMP_DIR]
     run: Option<PathBuf>,
+    /// How the findings are printed, as for check
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
     /// Write one page that needs no network
     #[arg(long, value_name = "FILE", group = "file")]
     html: Option<PathBuf>,
@@ -34,7 +38,10 @@ pub struct Arguments {
 }
 
 pub fn report(arguments: &Arguments) -> Result<()> {
-    let settings = crate::settings();
+    // A settings file in the working folder may say where runs are, and not what program to run.
+    let settings =
+        Settings { tools: Settings::read_without_working_folder().tools, ..Settings::read(Vec::new()) };
+    settings.complaints.iter().for_each(say);
     if arguments.run.is_none() && !settings.dump_dir.exists() {
         return Err(
             at(&settings.dump_dir)("there is no run yet; play with `spvguard run -- PROGRAM` first").into()
@@ -44,27 +51,52 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     let summary = runs::finish(run.folder(), &settings.tools).map_err(at(&run.name))?;
     let contents = Contents::read(run.folder(), summary).map_err(at(&run.name))?;
     let makes_files = arguments.html.is_some() || arguments.zip.is_some();
-    let groups = if makes_files { Vec::new() } else { grouped(&contents.findings) };
-    let leads: String = groups.iter().map(|group| format!("\n{}\n", render::full(group[0]))).collect();
-    let gap = if leads.is_empty() { "" } else { "\n" };
-    crate::show(&format!(
-        "{}\n{leads}{gap}{}\n",
-        Printable(run.name.display()),
-        contents.summary.text(usize::MAX)
-    ))?;
+    let printed =
+        (arguments.format != Format::Text).then(|| outcome(&run, &contents).render(arguments.format));
+    let printed = printed.transpose()?.flatten();
+    crate::show(&printed.unwrap_or_else(|| text(&run, &contents, !makes_files)))?;
     if !makes_files {
         return Ok(());
     }
 
     let contents = contents.into_shareable(!arguments.no_shaders)?;
     let page = page::render(&contents)?;
+    let wrote = |path: &Path| crate::outcome::tell(arguments.format, &format!("wrote {}", path.display()));
     if let Some(path) = &arguments.html {
         write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
+        wrote(path)?;
     }
     if let Some(path) = &arguments.zip {
         write(path, |file| bundle::pack(&contents, &page, file))?;
+        wrote(path)?;
     }
     Ok(())
+}
+
+fn text(run: &Run, contents: &Contents, with_findings: bool) -> String {
+    let groups = if with_findings { grouped(&contents.findings) } else { Vec::new() };
+    let leads: String = groups.iter().map(|group| format!("\n{}\n", render::full(group[0]))).collect();
+    let gap = if leads.is_empty() { "" } else { "\n" };
+    format!("{}\n{leads}{gap}{}\n", Printable(run.name.display()), contents.summary.text(usize::MAX))
+}
+
+fn outcome(run: &Run, Contents { summary, findings, .. }: &Contents) -> Outcome {
+    // Code scanning matches paths from the top of a checkout.
+    let relative = std::env::current_dir().ok().and_then(|here| run.name.strip_prefix(here).ok());
+    let name = relative.filter(|it| !it.as_os_str().is_empty()).unwrap_or(&run.name).display().to_string();
+    let failure = (!summary.is_whole())
+        .then(|| "the run is unfinished, or not all of it was recorded and validated".into());
+    let notes = summary
+        .notes
+        .iter()
+        .map(|it| (it.clone(), NoteKind::Remark))
+        .chain(failure.map(|it| (it, NoteKind::Failure)));
+    Outcome {
+        notes: notes.map(|(text, kind)| Note { file: name.clone(), text, kind }).collect(),
+        // So that a run without findings is one test that passes.
+        files: Vec::from_iter(findings.is_empty().then(|| name.clone())),
+        ..Gate::default().apply(summary.clone(), findings.clone(), name)
+    }
 }
 
 /// A failure leaves an earlier file as it was, and the file may be the one that is being read.
@@ -75,5 +107,5 @@ fn write(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> 
     } else {
         files::replace(path, false, fill)?;
     }
-    crate::show(&format!("wrote {}\n", Printable(path.display())))
+    Ok(())
 }

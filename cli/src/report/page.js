@@ -130,6 +130,7 @@ function showHead() {
 
   const facts = [
     ...devices.map(it => ["GPU", `${it.name}, Vulkan ${it.api_version}`]),
+    ...summary.validator ? [["Validator", summary.validator.split(" (")[0]]] : [],
     ["Groups", number(groups.length)],
     ["Modules", number(summary.modules)],
     ["Unchecked", number(summary.unchecked)],

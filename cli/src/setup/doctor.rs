@@ -3,6 +3,8 @@
 use std::{env, fs};
 
 use spvguard_check::spirv::{AddressingModel, Capability, MAGIC, MemoryModel, Op};
+use spvguard_check::validator::Version;
+use spvguard_record::checker::{Selection, select_validator};
 use spvguard_record::folder::{self, describe};
 use spvguard_record::settings::Settings;
 use spvguard_record::{LAYER_NAME, Printable, os};
@@ -16,6 +18,7 @@ const SWITCHES: [(&str, &str); 2] = [("VK_INSTANCE_LAYERS", LAYER_NAME), ("SPVGU
 
 pub fn doctor() -> Result<()> {
     let settings = Settings::read(Vec::new());
+    describe_validator(&settings)?;
     let local = Local::open()?;
     let device = local.device();
     passed(&format!("the loader finds {}, Vulkan {}", device.name(), device.api_version))?;
@@ -39,23 +42,39 @@ fn passed(what: &str) -> Result<()> {
     crate::show(&format!("ok: {}\n", Printable(what)))
 }
 
-fn why_unseen() -> String {
+/// An installation that the loader should see says more than an archive that was only unpacked.
+fn installation() -> Option<Layout> {
     let layouts = Layout::of_this_program().into_iter().chain(Layout::of_user());
-    // An installation that the loader should see says more than an archive that was only unpacked.
-    let layout = layouts.filter(|it| it.path(Part::Manifest).exists()).min_by_key(|it| it.hint().is_some());
-    let blocker =
-        ["VK_LAYER_PATH", "VK_LOADER_LAYERS_DISABLE"].into_iter().find(|it| env::var_os(it).is_some());
-    match (layout, blocker) {
-        (None, _) => "Run `spvguard install`.".into(),
-        (Some(layout), Some(variable)) => {
-            format!("It is in {}, and {variable} hides it.", layout.manifests().display())
-        }
-        (Some(layout), None) => {
-            let otherwise = "A program that runs as administrator gets none of a user's layers. Otherwise run `spvguard install`.";
-            let hint = layout.hint().unwrap_or(otherwise.into());
-            format!("It is in {}. {hint}", layout.manifests().display())
+    layouts.filter(|it| it.path(Part::Manifest).exists()).min_by_key(|it| it.hint().is_some())
+}
+
+fn why_unseen() -> String {
+    const OTHERWISE: &str = "A program that runs as administrator gets none of a user's layers. Otherwise run `spvguard install`.";
+    let Some(layout) = installation() else { return "Run `spvguard install`.".into() };
+    let folder = layout.manifests();
+    match (&layout.obstacles()[..], layout.hint()) {
+        ([], hint) => format!("It is in {}. {}", folder.display(), hint.as_deref().unwrap_or(OTHERWISE)),
+        (obstacles, hint) => {
+            let hint = hint.map(|it| format!(" {it}")).unwrap_or_default();
+            format!("It is in {}, and {}{hint}", folder.display(), obstacles.join(" Also, "))
         }
     }
+}
+
+fn describe_validator(settings: &Settings) -> Result<()> {
+    let Selection { validator, passed_over } = select_validator(&settings.tools.validator);
+    passed(&format!("the validator is {validator}"))?;
+    let how = match settings.tools.validator.named {
+        Some(_) => "SPVGUARD_VALIDATOR names this one. Without it, the newest at hand is used",
+        None => {
+            "For a newer one, install the Vulkan SDK and set VULKAN_SDK, or put a newer spirv-val on PATH \
+             (conda-forge's spirv-tools has one), or name a SPIRV-Tools shared library in SPVGUARD_VALIDATOR"
+        }
+    };
+    let is_oldest = validator.abilities.version <= Some(Version::BUILT_IN);
+    let lack = if is_oldest { "It misses faults that a current release finds. " } else { "" };
+    let notes = passed_over.into_iter().chain([format!("{lack}{how}.")]);
+    crate::show(&notes.map(|it| format!("    {}\n", Printable(it))).collect::<String>())
 }
 
 fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
@@ -85,7 +104,7 @@ fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
             None if switch == SWITCHES[1] && env::var_os("DISABLE_SPVGUARD").is_some() => {
                 "DISABLE_SPVGUARD keeps the layer off".into()
             }
-            None => "the loader does not turn the layer on. Run `spvguard install`.".into(),
+            None => format!("the loader does not turn the layer on. {}", why_unseen()),
         }
         .into());
     };

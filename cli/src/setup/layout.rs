@@ -7,6 +7,7 @@ use std::{env, fs, path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use spvguard_record::checker::CARRIED_FOLDER;
 use spvguard_record::os::{self, LayerKind};
 use spvguard_record::settings::user_folder;
 
@@ -23,6 +24,9 @@ const SWITCH: &str = include_str!("../../../manifest/VkLayer_spvguard_auto.json"
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Program,
+    /// The SPIRV-Tools of our package, and its optimizer.
+    Validator,
+    Optimizer,
     Library,
     Library32,
     Manifest,
@@ -33,16 +37,28 @@ pub enum Part {
 
 impl Part {
     pub fn carried() -> impl Iterator<Item = Self> {
-        let all =
-            [Self::Program, Self::Library, Self::Library32, Self::Manifest, Self::Manifest32, Self::Switch];
-        all.into_iter()
-            .filter(|it| !matches!(it, Self::Library32 | Self::Manifest32) || !LIBRARY_32.is_empty())
+        use Part::*;
+        let all = [Program, Validator, Optimizer, Library, Library32, Manifest, Manifest32, Switch];
+        all.into_iter().filter(|part| match part {
+            Validator | Optimizer => part.source().is_some_and(|it| it.is_file()),
+            Library32 | Manifest32 => !LIBRARY_32.is_empty(),
+            _ => true,
+        })
+    }
+
+    /// The file that it is copied from, for a part that is not inside this program.
+    pub fn source(self) -> Option<PathBuf> {
+        match self {
+            Self::Program => env::current_exe().ok(),
+            Self::Validator | Self::Optimizer => Some(Layout::of_this_program()?.path(self)),
+            _ => None,
+        }
     }
 
     /// Of a manifest.
     pub fn layer_kind(self) -> Option<LayerKind> {
         match self {
-            Self::Program | Self::Library | Self::Library32 => None,
+            Self::Program | Self::Validator | Self::Optimizer | Self::Library | Self::Library32 => None,
             Self::Manifest | Self::Manifest32 => Some(LayerKind::Explicit),
             Self::Switch => Some(LayerKind::Implicit),
         }
@@ -79,6 +95,12 @@ impl Layout {
         let library = format!("{DLL_PREFIX}VkLayer_spvguard{DLL_SUFFIX}");
         match part {
             Part::Program => self.prefix.join("bin").join(format!("spvguard{EXE_SUFFIX}")),
+            Part::Validator => {
+                self.prefix.join(CARRIED_FOLDER).join(format!("{DLL_PREFIX}SPIRV-Tools{DLL_SUFFIX}"))
+            }
+            Part::Optimizer => {
+                self.prefix.join(CARRIED_FOLDER).join(format!("{DLL_PREFIX}SPIRV-Tools-opt{DLL_SUFFIX}"))
+            }
             Part::Library => self.prefix.join("lib").join(library),
             Part::Library32 => self.prefix.join("lib").join("i386-linux-gnu").join(library),
             Part::Manifest => self.manifests().join("VkLayer_spvguard.json"),
@@ -92,7 +114,10 @@ impl Layout {
     /// Replaces the file and leaves the old one to whoever is running it.
     pub fn write(&self, part: Part) -> Result<()> {
         let content = match part {
-            Part::Program => fs::read(env::current_exe()?)?,
+            Part::Program | Part::Validator | Part::Optimizer => {
+                let source = part.source().ok_or("this program's files are gone")?;
+                fs::read(&source).map_err(at(&source))?
+            }
             Part::Library => LIBRARY.into(),
             Part::Library32 => LIBRARY_32.into(),
             Part::Manifest => manifest(&self.path(Part::Library), usize::BITS)?,
@@ -108,6 +133,30 @@ impl Layout {
             Part::carried().filter_map(|it| Some((it.layer_kind()?, self.path(it)))).collect();
         let commands = os::commands_to_register(&self.share, &manifests).join(" && ");
         (!commands.is_empty()).then(|| format!("The loader does not look there until you: {commands}"))
+    }
+
+    /// What keeps the loader from this layout although it is registered, each with its remedy.
+    pub fn obstacles(&self) -> Vec<String> {
+        let switch = self.path(Part::Switch);
+        let hidden = [("VK_LAYER_PATH", self.path(Part::Manifest)), ("VK_IMPLICIT_LAYER_PATH", switch)];
+        let hidden = hidden.into_iter().filter_map(|(variable, manifest)| {
+            let (folder, listed) = (manifest.parent()?, env::var_os(variable)?);
+            let is_listed = env::split_paths(&listed).any(|it| it == folder || it == manifest);
+            let replacement = variable.replace("VK_", "VK_ADD_");
+            (!is_listed).then(|| format!(
+                "{variable} hides it, so that SPVGUARD=1 does nothing: add {} to that variable, or use {replacement} in its place.",
+                folder.display()
+            ))
+        });
+        let filter = env::var_os("VK_LOADER_LAYERS_DISABLE")
+            .map(|_| "VK_LOADER_LAYERS_DISABLE may turn it off.".into());
+        // The loader reads the registry in the system's code page, and then takes the path for UTF-8.
+        let spelling = (cfg!(windows) && !self.share.as_os_str().is_ascii()).then(|| {
+            "its path has letters outside ASCII, as under such a user name, so the loader may not find it: install with \
+             --prefix C:\\spvguard, or use `spvguard run`."
+                .into()
+        });
+        hidden.chain(filter).chain(spelling).collect()
     }
 }
 

@@ -7,6 +7,7 @@ mod receipt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use spvguard_record::checker::CARRIED_FOLDER;
 use spvguard_record::settings::user_folder;
 use spvguard_record::{LAYER_NAME, Printable, ShaderHash, os};
 
@@ -21,7 +22,7 @@ pub fn install(prefix: Option<PathBuf>) -> Result<String> {
     let mut lines = Vec::new();
     let outcome = Part::carried().try_for_each(|part| {
         let path = layout.path(part);
-        if part == Part::Program && is_this_program(&path) {
+        if part.source().is_some_and(|source| is_same_file(&source, &path)) {
             return Ok(());
         }
         receipt.add(part, &path);
@@ -36,6 +37,7 @@ pub fn install(prefix: Option<PathBuf>) -> Result<String> {
 
     lines.push(String::new());
     lines.extend(layout.hint());
+    lines.extend(layout.obstacles().iter().map(|it| format!("The layer is installed, but {it}")));
     lines.push(format!("SPVGUARD=1 turns the layer on, and so does VK_INSTANCE_LAYERS={LAYER_NAME}."));
     let program = layout.path(Part::Program);
     let is_on_path =
@@ -67,20 +69,25 @@ pub fn private_copy() -> Result<Layout> {
     let name = format!("layer-{}", ShaderHash::of(program.as_os_str().as_encoded_bytes()));
     let layout = Layout::below(&cache.join(name))?;
     let (metadata, stamp_file) = (program.metadata()?, layout.prefix.join("stamp"));
-    let stamp = format!("{} {:?} {}", metadata.len(), metadata.modified()?, layout.prefix.display());
+    let validator =
+        Part::Validator.source().and_then(|it| it.metadata().ok()).map(|it| (it.len(), it.modified().ok()));
+    let stamp =
+        format!("{} {:?} {validator:?} {}", metadata.len(), metadata.modified()?, layout.prefix.display());
     let parts = || Part::carried().filter(|it| *it != Part::Switch);
     if fs::read_to_string(&stamp_file).is_ok_and(|it| it == stamp)
         && parts().all(|it| layout.path(it).exists())
     {
         return Ok(layout);
     }
+    // The program at this path may have come without a validator this time.
+    _ = fs::remove_dir_all(layout.prefix.join(CARRIED_FOLDER));
     parts().try_for_each(|part| layout.write(part))?;
     fs::write(&stamp_file, stamp).map_err(at(&stamp_file))?;
     Ok(layout)
 }
 
-fn is_this_program(path: &Path) -> bool {
-    env::current_exe().and_then(|own| Ok(own.canonicalize()? == path.canonicalize()?)).unwrap_or(false)
+fn is_same_file(first: &Path, second: &Path) -> bool {
+    first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
 }
 
 fn printable(lines: &[String]) -> String {

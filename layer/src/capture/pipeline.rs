@@ -4,11 +4,11 @@ use std::ffi::c_void;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset, Handle, PipelineCreateFlags2KHR as Flags2};
 use spvguard_check::{Route, Supply, values};
-use spvguard_record::journal::{Item, Pipeline};
+use spvguard_record::journal::{Item, Pipeline, PipelineStage, ShaderGroup};
 
-use super::Capture;
 use super::stage::opaque;
-use super::state::state;
+use super::state::{self, has_vertex_stage};
+use super::{Capture, OnFailure};
 use crate::raw;
 
 /// `VkPipelineBinaryCreateInfoKHR`. ash is older than `VK_KHR_pipeline_binary`.
@@ -41,6 +41,7 @@ type StageInfo<'a> = vk::PipelineShaderStageCreateInfo<'a>;
 /// What the create infos of all kinds share.
 struct Common {
     chain: *const c_void,
+    flags: Flags2,
     pipeline: Pipeline,
 }
 
@@ -56,7 +57,7 @@ impl Common {
         // SAFETY: the caller's promise.
         let replacement = unsafe { raw::find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) };
         let flags = replacement.map_or(Flags2::from_raw(flags.as_raw().into()), |it| it.flags);
-        Self { chain, pipeline: Pipeline::new(route, flags, layout.as_raw()) }
+        Self { chain, flags, pipeline: Pipeline::new(route, flags, layout.as_raw()) }
     }
 
     /// # Safety
@@ -75,7 +76,8 @@ impl Capture<'_> {
     pub unsafe fn compute(&mut self, info: &vk::ComputePipelineCreateInfo) -> Item {
         // SAFETY: valid usage.
         unsafe {
-            self.pipeline(Common::new(Route::Compute, info.p_next, info.flags, info.layout), [&info.stage])
+            let common = Common::new(Route::Compute, info.p_next, info.flags, info.layout);
+            Item::Pipeline(self.pipeline(common, std::slice::from_ref(&info.stage)))
         }
     }
 
@@ -86,17 +88,31 @@ impl Capture<'_> {
         unsafe {
             let mut common = Common::new(Route::Graphics, info.p_next, info.flags, info.layout)
                 .linking(raw::find(info.p_next));
-            let shaders = Subset::PRE_RASTERIZATION_SHADERS | Subset::FRAGMENT_SHADER;
             let part = raw::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next);
             let subset = common.pipeline.subset(part.map(|it| it.flags));
-            let stages =
-                raw::items(info.p_stages, if subset.intersects(shaders) { info.stage_count } else { 0 });
-            common.pipeline.state =
-                state(info, subset, stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX));
+            let mut needs = self.knowledge.libraries.needs(&common.pipeline.libraries);
+            let has_geometry = subset.contains(Subset::PRE_RASTERIZATION_SHADERS);
+            let has_shaders = has_geometry || subset.contains(Subset::FRAGMENT_SHADER) && needs.fragments;
+            let stages = raw::items(info.p_stages, if has_shaders { info.stage_count } else { 0 });
+            needs.vertex_input &= !has_geometry || has_vertex_stage(stages);
+            common.pipeline.state = state::read(info, subset, needs, self.knowledge.topology_keeps_class);
+            needs.fragments &= !common.pipeline.state.discards;
+            if common.pipeline.is_library {
+                self.notes.libraries.push((self.notes.on_failure.len(), needs));
+            }
+
+            let pipeline = self.pipeline(common, stages);
             let groups = raw::find::<vk::GraphicsPipelineShaderGroupsCreateInfoNV>(info.p_next);
-            let groups = groups.map_or(&[][..], |it| raw::items(it.p_groups, it.group_count));
-            let grouped = groups.iter().flat_map(|group| raw::items(group.p_stages, group.stage_count));
-            self.pipeline(common, stages.iter().chain(grouped))
+            let Some(groups) = groups.filter(|_| has_shaders) else { return Item::Pipeline(pipeline) };
+            let groups = raw::items(groups.p_groups, groups.group_count).iter().map(|group| {
+                let stages = raw::items(group.p_stages, group.stage_count);
+                // A group's vertex input is needed where the pipeline's own is.
+                let has_input = pipeline.state.attributes.is_some() && has_vertex_stage(stages);
+                let attributes = has_input.then(|| state::attributes(group.p_vertex_input_state)).flatten();
+                ShaderGroup { stages: self.stages(info.p_next, stages), attributes }
+            });
+            let groups = groups.collect();
+            Item::WithShaderGroups(pipeline, groups)
         }
     }
 
@@ -107,7 +123,7 @@ impl Capture<'_> {
         unsafe {
             let common = Common::new(Route::RayTracing, info.p_next, info.flags, info.layout)
                 .linking(info.p_library_info.as_ref());
-            self.pipeline(common, raw::items(info.p_stages, info.stage_count))
+            Item::Pipeline(self.pipeline(common, raw::items(info.p_stages, info.stage_count)))
         }
     }
 
@@ -117,7 +133,7 @@ impl Capture<'_> {
         // SAFETY: valid usage.
         unsafe {
             let common = Common::new(Route::RayTracingNv, info.p_next, info.flags, info.layout);
-            self.pipeline(common, raw::items(info.p_stages, info.stage_count))
+            Item::Pipeline(self.pipeline(common, raw::items(info.p_stages, info.stage_count)))
         }
     }
 
@@ -137,14 +153,26 @@ impl Capture<'_> {
 
     /// # Safety
     /// Valid usage.
-    unsafe fn pipeline<'s>(
+    unsafe fn pipeline(
         &mut self,
-        common: Common,
-        stages: impl IntoIterator<Item = &'s StageInfo<'s>>,
-    ) -> Item {
+        Common { chain, flags, pipeline }: Common,
+        stages: &[StageInfo],
+    ) -> Box<Pipeline> {
+        self.notes.on_failure.push(OnFailure {
+            ends_the_call: flags.contains(Flags2::EARLY_RETURN_ON_FAILURE),
+            may_need_compiling: flags.contains(Flags2::FAIL_ON_PIPELINE_COMPILE_REQUIRED),
+            is_linked: false,
+        });
+        // SAFETY: valid usage.
+        Box::new(Pipeline { stages: unsafe { self.stages(chain, stages) }, ..pipeline })
+    }
+
+    /// # Safety
+    /// Valid usage, and `chain` is that of the stages' pipeline.
+    unsafe fn stages(&mut self, chain: *const c_void, stages: &[StageInfo]) -> Vec<PipelineStage> {
         // SAFETY: valid usage, and with binaries no stage's code is touched.
-        let stages = unsafe {
-            let has_binaries = raw::find::<BinaryInfo>(common.chain).is_some_and(|it| it.count > 0);
+        unsafe {
+            let has_binaries = raw::find::<BinaryInfo>(chain).is_some_and(|it| it.count > 0);
             let read = |info: &StageInfo| {
                 if has_binaries {
                     opaque(info.stage, Supply { binary: true, ..Supply::default() })
@@ -152,8 +180,7 @@ impl Capture<'_> {
                     self.stage(info)
                 }
             };
-            stages.into_iter().map(read).collect()
-        };
-        Item::Pipeline(Box::new(Pipeline { stages, ..common.pipeline }))
+            stages.iter().map(read).collect()
+        }
     }
 }

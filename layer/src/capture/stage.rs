@@ -11,8 +11,8 @@ use spvguard_check::{
 };
 use spvguard_record::journal::{Bytes, Code, CodeSource, Item, LayoutSource, Pipeline, PipelineStage};
 
-use super::Capture;
 use super::layout::layout_of;
+use super::{Capture, OnFailure};
 use crate::raw;
 
 impl Capture<'_> {
@@ -54,6 +54,10 @@ impl Capture<'_> {
             has_no_task: has(ObjectFlags::NO_TASK_SHADER),
             ..Flags::default()
         };
+        // The result is that of the first shader without a handle.
+        let on_failure =
+            OnFailure { ends_the_call: true, is_linked: flags.is_linked, ..OnFailure::default() };
+        self.notes.on_failure.push(on_failure);
         Item::Pipeline(Box::new(Pipeline {
             route: Route::ShaderObject,
             stages: vec![stage],

@@ -4,13 +4,19 @@
 use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Subset, Handle};
 use spvguard_check::pipeline::{Attribute, State};
 
+use super::Needs;
 use crate::raw;
 
-/// `subset` is what this create info builds, and `has_vertex_stage` whether its stages have one.
+/// `subset` is what this create info builds, and `needs` what its stages and its libraries leave a use for.
 ///
 /// # Safety
 /// Valid usage.
-pub unsafe fn state(info: &vk::GraphicsPipelineCreateInfo, subset: Subset, has_vertex_stage: bool) -> State {
+pub unsafe fn read(
+    info: &vk::GraphicsPipelineCreateInfo,
+    subset: Subset,
+    needs: Needs,
+    topology_keeps_class: bool,
+) -> State {
     // SAFETY: valid usage, and each part is read only for the subset that needs it.
     unsafe {
         let dynamic = if subset.is_empty() { None } else { info.p_dynamic_state.as_ref() };
@@ -18,15 +24,14 @@ pub unsafe fn state(info: &vk::GraphicsPipelineCreateInfo, subset: Subset, has_v
         let rendering = raw::find(info.p_next).filter(|_| info.render_pass.is_null());
         let mut reader = Reader { info, dynamic, rendering, state: State::default() };
 
-        let has_shaders = subset.contains(Subset::PRE_RASTERIZATION_SHADERS);
-        if subset.contains(Subset::VERTEX_INPUT_INTERFACE) && (has_vertex_stage || !has_shaders) {
-            reader.vertex_input();
+        if subset.contains(Subset::VERTEX_INPUT_INTERFACE) && needs.vertex_input {
+            reader.vertex_input(topology_keeps_class);
         }
-        if has_shaders {
+        if subset.contains(Subset::PRE_RASTERIZATION_SHADERS) {
             reader.rasterization();
         }
         // With a dynamic discard the fragment state is needed. With a static one it is ignored.
-        if !reader.state.discards {
+        if needs.fragments && !reader.state.discards {
             let has_fragment_shader = subset.contains(Subset::FRAGMENT_SHADER);
             reader.state.has_render_pass = has_fragment_shader.then_some(!info.render_pass.is_null());
             if subset.contains(Subset::FRAGMENT_OUTPUT_INTERFACE) {
@@ -36,9 +41,27 @@ pub unsafe fn state(info: &vk::GraphicsPipelineCreateInfo, subset: Subset, has_v
                     reader.depth_and_stencil();
                 }
             }
+            if raw::find::<vk::RenderingInputAttachmentIndexInfoKHR>(info.p_next).is_some() {
+                reader.state.remap_input_attachments();
+            }
         }
         reader.state
     }
+}
+
+pub fn has_vertex_stage(stages: &[vk::PipelineShaderStageCreateInfo]) -> bool {
+    stages.iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX)
+}
+
+/// # Safety
+/// `input` is null or valid.
+pub unsafe fn attributes(input: *const vk::PipelineVertexInputStateCreateInfo) -> Option<Vec<Attribute>> {
+    // SAFETY: the caller's promise.
+    let all = unsafe {
+        let input = input.as_ref()?;
+        raw::items(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count)
+    };
+    Some(all.iter().map(|it| Attribute { location: it.location, format: it.format.as_raw() }).collect())
 }
 
 struct Reader<'a> {
@@ -65,22 +88,17 @@ impl<'a> Reader<'a> {
 
     /// # Safety
     /// The pipeline needs vertex input state.
-    unsafe fn vertex_input(&mut self) {
-        let read = |it: &vk::VertexInputAttributeDescription| Attribute {
-            location: it.location,
-            format: it.format.as_raw(),
-        };
+    unsafe fn vertex_input(&mut self, topology_keeps_class: bool) {
         // SAFETY: the caller's promise.
         unsafe {
-            let input = self.with_any_static(self.info.p_vertex_input_state, &[Dynamic::VERTEX_INPUT_EXT]);
-            let attributes = input.map(|it| {
-                raw::items(it.p_vertex_attribute_descriptions, it.vertex_attribute_description_count)
-            });
-            self.state.attributes = attributes.map(|all| all.iter().map(read).collect());
+            if self.is_static(Dynamic::VERTEX_INPUT_EXT) {
+                self.state.attributes = attributes(self.info.p_vertex_input_state);
+            }
             let states = [Dynamic::PRIMITIVE_TOPOLOGY, Dynamic::PRIMITIVE_RESTART_ENABLE];
-            self.state.topology = self
-                .with_any_static(self.info.p_input_assembly_state, &states)
-                .map(|it| it.topology.as_raw());
+            if topology_keeps_class || states.iter().any(|it| self.is_static(*it)) {
+                self.state.topology =
+                    self.info.p_input_assembly_state.as_ref().map(|it| it.topology.as_raw());
+            }
         }
         self.state.is_topology_dynamic = !self.is_static(Dynamic::PRIMITIVE_TOPOLOGY);
     }
@@ -115,10 +133,8 @@ impl<'a> Reader<'a> {
         // SAFETY: the caller's promise.
         unsafe {
             if self.info.render_pass.is_null() {
-                let is_remapped =
-                    raw::find::<vk::RenderingInputAttachmentIndexInfoKHR>(self.info.p_next).is_some();
-                self.state.color_attachments =
-                    (!is_remapped).then(|| self.rendering.map_or(0, |it| it.color_attachment_count));
+                self.state.input_attachment_limit =
+                    Some(self.rendering.map_or(0, |it| it.color_attachment_count));
                 self.state.has_external_format = raw::find::<vk::ExternalFormatANDROID>(self.info.p_next)
                     .is_some_and(|it| it.external_format != 0);
             }

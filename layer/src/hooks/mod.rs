@@ -41,7 +41,7 @@ impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
     /// Valid usage, and `read` asks no more of a create info than that.
     unsafe fn run<'a>(
         &self,
-        device: &Device,
+        device: &'a Device,
         read: unsafe fn(&mut Capture<'a>, &Info) -> Item,
         call_down: impl FnOnce(Option<CallId>) -> vk::Result,
     ) -> vk::Result {
@@ -49,17 +49,17 @@ impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
         let items = |capture: &mut _| unsafe {
             raw::items(self.infos, self.count).iter().map(|it| read(capture, it)).collect()
         };
-        let Ok(call) = device.admit(self.command, items) else {
+        let Ok(admitted) = device.admit(self.command, items) else {
             // SAFETY: there is an output for each create info, and zeros are a null handle.
             unsafe { self.outputs.write_bytes(0, self.count as usize) };
             return REFUSED;
         };
-        let result = call_down(call);
+        let result = call_down(admitted.as_ref().map(|it| it.call));
         // The outputs of a deferred call are the driver's until it is over.
         if result != vk::Result::OPERATION_DEFERRED_KHR {
             // SAFETY: as above.
             let made = unsafe { raw::items(self.outputs, self.count) };
-            device.returned(call, result, made.iter().map(|handle| handle.as_raw()).collect());
+            device.returned(admitted, result, made.iter().map(|handle| handle.as_raw()).collect());
         }
         result
     }

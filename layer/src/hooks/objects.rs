@@ -17,10 +17,7 @@ macro_rules! destroy {
             allocator: *const vk::AllocationCallbacks,
         ) {
             let (device, next) = below!(handle, $hook);
-            // Before the driver can give the handle to another thread.
-            device.record(|device| {
-                Record::Destroyed(Object { device, kind: ObjectKind::$kind, handle: object.as_raw() })
-            });
+            device.destroying(ObjectKind::$kind, object.as_raw());
             // SAFETY: valid usage.
             unsafe { next(handle, object, allocator) }
         }

@@ -14,8 +14,8 @@ use super::judge::Judge;
 use super::run::Run;
 use super::sandbox::Isolation;
 use super::shelf::Fetch;
-use crate::folder::{Ending, Entry, Origin, RunFolder, Summary};
-use crate::journal::{Code, DeviceId, DeviceSetup, Program, Record};
+use crate::folder::{Ending, Entry, Names, Origin, RunFolder, Summary};
+use crate::journal::{Code, DeviceId, Program, Record};
 use crate::settings::Tools;
 use crate::{ShaderHash, protocol};
 
@@ -32,49 +32,53 @@ pub struct Batch {
     lanes: usize,
     /// Where each shader was found. On disk, since only those of the dumped ones are needed in the end.
     origins: BufWriter<File>,
+    /// What a game called its offenders, for those that come from its run.
+    names: HashMap<ShaderHash, Names>,
     verdicts_kept: usize,
 }
 
 impl Batch {
-    /// What records call the one device.
-    pub const DEVICE: DeviceId = 1;
-
     /// `origins` is an empty file that nobody else uses.
-    pub fn start(
-        folder: &Path,
-        program: Program,
-        setup: DeviceSetup,
-        tools: &Tools,
-        origins: File,
-    ) -> io::Result<Self> {
+    pub fn start(folder: &Path, program: Program, tools: &Tools, origins: File) -> io::Result<Self> {
         let (lanes, (deliver, answers)) = (super::cores(), channel());
         let judge = Judge::start(tools, Isolation::Processes, lanes, move |it| _ = deliver.send(it))?;
         let mut run = Run::new(HashMap::new(), Default::default(), RunFolder::resume(folder), judge);
         run.apply(Record::Started(program));
-        run.apply(Record::Device(Self::DEVICE, setup));
-        Ok(Self { run, answers, lanes, origins: BufWriter::new(origins), verdicts_kept: 0 })
+        Ok(Self {
+            run,
+            answers,
+            lanes,
+            origins: BufWriter::new(origins),
+            names: HashMap::new(),
+            verdicts_kept: 0,
+        })
     }
 
     /// Without stages, the module is judged at each of its entry points.
-    pub fn add_module(&mut self, bytes: Vec<u8>, stages: Vec<(Route, Stage)>) -> ShaderHash {
+    pub fn add_module(
+        &mut self,
+        device: DeviceId,
+        bytes: Vec<u8>,
+        stages: Vec<(Route, Stage)>,
+    ) -> ShaderHash {
         self.make_room(if bytes.len() < LARGE_CODE { OPEN_PER_LANE } else { 1 });
         let code = Code { hash: ShaderHash::of(&bytes), flaw: None };
         self.run.shelf.insert(code.hash, Arc::new(move || Ok(bytes.clone())));
-        self.add_code(code, stages);
+        self.add_code(device, code, stages);
         self.run.shelf.remove(&code.hash);
         code.hash
     }
 
     /// For code of more than `MAX_CODE_SIZE` bytes, which is not read.
-    pub fn add_oversized(&mut self, size: u64) -> ShaderHash {
+    pub fn add_oversized(&mut self, device: DeviceId, size: u64) -> ShaderHash {
         debug_assert!(size > MAX_CODE_SIZE);
         let hash = self.shelve(ShaderHash::of(&[]), Arc::new(|| Ok(Vec::new()))).hash;
-        self.add_code(Code { hash, flaw: Some(Flaw::TooLarge { size }) }, Vec::new());
+        self.add_code(device, Code { hash, flaw: Some(Flaw::TooLarge { size }) }, Vec::new());
         hash
     }
 
-    fn add_code(&mut self, code: Code, stages: Vec<(Route, Stage)>) {
-        let effects = self.run.ledger.without_pipeline(Self::DEVICE, code, stages);
+    fn add_code(&mut self, device: DeviceId, code: Code, stages: Vec<(Route, Stage)>) {
+        let effects = self.run.ledger.without_pipeline(device, code, stages);
         self.run.follow(effects);
     }
 
@@ -95,6 +99,10 @@ impl Batch {
         if let Err(error) = protocol::send(&mut self.origins, &(hash, file, offset, key)) {
             self.run.folder.fail(&error.to_string());
         }
+    }
+
+    pub fn add_names(&mut self, hash: ShaderHash, names: Names) {
+        self.names.entry(hash).or_insert(names);
     }
 
     pub fn findings_so_far(&self) -> usize {
@@ -126,7 +134,7 @@ impl Batch {
         file.rewind()?;
         let origins = std::iter::from_fn(|| protocol::receive(&mut file).ok());
         let origins = origins.map(|(hash, file, offset, key)| (hash, Origin { file, offset, key }));
-        let entries = self.run.folder.add_origins(origins)?;
+        let entries = self.run.folder.add_origins(origins, &self.names)?;
         let summary = Summary { ended: Some(Ending::Clean), notes, ..self.run.summary() };
         self.run.folder.write_summary(&summary);
         Ok((summary, entries))

@@ -1,23 +1,24 @@
-//! The steps that one subject goes through, and which validator is believed.
+//! The steps that one subject goes through.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
-use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT, LOST, TOO_NEW};
+use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT, LOST};
+use spvguard_check::rules::overlap;
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{BUILT_IN_VERSION, Complaint, Options, novelty, with_values};
-use spvguard_check::{Demand, Finding, Listing, Route, Severity, Source, Stage};
+use spvguard_check::validator::{Options, Validity, Verdict, with_values};
+use spvguard_check::{Demand, Finding, Listing, Severity, Source, Stage};
 
-use super::external::{self, Validators};
 use super::further::faults_after;
 use super::sandbox::{Isolation, Sandbox};
 use super::shelf::Fetch;
 use super::step::{Failure, Gpus, Outcome, Question, Step, Task};
 use super::subject::{Criteria, Incident, Key, Subject};
+use super::validation::Validation;
+use super::validators::Validator;
 use crate::folder::Shader;
 use crate::log_once;
 
@@ -41,7 +42,7 @@ pub struct Answer {
     pub is_partial: bool,
 }
 
-pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answer {
+pub fn examine(job: Job, sandbox: &mut Sandbox, validator: &Validator) -> Answer {
     let (code, lost) = match job.code.as_ref().map(|fetch| fetch()) {
         Some(Ok(code)) => (code, false),
         _ => (Vec::new(), job.subject.code.is_some()),
@@ -55,15 +56,15 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
     }
 
     let words = spirv::words(&code);
-
+    let module = LazyCell::new(|| Module::read(&words));
     let mut examination = Examination {
         job,
         code: Arc::new(ByteBuf::from(code)),
         words: &words,
-        module: OnceCell::new(),
+        module: &|| &module,
         listing: None,
         sandbox,
-        validators,
+        validator,
         demands: Vec::new(),
         is_partial: false,
     };
@@ -84,44 +85,22 @@ pub fn examine(job: Job, sandbox: &mut Sandbox, validators: &Validators) -> Answ
     }
 }
 
-enum Verdict<'a> {
-    Valid,
-    /// With the program that says so, or `None` for the built-in validator.
-    Faulty(Complaint, Option<&'a OsStr>),
-    Unchecked(Box<Finding>),
-}
-
-fn ask(
-    sandbox: &mut Sandbox,
-    program: Option<&OsStr>,
-    code: &Arc<ByteBuf>,
-    route: Route,
-    options: &Options,
-) -> Result<Option<Complaint>, Failure> {
-    match program {
-        Some(program) => external::validate(program, code, options),
-        None => Ok(sandbox
-            .run(Task { code: code.clone(), route, step: Step::Validate(options.clone()) })?
-            .complaint),
-    }
-}
-
 struct Examination<'a> {
     job: Job,
     code: Arc<ByteBuf>,
     words: &'a [u32],
     /// A module that passes is never read here.
-    module: OnceCell<Module<'a>>,
+    module: &'a dyn Fn() -> &'a Module<'a>,
     listing: Option<Listing>,
     sandbox: &'a mut Sandbox,
-    validators: &'a Validators,
+    validator: &'a Validator,
     demands: Vec<Demand>,
     is_partial: bool,
 }
 
 impl<'a> Examination<'a> {
-    fn module(&self) -> &Module<'a> {
-        self.module.get_or_init(|| Module::read(self.words))
+    fn module(&self) -> &'a Module<'a> {
+        (self.module)()
     }
 
     fn findings(&mut self) -> Vec<Finding> {
@@ -142,7 +121,7 @@ impl<'a> Examination<'a> {
             }
             (None, Some(stage), None) => self.apply_rules(Question::StageWithoutCode(stage)),
             (None, Some(stage), Some(_)) => match context {
-                None => [self.apply_rules(Question::Stage(stage.clone())), self.validate_specialized(stage)]
+                None => [self.apply_rules(Question::Stage(stage.clone())), self.validate_specialized(&stage)]
                     .concat(),
                 Some(context) => {
                     let previous_code = self.job.previous.as_ref().and_then(|fetch| fetch().ok());
@@ -157,18 +136,23 @@ impl<'a> Examination<'a> {
                     return ours;
                 }
                 let theirs = self.all_faults();
-                self.job.is_valid = theirs.is_empty();
+                self.job.is_valid = theirs.iter().all(|it| it.severity == Severity::Warning);
                 // A validator that failed here would fail again for each target.
                 let has_failed = theirs.iter().any(|it| it.severity == Severity::Unchecked);
-                [theirs, ours, if has_failed { Vec::new() } else { self.validate_for_targets() }].concat()
+                let on_targets = if has_failed { Vec::new() } else { self.validate_for_targets() };
+                [overlap::merged(theirs, ours), on_targets].concat()
             }
         }
     }
 
     fn apply_rules(&mut self, question: Question) -> Vec<Finding> {
-        let Criteria { profile, policy, .. } = &*self.job.criteria;
+        let (Criteria { profile, policy, .. }, route) = (&*self.job.criteria, self.job.subject.route);
         let gpus = Some(Gpus { profile: profile.clone(), targets: policy.targets.clone() });
-        let outcome = self.run(Step::Rules { question, gpus });
+        let outcome = self.run(Step::Rules { question, route, gpus });
+        let outcome = outcome.unwrap_or_else(|failure| Outcome {
+            findings: vec![failure.finding("spvguard's rule checker", route)],
+            ..Outcome::default()
+        });
         self.demands = outcome.demands;
         outcome.findings
     }
@@ -198,132 +182,80 @@ impl<'a> Examination<'a> {
         warnings
     }
 
-    fn first_fault(&mut self, options: &Options) -> Vec<Finding> {
-        match self.validate(options) {
-            Verdict::Valid => Vec::new(),
-            Verdict::Faulty(complaint, _) => {
-                vec![complaint.into_finding(self.module(), self.job.subject.route)]
-            }
-            Verdict::Unchecked(finding) => vec![*finding],
+    fn validation<'v>(&'v mut self, options: &'v Options) -> Validation<'v> {
+        Validation {
+            sandbox: self.sandbox,
+            validator: self.validator.clone(),
+            options,
+            route: self.job.subject.route,
         }
+    }
+
+    fn first_fault(&mut self, options: &Options) -> Vec<Finding> {
+        let module = self.module();
+        let mut validation = self.validation(options);
+        let validity = validation.verdict(module.words).map(|it| it.validity);
+        validation.finding(validity, module).into_iter().collect()
     }
 
     fn all_faults(&mut self) -> Vec<Finding> {
-        let (options, route) = (self.job.criteria.options.clone(), self.job.subject.route);
-        let (first, program) = match self.validate(&options) {
-            Verdict::Valid => return Vec::new(),
-            Verdict::Faulty(first, program) => (first, program),
-            Verdict::Unchecked(finding) => return vec![*finding],
-        };
-        let mut findings = vec![first.clone().into_finding(self.module(), route)];
-        // Each further look is one more chance for the validator to crash, and there it takes the game along.
-        if program.is_some() || self.sandbox.isolation == Isolation::Processes {
-            let listing = self.take_listing();
-            let module = self.module.get_or_init(|| Module::read(self.words));
-            findings.extend(faults_after(&first, module, &listing, route, |words| {
-                let code =
-                    ByteBuf::from(words.iter().flat_map(|word| word.to_ne_bytes()).collect::<Vec<_>>());
-                ask(self.sandbox, program, &code.into(), route, &options).ok()?
-            }));
-            self.listing = Some(listing);
-        }
-        findings
-    }
-
-    fn validate(&mut self, options: &Options) -> Verdict<'a> {
-        let verdict = self.validate_with(self.validators.chosen(), options);
-        if self.validators.chosen().is_some()
-            || matches!(verdict, Verdict::Valid)
-            || novelty(self.module()).is_none()
-        {
-            return verdict;
-        }
-        match self.validators.newer() {
-            Some(program) => self.validate_with(Some(program), options),
-            None => {
-                let (year, number) = BUILT_IN_VERSION;
-                self.too_new(&format!("the built-in validator (v{year}.{number})"), "something")
-            }
-        }
-    }
-
-    fn passes_built_in(&mut self) -> bool {
-        matches!(self.validate_with(None, &self.job.criteria.options.clone()), Verdict::Valid)
-    }
-
-    fn validate_with(&mut self, program: Option<&'a OsStr>, options: &Options) -> Verdict<'a> {
-        let (route, name) =
-            (self.job.subject.route, program.map_or("the validator".into(), OsStr::to_string_lossy));
-        match ask(self.sandbox, program, &self.code, route, options) {
-            Ok(None) => Verdict::Valid,
-            // The program may be older than the module, or than the built-in validator.
-            Ok(Some(complaint))
-                if program.is_some()
-                    && complaint.is_about_unknown_number()
-                    && (novelty(self.module()).is_some() || self.passes_built_in()) =>
-            {
-                self.too_new(&name, &format!("something ({})", complaint.text))
-            }
-            Ok(Some(complaint)) => Verdict::Faulty(complaint, program),
-            Err(failure) => Verdict::Unchecked(failure.finding(&name, route).into()),
-        }
-    }
-
-    fn too_new(&self, validator: &str, unnamed: &str) -> Verdict<'a> {
-        let novelty = novelty(self.module());
-        let what = novelty.as_ref().map_or(unnamed, |it| &it.what);
-        let mut finding = TOO_NEW.finding(
-            self.job.subject.route,
-            format!("the module uses {what}, which {validator} does not know"),
-        );
-        if let Some(novelty) = novelty {
-            finding.at(novelty.instruction);
-        }
-        Verdict::Unchecked(finding.into())
-    }
-
-    fn validate_specialized(&mut self, stage: Arc<Stage>) -> Vec<Finding> {
-        if !self.job.is_valid
-            || stage.specialization.entries.is_empty()
-            || with_values(self.module(), &stage.specialization).is_none()
-        {
+        let (criteria, route, words) = (self.job.criteria.clone(), self.job.subject.route, self.words);
+        let mut validation = self.validation(&criteria.options);
+        let verdict = validation.verdict(words);
+        if verdict.as_ref().is_ok_and(|it| *it == Verdict::default()) {
             return Vec::new();
         }
-        // The optimizer crashes on what its own validator would refuse, whatever another said.
-        let may_be_foreign = self.validators.chosen().is_some() || novelty(self.module()).is_some();
+        // Each further look is one more chance for the validator to crash, which must not take the game along.
+        let (validator, may_look_further) = (validation.validator.clone(), validation.is_isolated());
+        let module = self.module();
+        let (validity, debug_info) = match verdict {
+            Ok(Verdict { validity, debug_info }) => (Ok(validity), debug_info),
+            Err(failure) => (Err(failure), None),
+        };
+        let mut further = Vec::new();
+        if may_look_further && let Ok(Validity::Invalid(first)) = &validity {
+            let listing = self.take_listing();
+            let mut validation = Validation { validator, ..self.validation(&criteria.options) };
+            further = faults_after(first, module, &listing, route, |words| {
+                match validation.verdict(words).ok()?.validity {
+                    Validity::Invalid(complaint) => Some(complaint),
+                    _ => None,
+                }
+            });
+            self.listing = Some(listing);
+        }
+        let first = self.validation(&criteria.options).finding(validity, module);
+        let warning = debug_info.map(|it| it.into_warning(module, route));
+        first.into_iter().chain(further).chain(warning).collect()
+    }
+
+    fn validate_specialized(&mut self, stage: &Stage) -> Vec<Finding> {
+        if !self.job.is_valid || stage.specialization.entries.is_empty() {
+            return Vec::new();
+        }
+        let (module, criteria) = (self.module(), self.job.criteria.clone());
+        let Some(words) = with_values(module, &stage.specialization) else { return Vec::new() };
         if self.sandbox.isolation == Isolation::Threads {
             log_once!(
                 info,
                 "on threads, modules are not validated again with their specialization values (06849)"
             );
-        } else if may_be_foreign && !self.passes_built_in() {
-            log_once!(
-                info,
-                "modules too new for the built-in validator are not validated again with their specialization values (06849)"
-            );
-        } else {
-            return self.run(Step::ValidateSpecialized(stage, self.job.criteria.options.clone())).findings;
+            self.is_partial = true;
+            return Vec::new();
         }
-        self.is_partial = true;
-        Vec::new()
+        self.validation(&criteria.options).specialized_finding(words, module).into_iter().collect()
     }
 
     fn take_listing(&mut self) -> Listing {
         if let Some(listing) = self.listing.take() {
             return listing;
         }
-        let is_readable = spirv::is_whole(self.words);
-        let text = is_readable.then(|| self.run(Step::Disassemble).listing).flatten();
+        let step = spirv::is_whole(self.words).then(|| Step::Disassemble(self.validator.library()));
+        let text = step.and_then(|step| self.run(step).ok()?.listing);
         text.map_or_else(|| Listing::plain(self.module()), Listing::new)
     }
 
-    /// A step that fails gives the finding that says so.
-    fn run(&mut self, step: Step) -> Outcome {
-        let (who, route) = (step.who(), self.job.subject.route);
-        let outcome = self.sandbox.run(Task { code: self.code.clone(), route, step });
-        outcome.unwrap_or_else(|failure| Outcome {
-            findings: vec![failure.finding(who, route)],
-            ..Outcome::default()
-        })
+    fn run(&mut self, step: Step) -> Result<Outcome, Failure> {
+        self.sandbox.run(Task::new(self.code.clone(), step))
     }
 }

@@ -1,73 +1,33 @@
-//! `spirv-val` programs: the user's choice, or a newer one for what the built-in does not know.
+//! Runs a `spirv-val` program, within limits of time and memory.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io::{self, Seek, Write};
 use std::process::ExitStatus;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
-use once_cell::sync::OnceCell;
-use spvguard_check::validator::{BUILT_IN_VERSION, Complaint, Options};
+use spvguard_check::validator::{Complaint, DESCRIPTOR_LAYOUTS, Options, Response, Version};
 
 use super::sandbox::read_back;
-use super::step::{Failure, MEMORY_LIMIT, TIME_LIMIT};
+use super::step::{Abilities, Failure, MEMORY_LIMIT, TIME_LIMIT};
 use crate::os;
-use crate::settings::Validator;
 
-pub struct Validators {
-    setting: Validator,
-    newer: OnceCell<Option<OsString>>,
+pub fn abilities(program: &OsStr) -> Result<Abilities, Failure> {
+    let ask = |option: &str| run(program, &[option.into()], &[]).map(|it| it.1);
+    let answer = ask("--version")?;
+    let version = Version::find_in(&answer).ok_or_else(|| {
+        Failure::Unavailable(format!("--version gives \"{}\"", answer.lines().next().unwrap_or_default()))
+    })?;
+    let takes_descriptor_layouts =
+        version > Version::BUILT_IN && ask("--help")?.contains(DESCRIPTOR_LAYOUTS[0].0);
+    Ok(Abilities { version: Some(version), has_optimizer: false, takes_descriptor_layouts })
 }
 
-impl Validators {
-    pub fn new(setting: Validator) -> Self {
-        Self { setting, newer: OnceCell::new() }
-    }
-
-    /// Changes when any of the programs is replaced, and costs no run of them.
-    pub fn fingerprint(&self) -> String {
-        let programs = match &self.setting {
-            Validator::BuiltIn { others } => others.as_slice(),
-            Validator::Program(program) => std::slice::from_ref(program),
-        };
-        let stamps: Vec<_> =
-            programs.iter().flat_map(fs::metadata).map(|it| (it.len(), it.modified().ok())).collect();
-        format!("{BUILT_IN_VERSION:?} {:?} {stamps:?}", self.setting)
-    }
-
-    /// The one for every shader.
-    pub fn chosen(&self) -> Option<&OsStr> {
-        if let Validator::Program(program) = &self.setting { Some(program) } else { None }
-    }
-
-    /// The newest at hand, if it is newer than the built-in one.
-    pub fn newer(&self) -> Option<&OsStr> {
-        let Validator::BuiltIn { others } = &self.setting else { return None };
-        let newest = || {
-            let versions = others.iter().filter_map(|program| Some((version(program)?, program)));
-            versions.filter(|it| it.0 > BUILT_IN_VERSION).max().map(|it| it.1.clone())
-        };
-        self.newer.get_or_init(newest).as_deref()
-    }
-}
-
-/// It prints "SPIRV-Tools v2026.3-dev ..." or, as some packagers build it, "SPIRV-Tools 2026.2 ...".
-fn version(program: &OsStr) -> Option<(u32, u32)> {
-    let (_, output) = run(program, &["--version".into()], &[]).ok()?;
-    let mut numbers = output
-        .split_once("SPIRV-Tools ")?
-        .1
-        .trim_start_matches('v')
-        .split(|letter: char| !letter.is_ascii_digit());
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
-}
-
-pub fn validate(program: &OsStr, code: &[u8], options: &Options) -> Result<Option<Complaint>, Failure> {
-    let whole_words = code.as_chunks::<4>().0.as_flattened();
-    let (status, output) = run(program, &[options.arguments(), vec!["-".into()]].concat(), whole_words)?;
+pub fn validate(program: &OsStr, code: &[u8], options: &Options) -> Result<Response, Failure> {
+    let (status, output) = run(program, &[options.arguments(), vec!["-".into()]].concat(), code)?;
     match (status.code().filter(|_| os::cause_of_death(status).is_none()), Complaint::from_output(&output)) {
-        (Some(0), _) => Ok(None),
-        (Some(_), Some(complaint)) => Ok(Some(complaint)),
+        (Some(0), _) => Ok(Response::valid(&output)),
+        (Some(_), Some(complaint)) => Ok(complaint.into()),
         (Some(_), None) => {
             let first_line = output.lines().next().map_or(status.to_string(), String::from);
             Err(Failure::Unavailable(first_line))

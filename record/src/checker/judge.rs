@@ -7,15 +7,16 @@ use std::sync::mpsc::{Sender, channel};
 
 use parking_lot::Mutex;
 use spvguard_check::Demand;
+use tracing::info;
 
 use super::cache::Cache;
 use super::examiner::{Answer, Job, examine};
-use super::external::Validators;
 use super::sandbox::{Isolation, Sandbox};
 use super::subject::{Key, Subject};
-use crate::os;
+use super::validators::{self, Selection, Validator};
 use crate::protocol::Notice;
 use crate::settings::Tools;
+use crate::{Printable, os};
 
 struct Verdict {
     is_valid: bool,
@@ -26,7 +27,7 @@ pub struct Judge {
     lanes: Sender<Job>,
     cache: Cache,
     pub cached: u64,
-    pub validators: String,
+    pub validator: Validator,
     open: HashMap<Key, Subject>,
     /// By the module that they wait for.
     waiting: HashMap<Key, Vec<Job>>,
@@ -41,20 +42,22 @@ impl Judge {
         count: usize,
         deliver: impl Fn(Answer) + Clone + Send + 'static,
     ) -> io::Result<Self> {
-        let validators = Arc::new(Validators::new(tools.validator.clone()));
+        let Selection { validator, passed_over } = validators::select(&tools.validator, isolation);
+        passed_over.iter().for_each(|why| info!("{}", Printable(why)));
+        info!("the validator is {}", Printable(&validator));
         let (lanes, jobs) = channel();
         let jobs = Arc::new(Mutex::new(jobs));
         for _ in 0..count {
-            let (jobs, validators, deliver) = (jobs.clone(), validators.clone(), deliver.clone());
+            let (jobs, validator, deliver) = (jobs.clone(), validator.clone(), deliver.clone());
             os::spawn_thread("spvguard-lane", move || {
                 let mut sandbox = Sandbox::new(isolation);
                 let next_job = || jobs.lock().recv().ok();
-                std::iter::from_fn(next_job).for_each(|job| deliver(examine(job, &mut sandbox, &validators)));
+                std::iter::from_fn(next_job).for_each(|job| deliver(examine(job, &mut sandbox, &validator)));
             })?;
         }
         let cache = tools.cache_dir.as_ref().map(|folder| Cache::open(folder.as_ref())).unwrap_or_default();
         let (open, waiting, verdicts) = Default::default();
-        Ok(Self { lanes, cache, cached: 0, validators: validators.fingerprint(), open, waiting, verdicts })
+        Ok(Self { lanes, cache, cached: 0, validator, open, waiting, verdicts })
     }
 
     pub fn knows(&self, key: Key) -> bool {

@@ -45,7 +45,11 @@ impl Layouts {
     }
 
     fn read(&self, device: DeviceId, LayoutInfo { sets, push_ranges }: LayoutInfo) -> Layout {
-        let set = |handle: Handle| self.sets.get(device, ObjectKind::SetLayout, handle).cloned();
+        let set = |handle: Handle| match handle {
+            // A library may leave a set open, but only one that its own stages do not use.
+            0 => Some(Arc::default()),
+            _ => self.sets.get(device, ObjectKind::SetLayout, handle).cloned(),
+        };
         Layout { sets: sets.into_iter().map(set).collect(), push_ranges }
     }
 }

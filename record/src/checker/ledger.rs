@@ -99,6 +99,14 @@ impl Ledger {
             }
             Record::Call(id, call) => return self.begin(id, call),
             Record::Returned { call, result, handles } => return self.end(call, result, &handles),
+            Record::Excused { call, items } => {
+                for index in items {
+                    self.calls
+                        .get_mut(&call)
+                        .and_then(|it| it.items.get_mut(index as usize))
+                        .map(std::mem::take);
+                }
+            }
             Record::Withheld(call) => _ = self.calls.remove(&call),
             Record::Deferred { call, operation } => {
                 if let Some(device) = self.calls.get(&call).map(|it| it.device) {
@@ -144,7 +152,7 @@ impl Ledger {
 
     fn begin(&mut self, id: CallId, Call { device, thread, command, items }: Call) -> Vec<Effect> {
         let Some(&first) = self.devices.get(&device) else { return self.apply(Record::Gap) };
-        let (mut made, mut layouts) = (Vec::new(), Vec::new());
+        let (mut made, mut layouts, mut in_groups) = (Vec::new(), Vec::new(), Vec::new());
         for item in items {
             let (item, layout) = match item {
                 Item::Module(code) => (
@@ -156,11 +164,19 @@ impl Ledger {
                     None,
                 ),
                 Item::Pipeline(pipeline) => self.pipeline(device, first, *pipeline),
+                Item::WithShaderGroups(pipeline, groups) => {
+                    let shared =
+                        Pipeline { stages: Vec::new(), libraries: Vec::new(), ..(*pipeline).clone() };
+                    let item = self.pipeline(device, first, *pipeline);
+                    in_groups.push((made.len(), self.shader_groups(device, first, &shared, groups)));
+                    item
+                }
             };
             made.push(item);
             layouts.push(layout);
         }
-        let items = with_contexts(made, &layouts);
+        let mut items = with_contexts(made, &layouts);
+        in_groups.into_iter().for_each(|(index, subjects)| items[index].own.extend(subjects));
         let effects = items.iter().flat_map(|it| &it.own).cloned().map(Effect::Judge).collect();
         self.calls.insert(id, OpenCall { device, thread, command, items, deferred_by: None });
         effects
@@ -210,6 +226,22 @@ impl Ledger {
             made.state = made.state.joined(&library.state);
         }
         (made, self.layouts.resolve(device, layout))
+    }
+
+    /// Each group is judged as a pipeline of its own, with the rest of the state shared.
+    fn shader_groups(
+        &mut self,
+        device: DeviceId,
+        first: DeviceId,
+        shared: &Pipeline,
+        groups: Vec<ShaderGroup>,
+    ) -> Vec<Subject> {
+        let pipelines = groups.into_iter().map(|ShaderGroup { stages, attributes }| {
+            let state = State { attributes, ..shared.state.clone() };
+            self.pipeline(device, first, Pipeline { stages, state, ..shared.clone() })
+        });
+        let (made, layouts): (Vec<_>, Vec<_>) = pipelines.unzip();
+        with_contexts(made, &layouts).into_iter().flat_map(|it| it.own).collect()
     }
 
     /// Counts the stage. `None` for one that cannot be read.

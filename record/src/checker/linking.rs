@@ -27,13 +27,15 @@ impl Member {
         if self.subject.code.is_none() || kind == StageKind::FRAGMENT && state.discards {
             return None;
         }
+        // The first release's journals mix a pipeline's stages with its shader groups', which have other attributes.
+        let attributes = state.attributes.clone().filter(|_| self.is_single(linked));
         let previous = self.previous(linked).map(|it| &it.subject).filter(|it| it.code.is_some());
         let context = Context {
             stages: linked.iter().fold(0, |all, member| all | member.kind().0),
             previous: previous.and_then(|it| it.stage.clone()),
             flags: self.flags,
             layout: layout.cloned(),
-            state: state.clone(),
+            state: State { attributes, ..state.clone() },
         };
         Some(Subject {
             context: Some(Arc::new(context)),
@@ -45,10 +47,12 @@ impl Member {
     fn previous<'a>(&self, linked: &'a [Member]) -> Option<&'a Member> {
         let place = |member: &Member| StageKind::GRAPHICS.iter().position(|kind| *kind == member.kind());
         let own = place(self)?;
-        // Shader groups bring a kind of stage twice, and then we cannot tell which go together.
-        let is_single =
-            |member: &&Member| linked.iter().filter(|other| other.kind() == member.kind()).count() == 1;
         let before = linked.iter().filter(|member| place(member).is_some_and(|it| it < own));
-        before.max_by_key(|member| place(member)).filter(is_single).filter(|_| is_single(&self))
+        before.max_by_key(|member| place(member)).filter(|it| it.is_single(linked) && self.is_single(linked))
+    }
+
+    /// Where a kind of stage comes twice, we cannot tell which go together.
+    fn is_single(&self, linked: &[Member]) -> bool {
+        linked.iter().filter(|other| other.kind() == self.kind()).count() == 1
     }
 }

@@ -18,6 +18,8 @@ mod session;
 mod shelf;
 mod step;
 mod subject;
+mod validation;
+mod validators;
 
 use std::path::Path;
 use std::{fs, io};
@@ -35,6 +37,7 @@ use sandbox::Isolation;
 pub use sandbox::work;
 use session::Session;
 pub use shelf::Fetch;
+pub use validators::{CARRIED_FOLDER, Selection, select_validator};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CheckerError {

@@ -108,7 +108,7 @@ impl<S: Shelf> Run<S> {
 
     fn submit(&mut self, subject: Subject) {
         let make =
-            || Criteria::new(self.ledger.setups.get(&subject.device)?, &self.judge.validators).map(Arc::new);
+            || Criteria::new(self.ledger.setups.get(&subject.device)?, &self.judge.validator).map(Arc::new);
         let Some(criteria) = self.criteria.entry(subject.device).or_insert_with(make).clone() else {
             self.ledger.apply(Record::Gap);
             return;
@@ -123,7 +123,7 @@ impl<S: Shelf> Run<S> {
             key
         });
         if let (Some(code), Some(stage)) = (subject.code, subject.as_stage()) {
-            self.folder.add_stage(code.hash, subject.route, stage);
+            self.folder.add_stage(code.hash, subject.device, subject.route, stage);
         }
         let [code, previous] = [subject.code, subject.previous].map(|code| self.shelf.fetch(code?.hash));
         let job = Job { key, subject: subject.clone(), criteria, code, previous, is_valid: false };
@@ -176,6 +176,7 @@ impl<S: Shelf> Run<S> {
             stage: subject.stage.as_deref(),
             names: self.ledger.names(subject),
             device: subject.device,
+            validator: &self.judge.validator.release(),
             options: &criteria.options,
             policy: &criteria.policy,
             findings: &answer.findings,
@@ -221,6 +222,14 @@ impl<S: Shelf> Run<S> {
             Some(DeviceSummary::new(*id, device, self.ledger.peaks.margins(device)))
         });
         let (cached, devices, demands) = (self.judge.cached, devices.collect(), self.ledger.peaks.all());
-        self.folder.complete(Summary { cached, devices, targets, demands, ..self.ledger.summary() })
+        let validator = Some(self.judge.validator.to_string());
+        self.folder.complete(Summary {
+            validator,
+            cached,
+            devices,
+            targets,
+            demands,
+            ..self.ledger.summary()
+        })
     }
 }

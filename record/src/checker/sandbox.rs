@@ -30,6 +30,9 @@ pub struct Sandbox {
     last_gpus: Option<Gpus>,
 }
 
+/// From a worker that is still alive.
+type Reply = Result<Outcome, String>;
+
 enum Worker {
     Process(WorkerProcess),
     Thread(WorkerThread),
@@ -54,7 +57,7 @@ impl Sandbox {
             }
         };
         self.worker = Some(worker);
-        Ok(outcome)
+        outcome.map_err(Failure::Unavailable)
     }
 
     fn start(&self) -> io::Result<Worker> {
@@ -85,7 +88,7 @@ impl WorkerProcess {
         Ok(Self { child, stream, last_words })
     }
 
-    fn run(&mut self, task: &Task) -> Result<Outcome, Failure> {
+    fn run(&mut self, task: &Task) -> Result<Reply, Failure> {
         protocol::send(&self.stream, task).and_then(|()| protocol::receive(&self.stream)).map_err(|error| {
             if error.kind() == io::ErrorKind::WouldBlock {
                 return Failure::TimedOut;
@@ -126,7 +129,7 @@ pub fn work() -> io::Result<()> {
 
 struct WorkerThread {
     tasks: Sender<Task>,
-    outcomes: Receiver<Outcome>,
+    outcomes: Receiver<Reply>,
     thread: JoinHandle<()>,
 }
 
@@ -145,7 +148,7 @@ impl WorkerThread {
         Ok(Self { tasks, outcomes, thread })
     }
 
-    fn run(self, task: Task) -> Result<(Outcome, Self), Failure> {
+    fn run(self, task: Task) -> Result<(Reply, Self), Failure> {
         _ = self.tasks.send(task);
         match self.outcomes.recv_timeout(TIME_LIMIT) {
             Ok(outcome) => Ok((outcome, self)),

@@ -1,18 +1,18 @@
 //! The work that may crash or hang, in pieces that a sandbox can run.
 
 use std::cell::LazyCell;
+use std::ffi::OsString;
+use std::fmt;
 use std::sync::Arc;
 
 use once_cell::sync::Lazy;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use spvguard_check::pipeline::Context;
-use spvguard_check::rules::limits_of_checking::{
-    CRASHED, NO_VALIDATOR, OUT_OF_MEMORY, TIMED_OUT, UNKNOWN_VALUE,
-};
+use spvguard_check::rules::limits_of_checking::{CRASHED, NO_VALIDATOR, OUT_OF_MEMORY, TIMED_OUT};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{Complaint, Options, built_in, with_values};
+use spvguard_check::validator::{Library, Options, Response, Version};
 use spvguard_check::{Demand, Device, Finding, Flaw, Route, Stage, rules};
 
 use crate::settings::Target;
@@ -20,29 +20,48 @@ use crate::settings::Target;
 pub const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
 pub const MEMORY_LIMIT: u64 = 2 << 30;
 
-/// From C++, from mimalloc, from Rust, and from Rust when a C++ exception reaches it. SPIRV-Tools throws
-/// none of its own.
+/// From C++, twice from mimalloc, and from Rust.
 const OUT_OF_MEMORY_WORDS: [&str; 4] =
-    ["bad_alloc", "out of memory in 'new'", "memory allocation of", "foreign exception"];
+    ["bad_alloc", "out of memory in 'new'", "unable to allocate", "memory allocation of"];
+/// What Rust says of any C++ exception. Windows has no mimalloc to say more, and SPIRV-Tools seldom throws another.
+const EXCEPTION: &str = "foreign exception";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Task {
     pub code: Arc<ByteBuf>,
-    pub route: Route,
     pub step: Step,
 }
+
+impl Task {
+    pub fn new(code: Arc<ByteBuf>, step: Step) -> Self {
+        Self { code, step }
+    }
+}
+
+/// A SPIRV-Tools shared library, or `None` for the built-in one.
+type LibraryPath = Option<OsString>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Step {
     Rules {
         question: Question,
+        route: Route,
         /// `None` for those of the step before, since their text is longer than most shaders.
         gpus: Option<Gpus>,
     },
-    Validate(Options),
-    /// Runs the optimizer, so only for a module that passed `Validate`.
-    ValidateSpecialized(Arc<Stage>, Options),
-    Disassemble,
+    Describe(LibraryPath),
+    Validate(LibraryPath, Options),
+    /// Runs the optimizer, so only for a valid module.
+    Freeze(LibraryPath, Options),
+    Disassemble(LibraryPath),
+}
+
+/// What one copy of SPIRV-Tools is, and can do.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Abilities {
+    pub version: Option<Version>,
+    pub has_optimizer: bool,
+    pub takes_descriptor_layouts: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -87,7 +106,9 @@ struct Code<'a> {
 pub struct Outcome {
     pub demands: Vec<Demand>,
     pub findings: Vec<Finding>,
-    pub complaint: Option<Complaint>,
+    pub abilities: Abilities,
+    pub response: Response,
+    pub frozen: Option<ByteBuf>,
     pub listing: Option<String>,
 }
 
@@ -104,7 +125,9 @@ impl Failure {
     pub fn of_process(status: std::process::ExitStatus, output: &str) -> Self {
         if crate::os::ran_out_of_time(status) {
             Self::TimedOut
-        } else if OUT_OF_MEMORY_WORDS.iter().any(|words| output.contains(words)) {
+        } else if OUT_OF_MEMORY_WORDS.iter().any(|words| output.contains(words))
+            || cfg!(windows) && output.contains(EXCEPTION)
+        {
             Self::OutOfMemory
         } else {
             Self::Crashed(crate::os::cause_of_death(status).unwrap_or_else(|| status.to_string()))
@@ -125,29 +148,31 @@ impl Failure {
     }
 }
 
-impl Step {
-    pub fn who(&self) -> &'static str {
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Rules { .. } => "spvguard's rule checker",
-            Self::Validate(_) => "the validator",
-            Self::ValidateSpecialized(..) => "the optimizer that applies specialization values",
-            Self::Disassemble => "the disassembler",
+            Self::Crashed(how) => write!(f, "it crashed: {how}"),
+            Self::TimedOut => f.write_str("it does not answer"),
+            Self::OutOfMemory => f.write_str("it ran out of memory"),
+            Self::Unavailable(why) => f.write_str(why),
         }
     }
 }
 
-/// Keeps the devices that it has read.
+/// Keeps the devices that it has read, and the library that it has loaded.
 #[derive(Default)]
 pub struct Performer {
     devices: Vec<(Arc<str>, Device)>,
     last_gpus: Gpus,
+    libraries: Vec<(LibraryPath, Library)>,
 }
 
 impl Performer {
-    pub fn perform(&mut self, Task { code, route, step }: Task) -> Outcome {
-        let words = spirv::words(&code);
-        let findings = match step {
-            Step::Rules { question, gpus } => {
+    /// Fails where the library does not load, or lacks an option.
+    pub fn perform(&mut self, Task { code, step }: Task) -> Result<Outcome, String> {
+        let (words, mut outcome) = (spirv::words(&code), Outcome::default());
+        match step {
+            Step::Rules { question, route, gpus } => {
                 self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
                 let previous = spirv::words(question.previous_code());
                 let code = Code {
@@ -155,19 +180,36 @@ impl Performer {
                     size: code.len(),
                     previous: Module::read(&previous),
                 };
-                return self.apply_rules(&question, &code, route);
+                outcome = self.apply_rules(&question, &code, route);
             }
-            Step::Validate(options) => {
-                return Outcome { complaint: built_in::validate(&words, &options), ..Outcome::default() };
+            Step::Describe(path) => {
+                let library = self.library(path)?;
+                outcome.abilities = Abilities {
+                    version: library.version(),
+                    has_optimizer: library.has_optimizer(),
+                    takes_descriptor_layouts: library.takes_descriptor_layouts(),
+                };
             }
-            Step::ValidateSpecialized(stage, options) => {
-                validate_specialized(&Module::read(&words), &stage, &options, route).into_iter().collect()
+            Step::Validate(path, options) => {
+                outcome.response = self.library(path)?.validate(&words, &options)?
             }
-            Step::Disassemble => {
-                return Outcome { listing: built_in::disassemble(&words), ..Outcome::default() };
+            Step::Freeze(path, options) => {
+                outcome.frozen =
+                    self.library(path)?.freeze(&words, &options).map(|it| spirv::bytes(&it).into());
             }
-        };
-        Outcome { findings, ..Outcome::default() }
+            Step::Disassemble(path) => outcome.listing = self.library(path)?.disassemble(&words),
+        }
+        Ok(outcome)
+    }
+
+    fn library(&mut self, path: LibraryPath) -> Result<&Library, String> {
+        let index = self.libraries.iter().position(|it| it.0 == path).unwrap_or(self.libraries.len());
+        if index == self.libraries.len() {
+            let library =
+                path.as_ref().map_or_else(|| Ok(Library::built_in()), |it| Library::load(it.as_ref()))?;
+            self.libraries.push((path, library));
+        }
+        Ok(&self.libraries[index].1)
     }
 
     fn apply_rules(&mut self, question: &Question, code: &Code, route: Route) -> Outcome {
@@ -197,12 +239,5 @@ impl Performer {
             self.devices.len() - 1
         });
         &self.devices[index].1
-    }
-}
-
-fn validate_specialized(module: &Module, stage: &Stage, options: &Options, route: Route) -> Option<Finding> {
-    match built_in::validate_frozen(&with_values(module, &stage.specialization)?, options) {
-        Ok(complaint) => Some(complaint?.into_specialized_finding(module, route)),
-        Err(why) => Some(UNKNOWN_VALUE.finding(route, format!("not validated as specialized: {why}"))),
     }
 }

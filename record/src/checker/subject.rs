@@ -8,6 +8,7 @@ use spvguard_check::validator::Options;
 use spvguard_check::{Device, Route, Stage};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use super::validators::Validator;
 use crate::journal::{Code, Command, DeviceId, DeviceSetup};
 use crate::settings::Policy;
 
@@ -95,10 +96,10 @@ pub struct Criteria {
 }
 
 impl Criteria {
-    /// `validators` tells one set of validator programs from another.
-    pub fn new(setup: &DeviceSetup, validators: &str) -> Option<Self> {
+    pub fn new(setup: &DeviceSetup, validator: &Validator) -> Option<Self> {
         let options_of = |device: &Device| {
-            Options::for_device(device).with_arguments(&setup.policy.validator_arguments).ok()
+            let options = Options::for_device(device).with_arguments(&setup.policy.validator_arguments);
+            options.ok().map(|it| validator.restrict(it))
         };
         let read = |profile: &str| {
             Device::from_profile(profile).ok().and_then(|device| Some((options_of(&device)?, device)))
@@ -107,7 +108,7 @@ impl Criteria {
             (read(&setup.profile)?, options_of(&Device::boundless())?);
         let targets =
             setup.policy.targets.iter().map(|target| read(&target.profile)).collect::<Option<_>>()?;
-        let versions = (env!("CARGO_PKG_VERSION"), spvguard_check::FINGERPRINT, validators);
+        let versions = (env!("CARGO_PKG_VERSION"), spvguard_check::FINGERPRINT, validator.fingerprint());
         let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
         let (profile, policy) = (setup.profile.as_str().into(), setup.policy.clone());
         Some(Self {

@@ -11,6 +11,7 @@ use spvguard_check::{Count, Route, Source, Stage, StageKind};
 
 use super::files::Files;
 use super::{Case, SHADERS, STAGES, Shader};
+use crate::journal::DeviceId;
 use crate::{Printable, ShaderHash};
 
 /// A line of `stages.jsonl`.
@@ -19,6 +20,9 @@ pub struct StageLine {
     pub shader: ShaderHash,
     stage: String,
     pub route: Route,
+    /// The device's file. The first release did not write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
     #[serde(flatten)]
     pub details: Stage,
 }
@@ -72,8 +76,8 @@ impl Dumps {
             self.add_command(files, shader.hash, purpose, case.options);
         }
         let stages = self.unlisted.remove(&shader.hash).unwrap_or_default();
-        for (route, stage) in stages.iter().flat_map(|packed| postcard::from_bytes(packed)) {
-            self.add_stage(files, shader.hash, route, &stage);
+        for (device, route, stage) in stages.iter().flat_map(|packed| postcard::from_bytes(packed)) {
+            self.add_stage(files, shader.hash, device, route, &stage);
         }
         Some(code_file)
     }
@@ -139,14 +143,26 @@ impl Dumps {
         self.add_text(files, hash, &format!("{purpose}, in the run folder:\n{command}"));
     }
 
-    pub fn add_stage(&mut self, files: &mut Files, shader: ShaderHash, route: Route, stage: &Stage) {
+    pub fn add_stage(
+        &mut self,
+        files: &mut Files,
+        shader: ShaderHash,
+        device: DeviceId,
+        route: Route,
+        stage: &Stage,
+    ) {
         if !self.stems.contains_key(&shader) {
-            return self.unlisted.entry(shader).or_default().extend(postcard::to_stdvec(&(route, stage)));
+            return self
+                .unlisted
+                .entry(shader)
+                .or_default()
+                .extend(postcard::to_stdvec(&(device, route, stage)));
         }
         let line = super::json_line(&StageLine {
             shader,
             stage: stage.kind.to_string(),
             route,
+            device: Some(super::device_file(device)),
             details: stage.clone(),
         });
         if self.listed.insert(identity(line.trim_end())) {

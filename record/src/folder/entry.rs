@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use spvguard_check::spirv::{Module, SourceLine};
-use spvguard_check::{Finding, Listing, Severity, Stage, StageKind};
+use spvguard_check::{Finding, Listing, Severity, Source, Stage, StageKind};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Case;
@@ -49,6 +49,9 @@ pub struct Entry {
     /// Of the code, in bytes.
     pub size: Option<u64>,
     pub generator: Option<String>,
+    /// The release of SPIRV-Tools whose complaint this is. The first release of spvguard did not write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub validator: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +134,7 @@ impl Entry {
             origins: Vec::new(),
             size: case.shader.map(|it| it.code.len() as u64),
             generator: case.shader.and_then(|it| it.listing.generator()),
+            validator: (finding.source != Source::Rules).then(|| case.validator.into()),
         }
     }
 

@@ -58,6 +58,8 @@ pub struct Case<'a> {
     pub stage: Option<&'a Stage>,
     pub names: Names,
     pub device: DeviceId,
+    /// The release of SPIRV-Tools.
+    pub validator: &'a str,
     pub options: &'a Options,
     pub policy: &'a Policy,
     pub findings: &'a [Finding],
@@ -86,8 +88,8 @@ impl RunFolder {
         self.files.replace(&device_file(id), profile);
     }
 
-    pub fn add_stage(&mut self, shader: ShaderHash, route: Route, stage: &Stage) {
-        self.dumps.add_stage(&mut self.files, shader, route, stage);
+    pub fn add_stage(&mut self, shader: ShaderHash, device: DeviceId, route: Route, stage: &Stage) {
+        self.dumps.add_stage(&mut self.files, shader, device, route, stage);
     }
 
     /// Gives the findings that are not ignored.
@@ -138,7 +140,11 @@ impl RunFolder {
     }
 
     /// Writes the findings again, with where their shaders were found and in that order.
-    pub fn add_origins(&mut self, all: impl Iterator<Item = (ShaderHash, Origin)>) -> io::Result<Vec<Entry>> {
+    pub fn add_origins(
+        &mut self,
+        all: impl Iterator<Item = (ShaderHash, Origin)>,
+        names: &HashMap<ShaderHash, Names>,
+    ) -> io::Result<Vec<Entry>> {
         let mut entries: Vec<Entry> = read_lines(&fs::read(self.path().join(FINDINGS))?)?;
         let mut found: HashMap<ShaderHash, (usize, Vec<Origin>)> = HashMap::new();
         let mut seen = HashSet::new();
@@ -153,9 +159,12 @@ impl RunFolder {
             self.dumps.add_text(&mut self.files, *hash, &lines.join("\n"));
         }
         let of = |entry: &Entry| found.get(&entry.shader?);
-        entries
-            .iter_mut()
-            .for_each(|entry| entry.origins = of(entry).map(|it| it.1.clone()).unwrap_or_default());
+        for entry in &mut entries {
+            entry.origins = of(entry).map(|it| it.1.clone()).unwrap_or_default();
+            if let Some(given) = entry.shader.and_then(|hash| names.get(&hash)) {
+                entry.names = given.clone();
+            }
+        }
         entries.sort_by_cached_key(|it| {
             (of(it).map(|it| it.0), it.locations.first().map(|it| it.line), it.identity())
         });
@@ -204,7 +213,8 @@ impl RunFolder {
 }
 
 pub fn read_summary(run_folder: &Path) -> io::Result<Summary> {
-    Ok(serde_json::from_slice(&fs::read(run_folder.join(SUMMARY))?)?)
+    let text = crate::text::decode(&fs::read(run_folder.join(SUMMARY))?).map_err(io::Error::other)?;
+    Ok(serde_json::from_str(&text)?)
 }
 
 /// A file of JSON lines, as we wrote it or as an editor saved it.
@@ -220,6 +230,10 @@ pub fn is_run_folder(path: &Path) -> bool {
 
 pub fn device_file(id: DeviceId) -> String {
     if id <= 1 { "device.json".into() } else { format!("device-{id}.json") }
+}
+
+pub fn is_device_file(name: &str) -> bool {
+    name == device_file(name.trim_start_matches("device-").trim_end_matches(".json").parse().unwrap_or(1))
 }
 
 pub fn json_line(value: &impl serde::Serialize) -> String {

@@ -19,6 +19,8 @@ pub const FORMAT: u32 = 1;
 pub struct Summary {
     pub format: u32,
     pub program: Program,
+    /// Which SPIRV-Tools gave the verdicts. The first release did not write it.
+    pub validator: Option<String>,
     /// Distinct code, by any route.
     pub modules: u64,
     #[serde(flatten)]
@@ -146,6 +148,10 @@ impl Summary {
         self.ended.is_some()
             && !self.incomplete
             && !self.findings.iter().any(|group| is_our_failure(&group.id))
+    }
+
+    pub fn validator_line(&self) -> Option<String> {
+        self.validator.as_ref().map(|it| format!("validated with {it}"))
     }
 
     /// The stages that were not read, and the targets.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spvguard_check::pipeline::{Binding, Flags, PushRange, State};
+use spvguard_check::pipeline::{Attribute, Binding, Flags, PushRange, State};
 use spvguard_check::{Flaw, Route, Stage};
 
 use crate::ShaderHash;
@@ -53,6 +53,11 @@ pub enum Record {
     Overflowed(String),
     /// Records are missing here.
     Gap,
+    /// Comes before `Returned`: the driver did not try these items, or may only have lacked them in its cache.
+    Excused {
+        call: CallId,
+        items: Vec<u32>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -103,6 +108,14 @@ pub enum Item {
     Module(Code),
     /// A shader object is a pipeline of one stage.
     Pipeline(Box<Pipeline>),
+    WithShaderGroups(Box<Pipeline>, Vec<ShaderGroup>),
+}
+
+/// Of `VK_NV_device_generated_commands`: what takes the place of the pipeline's stages and vertex input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShaderGroup {
+    pub stages: Vec<PipelineStage>,
+    pub attributes: Option<Vec<Attribute>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod launch;
 mod link;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use spvguard_check::Device;
-use tracing::{info, warn};
+use tracing::{error, info, warn};
 
 use crate::journal::{Bytes, Call, CallId, DeviceId, DeviceSetup, Home, Record, Writer};
 use crate::protocol::{Briefing, Reply, Request};
@@ -55,7 +56,10 @@ impl Recorder {
         let id = recorder.devices.fetch_add(1, Relaxed) + 1;
         let setup = DeviceSetup { profile: device.to_profile(), policy: settings.policy.clone(), can_name };
         recorder.announce(device, id);
-        complaints.iter().for_each(complain_once);
+        // A setting that does not take effect may be the one that a gate relies on.
+        complaints.iter().filter(|it| is_new(it)).for_each(|it| error!("{}", Printable(it)));
+        let file = settings.file.as_ref().map(|it| format!("settings are read from {}", it.display()));
+        file.iter().filter(|it| is_new(it)).for_each(|it| info!("{}", Printable(it)));
         recorder.record(&Record::Device(id, setup));
         *recorder.closing_time.lock() = CLOSING_TIME;
         recorder.is_settled.store(false, Relaxed);
@@ -214,12 +218,8 @@ fn lost_with_container(dump_dir: &std::path::Path) -> String {
     )
 }
 
-/// Every instance reads the settings anew.
-fn complain_once(complaint: &String) {
-    static SAID: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let mut said = SAID.lock();
-    if !said.contains(complaint) {
-        warn!("{}", Printable(complaint));
-        said.push(complaint.clone());
-    }
+/// Every device reads the settings anew, and each message about them is said once.
+fn is_new(message: &str) -> bool {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    SAID.lock().insert(message.into())
 }

@@ -5,17 +5,18 @@ mod sources;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod validator;
 
-use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use spvguard_check::validator::{OptionError, Options};
 
 pub use ignore::Ignore;
+pub use sources::FILE_NAME;
 use sources::{Given, Sources};
 pub use targets::Target;
+pub use validator::{Tool, ValidatorSetting};
 
 use crate::log::{Level, LogSettings};
 use crate::os;
@@ -61,26 +62,10 @@ impl Policy {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Validator {
-    /// With the `spirv-val` programs that may know a shader which is too new for it.
-    BuiltIn {
-        others: Vec<OsString>,
-    },
-    Program(OsString),
-}
-
-impl Validator {
-    pub fn accepts(&self, arguments: &[String]) -> Result<(), OptionError> {
-        let options = Options::default().with_arguments(arguments)?;
-        if let Self::BuiltIn { .. } = self { options.for_built_in().map(drop) } else { Ok(()) }
-    }
-}
-
 /// What a checker may use on this machine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tools {
-    pub validator: Validator,
+    pub validator: ValidatorSetting,
     pub cache_dir: Option<OsString>,
 }
 
@@ -92,13 +77,20 @@ pub struct Settings {
     pub policy: Policy,
     pub tools: Tools,
     pub search_path: Vec<PathBuf>,
+    /// The settings file that was read.
+    pub file: Option<PathBuf>,
     pub complaints: Vec<String>,
 }
 
 impl Settings {
     /// `from_program` holds the names and values of `VK_EXT_layer_settings`.
     pub fn read(from_program: Vec<(String, String)>) -> Self {
-        Self::from_sources(Sources::gather(from_program))
+        Self::from_sources(Sources::gather(from_program, Some(FILE_NAME.as_ref())))
+    }
+
+    /// For commands that run in other people's checkouts, where a settings file could name a program to run.
+    pub fn read_without_working_folder() -> Self {
+        Self::from_sources(Sources::gather(Vec::new(), None))
     }
 
     fn from_sources(mut sources: Sources) -> Self {
@@ -133,6 +125,7 @@ impl Settings {
             policy,
             tools: Tools { validator, cache_dir: cache_dir.map(OsString::from) },
             search_path: sources.search_path(),
+            file: sources.file,
             complaints: [sources.complaints, unknown].concat(),
         }
     }
@@ -194,7 +187,7 @@ impl Sources {
         targets
     }
 
-    fn validator_arguments(&mut self, validator: &Validator) -> Vec<String> {
+    fn validator_arguments(&mut self, validator: &ValidatorSetting) -> Vec<String> {
         let Some(given) = self.get("val_args") else { return Vec::new() };
         let parse = || {
             let arguments = shlex::split(&given.text().replace(',', " ")).ok_or("a quote is not closed")?;
@@ -202,33 +195,5 @@ impl Sources {
             Ok::<_, Box<dyn std::error::Error>>(arguments)
         };
         parse().inspect_err(|why| self.complain(&given, format!("{why}; using none"))).unwrap_or_default()
-    }
-
-    fn validator(&mut self) -> Validator {
-        match self.get("validator") {
-            Some(given) if given.is("builtin") => return Validator::BuiltIn { others: Vec::new() },
-            Some(given) => match self.program(&given) {
-                Some(path) => return Validator::Program(path.into()),
-                None => self.complain(
-                    &given,
-                    "it takes builtin or a spirv-val program; using the built-in validator",
-                ),
-            },
-            None => {}
-        }
-        let in_sdk = self.variable("VULKAN_SDK").map(|sdk| self.path(sdk).join("bin"));
-        let programs = in_sdk
-            .into_iter()
-            .chain(self.search_path())
-            .map(|folder| folder.join(format!("spirv-val{EXE_SUFFIX}")));
-        Validator::BuiltIn { others: programs.filter(|it| os::is_program(it)).map(OsString::from).collect() }
-    }
-
-    fn program(&self, given: &Given) -> Option<PathBuf> {
-        let name = given.text();
-        let is_bare = Path::new(&name).components().count() == 1;
-        let file = format!("{}{EXE_SUFFIX}", name.strip_suffix(EXE_SUFFIX).unwrap_or(&name));
-        let on_path = self.search_path().into_iter().filter(|_| is_bare).map(|folder| folder.join(&file));
-        on_path.chain([self.path(&given.value)]).find(|path| os::is_program(path))
     }
 }

@@ -9,7 +9,7 @@ use super::NAMES;
 use crate::os::{self, UserFolder};
 use crate::text;
 
-const FILE_NAME: &str = "vk_layer_settings.txt";
+pub const FILE_NAME: &str = "vk_layer_settings.txt";
 const FILE_PREFIX: &str = "spvguard_validation.";
 const VARIABLE_PREFIXES: [&str; 4] = ["SPVGUARD_", "VK_SPVGUARD_VALIDATION_", "VK_VALIDATION_", "VK_"];
 
@@ -25,15 +25,22 @@ pub struct Sources {
     /// From `VK_EXT_layer_settings`.
     pub from_program: Vec<(String, String)>,
     pub from_file: Vec<(String, String)>,
+    pub file: Option<PathBuf>,
     pub complaints: Vec<String>,
 }
 
 impl Sources {
-    pub fn gather(from_program: Vec<(String, String)>) -> Self {
+    /// `last_resort` is the settings file to read where the user has set up no other.
+    pub fn gather(from_program: Vec<(String, String)>, last_resort: Option<&Path>) -> Self {
         let mut sources = Self { variables: os::variables().collect(), from_program, ..Self::default() };
-        if let Some(path) = sources.settings_file() {
+        if let Some(path) =
+            sources.settings_file().or(last_resort.filter(|it| it.is_file()).map(PathBuf::from))
+        {
             match fs::read(&path) {
-                Ok(bytes) => sources.read_file(&bytes),
+                Ok(bytes) => {
+                    sources.read_file(&bytes);
+                    sources.file = Some(std::path::absolute(&path).unwrap_or(path));
+                }
                 Err(error) => sources.complaints.push(format!("cannot read {}: {error}", path.display())),
             }
         }
@@ -45,7 +52,7 @@ impl Sources {
         let configured = os::configured_files(FILE_NAME).into_iter().find(|path| path.is_file());
         let named = self.variable("VK_LAYER_SETTINGS_PATH").map(PathBuf::from);
         let named = named.map(|path| if path.is_dir() { path.join(FILE_NAME) } else { path });
-        configured.or(named).or(Some(PathBuf::from(FILE_NAME)).filter(|it| it.is_file()))
+        configured.or(named)
     }
 
     pub fn read_file(&mut self, bytes: &[u8]) {

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -60,7 +62,7 @@ fn nonsense_gives_one_complaint_and_the_default() {
         ("val_args = --no-such", "--no-such is not among --target-env"),
         ("val_args = --max-id-bound x", "--max-id-bound takes a number"),
         ("val_args = 'open", "a quote is not closed"),
-        ("validator = /no/such", "it takes builtin or a spirv-val program"),
+        ("validator = /no/such", "it takes builtin, a spirv-val program or"),
         ("ignore = shader", "leaving out shader"),
         ("mood = wait", "there is no setting \"mood\""),
         ("mode wait", "has no \"=\""),
@@ -79,6 +81,13 @@ fn ids_numbers_and_hashes_are_ignored() {
     let covers = |id, hash| ignored.iter().any(|it| it.covers(id, Some(ShaderHash(hash))));
     assert!(covers("VUID-RuntimeSpirv-Workgroup-06530", 1) && covers("VUID-RuntimeSpirv-x-06432", 1));
     assert!(covers("SPVGUARD-glsl", 0x12345));
+    for retired in ["4733", "VUID-StandaloneSpirv-OpMemoryBarrier-04733"] {
+        let covers = |id| Ignore::parse(retired).unwrap().covers(id, None);
+        assert!(
+            covers("VUID-StandaloneSpirv-MemorySemantics-10870")
+                && !covers("VUID-StandaloneSpirv-MemorySemantics-10871")
+        );
+    }
     assert!(!covers("VUID-Other-16530", 1) && !covers("VUID-Other-12345", 1));
 }
 

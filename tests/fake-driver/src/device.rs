@@ -87,6 +87,12 @@ unsafe extern "system" fn create_compute(
                 Some(b"fail") => (*outputs.add(index), result) = (0, vk::Result::ERROR_UNKNOWN),
                 _ => {}
             }
+            let returns_early =
+                (*infos.add(index)).flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE);
+            if returns_early && *outputs.add(index) == 0 {
+                outputs.add(index).write_bytes(0, count as usize - index);
+                break;
+            }
         }
     }
     result

@@ -2,11 +2,15 @@
 
 use std::io::{self, BufReader, Read, Seek};
 
+use memchr::memmem;
+
 use super::super::{number_at, read_at};
 
 pub const MAGIC: &[u8] = b"\x81FOSSILIZEDB\0\0\0";
 const VERSIONS: [u8; 2] = [5, 6];
 const HEAD_SIZE: usize = 56;
+const RAW: u32 = 1;
+const DEFLATE: u32 = 2;
 /// Room for the largest code that we read, at five bytes a word.
 const LARGEST_PAYLOAD: u32 = 96 << 20;
 
@@ -39,9 +43,27 @@ impl Record {
         HEAD_SIZE as u64 + u64::from(self.stored_size)
     }
 
+    /// Steam keeps archives that only list hashes, each with nothing, a time or a module identifier.
+    /// No object's JSON is that short.
+    pub fn is_marker(&self) -> bool {
+        const LONGEST_IDENTIFIER: u32 = 32;
+        self.format == RAW && self.stored_size == self.size && self.size <= LONGEST_IDENTIFIER
+    }
+
+    /// For a record that ends past its file: whether the file was cut, rather than this length damaged.
+    fn is_cut_off(&self, file: &mut (impl Read + Seek)) -> io::Result<bool> {
+        let rest = read_at(file, self.offset, u64::from(LARGEST_PAYLOAD) + 1)?;
+        // A key begins with zeros, since a tag is a small number.
+        let has_next = memmem::find(&rest, &[b'0'; 22]).is_some_and(|at| {
+            rest[at..].get(..HEAD_SIZE - 16).is_some_and(|key| key.iter().all(u8::is_ascii_hexdigit))
+        });
+        let is_whole = self.checksum != 0 && crc32fast::hash(&rest) == self.checksum;
+        let is_plausible = rest.len() <= LARGEST_PAYLOAD as usize
+            && (self.format == DEFLATE || self.format == RAW && self.stored_size == self.size);
+        Ok(is_plausible && !has_next && !is_whole)
+    }
+
     pub fn payload(&self, file: &mut (impl Read + Seek)) -> io::Result<Vec<u8>> {
-        const RAW: u32 = 1;
-        const DEFLATE: u32 = 2;
         if self.size.max(self.stored_size) > LARGEST_PAYLOAD {
             return Err(io::Error::other(format!("it unpacks to more than {} MiB", LARGEST_PAYLOAD >> 20)));
         }
@@ -100,7 +122,7 @@ fn next_record(
         Record { tag, hash, offset: start + HEAD_SIZE as u64, stored_size, format, checksum, size: unpacked };
     *position += record.size_in_file();
     if *position > size {
-        return Err(Fault::CutOff(start));
+        return Err(if record.is_cut_off(file)? { Fault::CutOff(start) } else { Fault::Damaged(start) });
     }
     file.seek_relative(stored_size.into())?;
     Ok(Some(record))
@@ -148,7 +170,17 @@ mod tests {
         fn a_cut_archive_gives_every_whole_record(payloads in vec(vec(any::<u8>(), 0..99), 0..5), cut: prop::sample::Index) {
             let (file, ends) = archive(&payloads);
             let cut = cut.index(file.len() + 1);
+            prop_assert!(!records(Cursor::new(&file[..cut]), cut as u64).any(|it| matches!(it, Err(Fault::Damaged(_)))));
             prop_assert_eq!(&readable(&file[..cut]), &payloads[..ends.iter().filter(|end| **end <= cut).count()]);
+        }
+
+        #[test]
+        fn a_wrong_length_is_never_taken_for_a_cut(payloads in vec(vec(any::<u8>(), 0..99), 1..5), which: prop::sample::Index, more in 1000..u32::MAX / 2) {
+            let (mut file, ends) = archive(&payloads);
+            let start = *which.get(&[&[MAGIC.len() + 1], &ends[..ends.len() - 1]].concat());
+            file[start + 40..][..4].copy_from_slice(&more.to_le_bytes());
+            let last = records(Cursor::new(&file), file.len() as u64).last();
+            prop_assert!(matches!(last, Some(Err(Fault::Damaged(at))) if at == start as u64));
         }
 
         #[test]

@@ -1,41 +1,45 @@
 //! Fossilize archives, replayed to the checker as the calls that made them.
 //!
 //! Records come in any order and may need those of another archive, so all archives are walked
-//! once for each kind of record. Only the modules' places stay in memory.
+//! once for each kind of record. Only the places of modules and libraries stay in memory.
 
 mod archive;
 mod payload;
 mod pipeline;
+mod survey;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use spvguard_check::Route;
-use spvguard_record::ShaderHash;
-use spvguard_record::checker::Batch;
 use spvguard_record::folder::Origin;
 use spvguard_record::journal::{
-    Call, Code, CodeSource, Command, Handle, Item, Object, ObjectKind, Pipeline, Record,
+    Call, Code, CodeSource, Command, DeviceId, Handle, Item, LayoutSource, Object, ObjectKind, Pipeline,
+    Record,
 };
+use spvguard_record::{ShaderHash, counted};
 
-use super::{Feed, Input};
+use super::{Feed, Input, Recorded};
 use archive::Fault;
 pub use archive::MAGIC;
+use payload::{PIPELINE_LAYOUT, SET_LAYOUT};
 
-const SET_LAYOUT: u8 = 2;
-const PIPELINE_LAYOUT: u8 = 3;
-const MODULE: u8 = 4;
 const PIPELINES: [(u8, Route, Command); 3] = [
-    (6, Route::Graphics, Command::CreateGraphicsPipelines),
-    (7, Route::Compute, Command::CreateComputePipelines),
-    (9, Route::RayTracing, Command::CreateRayTracingPipelinesKHR),
+    (payload::GRAPHICS, Route::Graphics, Command::CreateGraphicsPipelines),
+    (payload::COMPUTE, Route::Compute, Command::CreateComputePipelines),
+    (payload::RAY_TRACING, Route::RayTracing, Command::CreateRayTracingPipelinesKHR),
 ];
 
-/// A record, and the archive that has it.
-type Place<'a> = (&'a Input, archive::Record);
+/// A record, the archive that has it, and the device that it is checked on.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    input: &'a Input,
+    record: archive::Record,
+    device: DeviceId,
+}
 
 enum Module<'a> {
     Unused(Place<'a>),
@@ -45,24 +49,37 @@ enum Module<'a> {
 
 struct Replay<'a, 'f> {
     feed: &'a mut Feed<'f>,
+    devices: BTreeSet<DeviceId>,
     modules: BTreeMap<Handle, Module<'a>>,
-    libraries: HashSet<Handle>,
+    sets: HashSet<Handle>,
+    /// Those of which every set is known.
+    layouts: HashSet<Handle>,
+    libraries: HashMap<Handle, Place<'a>>,
+    made_libraries: HashSet<(DeviceId, Handle)>,
     /// Pipelines that link a library which has not come yet.
     waiting: Vec<Place<'a>>,
+    without_layout: Vec<&'a Input>,
 }
 
 pub fn read(feed: &mut Feed, archives: &[Input]) {
-    let (modules, libraries, waiting) = Default::default();
-    let mut replay = Replay { feed, modules, libraries, waiting };
-    archives.iter().for_each(|input| replay.survey(input));
+    let (devices, modules, sets, layouts, libraries, made_libraries, waiting, without_layout) =
+        Default::default();
+    let mut replay =
+        Replay { feed, devices, modules, sets, layouts, libraries, made_libraries, waiting, without_layout };
+    let devices = replay.survey(archives);
     // A pipeline layout looks up its sets when it is made, and a pipeline its layout.
     for tags in [&[SET_LAYOUT][..], &[PIPELINE_LAYOUT], &PIPELINES.map(|it| it.0)] {
-        for input in archives {
-            let wanted = records(input).flatten().filter(|it| it.tag.is_some_and(|tag| tags.contains(&tag)));
-            wanted.for_each(|record| replay.take((input, record)));
+        for (input, &device) in archives.iter().zip(&devices) {
+            let is_wanted =
+                |it: &archive::Record| !it.is_marker() && it.tag.is_some_and(|tag| tags.contains(&tag));
+            records(input)
+                .flatten()
+                .filter(is_wanted)
+                .for_each(|record| replay.take(Place { input, record, device }));
         }
     }
     replay.link_the_rest();
+    replay.report_what_is_missing();
     replay.add_unused_modules();
 }
 
@@ -77,82 +94,104 @@ fn records(input: &Input) -> impl Iterator<Item = Result<archive::Record, Fault>
 
 /// An archive is opened for each use, since there may be more of them than we may hold open.
 fn payload(path: &Path, record: archive::Record) -> io::Result<Vec<u8>> {
-    record.payload(&mut File::open(path)?)
+    payload::read(&mut File::open(path)?, record)
 }
 
-fn object(kind: ObjectKind, handle: Handle) -> Object {
-    Object { device: Batch::DEVICE, kind, handle }
-}
-
-fn origin((input, record): Place) -> Origin {
-    Origin { key: Some(format!("{:016x}", record.hash)), ..input.origin() }
+impl Place<'_> {
+    fn origin(&self) -> Origin {
+        Origin { key: Some(format!("{:016x}", self.record.hash)), ..self.input.origin() }
+    }
 }
 
 impl<'a> Replay<'a, '_> {
-    /// Notes where the modules are, and says once what is wrong with the archive.
-    fn survey(&mut self, input: &'a Input) {
-        let mut has_shader = false;
-        for record in records(input) {
-            match record {
-                Ok(record) if record.tag == Some(MODULE) && !self.modules.contains_key(&record.hash) => {
-                    self.modules.insert(record.hash, Module::Unused((input, record)));
-                    has_shader = true;
-                }
-                Ok(record) => {
-                    has_shader |=
-                        record.tag == Some(MODULE) || PIPELINES.iter().any(|it| record.tag == Some(it.0));
-                    let is_taken = PIPELINES.iter().any(|it| record.tag == Some(it.0));
-                    self.feed.advance(if is_taken { 0 } else { record.size_in_file() });
-                }
-                Err(fault @ Fault::CutOff(_)) => self.feed.note(input, fault),
-                Err(fault) => return self.feed.fail(input, fault),
+    /// Notes where the modules are. Gives each archive's device, which is 0 for one without a shader.
+    fn survey(&mut self, archives: &'a [Input]) -> Vec<DeviceId> {
+        let survey =
+            |input| survey::survey(self.feed, input).inspect_err(|error| self.feed.fail(input, error));
+        let surveys: Vec<_> = archives.iter().map(survey).map(Result::unwrap_or_default).collect();
+        // Fossilize writes no record again that an earlier archive of the same program has.
+        let of_all = surveys.iter().filter_map(|it| it.application.clone()).reduce(|all, it| all.or(it));
+        let devices = archives.iter().zip(surveys).map(|(input, survey)| {
+            let recorded = survey.application.or(of_all.clone()).map_or(Recorded::Nothing, Recorded::Partly);
+            let device = survey.has_shader.then(|| self.feed.device(recorded));
+            self.devices.extend(device);
+            let device = device.unwrap_or(0);
+            for record in survey.modules {
+                self.modules.entry(record.hash).or_insert(Module::Unused(Place { input, record, device }));
             }
-        }
-        if !has_shader && input.is_named {
-            self.feed.fail(input, "this Fossilize archive has no shader");
-        }
+            device
+        });
+        devices.collect()
     }
 
-    fn take(&mut self, place @ (input, record): Place<'a>) {
+    fn take(&mut self, place @ Place { input, record, .. }: Place<'a>) {
         let records = payload(&input.path, record).and_then(|bytes| {
             Ok(match PIPELINES.iter().find(|it| record.tag == Some(it.0)) {
                 Some(&(_, route, command)) => {
                     self.call(place, command, pipeline::read(&payload::object(&bytes)?, route)?)
                 }
                 None if record.tag == Some(SET_LAYOUT) => {
-                    vec![Record::SetLayout(
-                        object(ObjectKind::SetLayout, record.hash),
-                        payload::set_layout(&bytes)?,
-                    )]
+                    let bindings = payload::set_layout(&bytes)?;
+                    self.sets.insert(record.hash);
+                    self.on_each_device(ObjectKind::SetLayout, record.hash, |it| {
+                        Record::SetLayout(it, bindings.clone())
+                    })
                 }
-                None => vec![Record::PipelineLayout(
-                    object(ObjectKind::PipelineLayout, record.hash),
-                    payload::pipeline_layout(&bytes)?,
-                )],
+                None => {
+                    let info = payload::pipeline_layout(&bytes)?;
+                    let is_whole = info.sets.iter().all(|set| *set == 0 || self.sets.contains(set));
+                    self.layouts.extend(is_whole.then_some(record.hash));
+                    self.on_each_device(ObjectKind::PipelineLayout, record.hash, |it| {
+                        Record::PipelineLayout(it, info.clone())
+                    })
+                }
             })
         });
         match records {
             Ok(records) => self.feed.batch.add_records(records),
-            Err(error) => self.fail(place, &error),
+            Err(error) => self.feed.fail_record(input, record, &error),
         }
     }
 
-    fn call(&mut self, place: Place<'a>, command: Command, mut pipeline: Pipeline) -> Vec<Record> {
-        if !pipeline.libraries.iter().all(|it| self.libraries.contains(it)) {
-            self.waiting.push(place);
+    fn on_each_device(
+        &self,
+        kind: ObjectKind,
+        handle: Handle,
+        record: impl Fn(Object) -> Record,
+    ) -> Vec<Record> {
+        self.devices.iter().map(|&device| record(Object { device, kind, handle })).collect()
+    }
+
+    fn call(
+        &mut self,
+        place @ Place { device, .. }: Place<'a>,
+        command: Command,
+        mut pipeline: Pipeline,
+    ) -> Vec<Record> {
+        let (handle, is_library) = (place.record.hash, pipeline.is_library);
+        self.libraries.extend(is_library.then_some((handle, place)));
+        let missing: Vec<_> =
+            pipeline.libraries.iter().filter(|it| !self.made_libraries.contains(&(device, **it))).collect();
+        if !missing.is_empty() {
+            // A library from another device's archive is made again on this one.
+            let elsewhere =
+                missing.iter().filter_map(|it| self.libraries.get(it)).filter(|it| it.device != device);
+            let elsewhere: Vec<_> = elsewhere.map(|it| Place { device, ..*it }).collect();
+            self.waiting.extend(elsewhere.into_iter().chain([place]));
             return Vec::new();
         }
-        self.feed.advance(place.1.size_in_file());
+        self.feed.advance(place.record.size_in_file());
         for stage in &mut pipeline.stages {
             if let CodeSource::Module(hash) = stage.source {
                 stage.source = self.code(hash).map_or(stage.source, CodeSource::Inline);
             }
         }
-        let (handle, is_library) = (place.1.hash, pipeline.is_library);
-        self.libraries.extend(is_library.then_some(handle));
-        let made = object(ObjectKind::Pipeline, handle);
-        let call =
-            Call { device: Batch::DEVICE, thread: 0, command, items: vec![Item::Pipeline(pipeline.into())] };
+        if matches!(pipeline.layout, LayoutSource::Handle(it) if !self.layouts.contains(&it)) {
+            self.without_layout.push(place.input);
+        }
+        self.made_libraries.extend(is_library.then_some((device, handle)));
+        let made = Object { device, kind: ObjectKind::Pipeline, handle };
+        let call = Call { device, thread: 0, command, items: vec![Item::Pipeline(pipeline.into())] };
         let records = [
             Record::Call(0, call),
             Record::Returned { call: 0, result: 0, handles: vec![handle] },
@@ -163,7 +202,7 @@ impl<'a> Replay<'a, '_> {
 
     /// `None` for a module that no archive gives.
     fn code(&mut self, hash: Handle) -> Option<Code> {
-        let place @ (input, record) = match self.modules.get(&hash)? {
+        let place @ Place { input, record, .. } = match self.modules.get(&hash)? {
             Module::Unused(place) => *place,
             Module::Used(code) => return Some(*code),
             Module::Unreadable => return None,
@@ -174,18 +213,18 @@ impl<'a> Replay<'a, '_> {
                 .feed
                 .batch
                 .shelve(ShaderHash::of(&bytes), Arc::new(move || payload::code(&payload(&path, record)?)));
-            self.feed.batch.add_origin(code.hash, origin(place));
+            self.feed.batch.add_origin(code.hash, place.origin());
             code
         });
         self.modules.insert(hash, code.map_or(Module::Unreadable, Module::Used));
         code
     }
 
-    fn read_module(&mut self, place @ (input, record): Place) -> Option<Vec<u8>> {
+    fn read_module(&mut self, Place { input, record, .. }: Place) -> Option<Vec<u8>> {
         self.feed.advance(record.size_in_file());
         payload(&input.path, record)
             .and_then(|it| payload::code(&it))
-            .inspect_err(|error| self.fail(place, error))
+            .inspect_err(|error| self.feed.fail_record(input, record, error))
             .ok()
     }
 
@@ -193,11 +232,24 @@ impl<'a> Replay<'a, '_> {
     fn link_the_rest(&mut self) {
         const DEEPEST: usize = 8;
         for _ in 0..DEEPEST {
-            std::mem::take(&mut self.waiting).into_iter().for_each(|place| self.take(place));
+            let (waiting, mut seen) = (std::mem::take(&mut self.waiting), HashSet::new());
+            waiting
+                .into_iter()
+                .filter(|it| seen.insert((it.device, it.record.hash)))
+                .for_each(|it| self.take(it));
         }
-        if let Some((input, _)) = self.waiting.first() {
-            let count = spvguard_record::counted(self.waiting.len() as u64, "pipeline");
-            self.feed.note(input, format!("not linked, for want of a library: {count}"));
+    }
+
+    fn report_what_is_missing(&mut self) {
+        let unlinked = self.waiting.iter().map(|it| it.input).collect();
+        for (inputs, what) in [
+            (&unlinked, "not linked, for want of a library"),
+            (&self.without_layout, "not held against a layout, for want of it"),
+        ] {
+            if let Some(input) = inputs.first() {
+                self.feed
+                    .leave_unchecked(input, format!("{what}: {}", counted(inputs.len() as u64, "pipeline")));
+            }
         }
     }
 
@@ -206,12 +258,9 @@ impl<'a> Replay<'a, '_> {
             if let Module::Unused(place) = module
                 && let Some(code) = self.read_module(place)
             {
-                self.feed.add_module(code, origin(place));
+                let hash = self.feed.batch.add_module(place.device, code, Vec::new());
+                self.feed.batch.add_origin(hash, place.origin());
             }
         }
-    }
-
-    fn fail(&mut self, (input, record): Place, error: &io::Error) {
-        self.feed.fail(input, format!("record {:016x} was not checked: {error}", record.hash));
     }
 }

@@ -1,15 +1,76 @@
 //! What a record says: JSON, and after a NUL the words of a module.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS};
 use spvguard_check::pipeline::{Binding, PushRange};
 use spvguard_check::{MAX_CODE_SIZE, MapEntry, Specialization};
 use spvguard_record::journal::{Handle, LayoutInfo};
+
+use super::archive::Record;
+use crate::inputs::Application;
+
+pub const APPLICATION: u8 = 0;
+pub const SET_LAYOUT: u8 = 2;
+pub const PIPELINE_LAYOUT: u8 = 3;
+pub const MODULE: u8 = 4;
+pub const GRAPHICS: u8 = 6;
+pub const COMPUTE: u8 = 7;
+pub const RAY_TRACING: u8 = 9;
+pub const LAST_TAG: u8 = 10;
+
+/// The member of the JSON that goes with each tag.
+const MEMBERS: [(u8, &str); 11] = [
+    (APPLICATION, "applicationInfo"),
+    (1, "samplers"),
+    (SET_LAYOUT, "setLayouts"),
+    (PIPELINE_LAYOUT, "pipelineLayouts"),
+    (MODULE, "shaderModules"),
+    (5, "renderPasses"),
+    (5, "renderPasses2"),
+    (GRAPHICS, "graphicsPipelines"),
+    (COMPUTE, "computePipelines"),
+    (8, "link"),
+    (RAY_TRACING, "raytracingPipelines"),
+];
+
+/// No checksum covers a record's tag, so it is held against the payload.
+pub fn read(file: &mut File, record: Record) -> io::Result<Vec<u8>> {
+    let payload = record.payload(file)?;
+    let members: BTreeMap<String, IgnoredAny> = serde_json::from_slice(split(&payload).0).unwrap_or_default();
+    let held: Vec<_> = MEMBERS.iter().filter(|it| members.contains_key(it.1)).collect();
+    match held.first().filter(|_| held.iter().all(|it| Some(it.0) != record.tag)) {
+        Some((_, member)) => Err(io::Error::other(format!("its tag is damaged, since it holds {member}"))),
+        None => Ok(payload),
+    }
+}
+
+/// Fossilize records few feature structs, so only what it has as false is known to be off.
+pub fn application(payload: &[u8]) -> Application {
+    let json: Value = serde_json::from_slice(split(payload).0).unwrap_or_default();
+    let features = &json["physicalDeviceFeatures"];
+    let recorded = features["pNext"].as_array().into_iter().flatten().chain([features]);
+    let disabled = recorded.flat_map(|values| {
+        let kind = values["sType"].as_i64();
+        let structures = FEATURE_STRUCTS.iter().filter(move |it| it.structure_type.map(i64::from) == kind);
+        structures
+            .flat_map(|it| it.members)
+            .filter(|it| values[it.0] == 0 || values[it.0] == false)
+            .map(|it| it.1)
+    });
+    let version = json["applicationInfo"]["apiVersion"].as_u64();
+    Application {
+        api_version: version.map(|it| ApiVersion::from_packed(it as u32)),
+        disabled: disabled.collect(),
+    }
+}
 
 /// Stands for an object, as a handle does in a game. 0 is null.
 #[derive(Clone, Copy, Default, Deserialize)]

@@ -125,16 +125,15 @@ fn state(info: Info, subset: Subset, has_render_pass: bool) -> State {
     let ordered = TestFlags::RASTERIZATION_ORDER_ATTACHMENT_DEPTH_ACCESS_EXT
         | TestFlags::RASTERIZATION_ORDER_ATTACHMENT_STENCIL_ACCESS_EXT;
     let has_output = subset.contains(Subset::FRAGMENT_OUTPUT_INTERFACE);
-    let is_remapped = info.chained(Type::RENDERING_INPUT_ATTACHMENT_INDEX_INFO_KHR).is_some();
     let samples =
         with_static("multisampleState", Dynamic::ALPHA_TO_COVERAGE_ENABLE_EXT).filter(|_| has_output);
     let locations = samples.and_then(|it| it.chained(Type::PIPELINE_SAMPLE_LOCATIONS_STATE_CREATE_INFO_EXT));
     let tests = info.part("depthStencilState").filter(|_| has_output && rendering.is_some());
     let writes_stencil =
         |it: Info| ["front", "back"].iter().flat_map(|face| it.part(face)).any(|it| it.is_set("writeMask"));
-    State {
+    let mut state = State {
         has_render_pass: subset.contains(Subset::FRAGMENT_SHADER).then_some(has_render_pass),
-        color_attachments: (has_output && !has_render_pass && !is_remapped)
+        input_attachment_limit: (has_output && !has_render_pass)
             .then(|| rendering.map_or(0, |it| it.list("colorAttachmentFormats").count() as u32)),
         has_alpha_to_coverage: samples.is_some_and(|it| it.is_set("alphaToCoverageEnable")),
         shades_only_some_samples: samples.is_some_and(|it| {
@@ -148,5 +147,9 @@ fn state(info: Info, subset: Subset, has_render_pass: bool) -> State {
             && tests.is_some_and(|it| it.is_set("depthWriteEnable")),
         writes_stencil: is_static(Dynamic::STENCIL_WRITE_MASK) && tests.is_some_and(writes_stencil),
         ..before_fragments
+    };
+    if info.chained(Type::RENDERING_INPUT_ATTACHMENT_INDEX_INFO_KHR).is_some() {
+        state.remap_input_attachments();
     }
+    state
 }

@@ -18,6 +18,14 @@ pub const INSTALL_FOLDERS: [UserFolder; 2] =
 const DATA_FOLDER: UserFolder =
     UserFolder { variable: "XDG_DATA_HOME", below_home: ".local/share", name: "" };
 
+/// Where packages and `make install` put libraries.
+pub const SYSTEM_PREFIXES: &[&str] = &["/usr/local", "/usr"];
+
+/// Where a prefix may keep the shared libraries of this architecture.
+pub fn library_folders(prefix: &Path) -> Vec<PathBuf> {
+    ["lib64", &format!("lib/{}-linux-gnu", env::consts::ARCH), "lib"].map(|it| prefix.join(it)).into()
+}
+
 pub fn variables() -> impl Iterator<Item = (OsString, OsString)> {
     env::vars_os()
 }

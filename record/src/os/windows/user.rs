@@ -22,6 +22,14 @@ const fn local(name: &'static str) -> UserFolder {
     UserFolder { variable: "LOCALAPPDATA", below_home: r"AppData\Local", name }
 }
 
+/// Windows has no common place for libraries such as SPIRV-Tools.
+pub const SYSTEM_PREFIXES: &[&str] = &[];
+
+/// Where a prefix may keep its shared libraries.
+pub fn library_folders(prefix: &Path) -> Vec<PathBuf> {
+    ["bin", "lib"].map(|it| prefix.join(it)).into()
+}
+
 /// Their names have no letter case, and `PATH` is usually spelled `Path`.
 pub fn variables() -> impl Iterator<Item = (OsString, OsString)> {
     env::vars_os().map(|(name, value)| (name.to_ascii_uppercase(), value))

@@ -7,9 +7,9 @@ use spvguard_check::Severity;
 use spvguard_record::Printable;
 use spvguard_record::folder::render;
 
-use super::{Found, Outcome};
+use super::{Found, Note, NoteKind, Outcome};
 use crate::Result;
-use crate::inputs::Note;
+use crate::check::PROGRAM;
 
 #[derive(Default)]
 struct File<'a> {
@@ -18,18 +18,22 @@ struct File<'a> {
 }
 
 pub fn report(outcome: &Outcome) -> Result<String> {
-    let mut files: BTreeMap<&str, File> =
-        outcome.files.iter().map(|it| (it.as_str(), File::default())).collect();
+    let mut files: BTreeMap<String, File> =
+        outcome.files.iter().map(|it| (it.clone(), File::default())).collect();
     for found in &outcome.findings {
-        let mut names: Vec<_> = found.entry.origins.iter().map(|it| it.file.as_str()).collect();
+        let mut names: Vec<_> = outcome.origins(&found.entry).into_iter().map(|it| it.file).collect();
         names.dedup();
-        names.extend(names.is_empty().then_some(super::PROGRAM));
         names.into_iter().for_each(|name| files.entry(name).or_default().findings.push(found));
     }
-    outcome.notes.iter().for_each(|note| files.entry(&note.file).or_default().notes.push(note));
+    let unread = outcome.unread();
+    outcome
+        .notes
+        .iter()
+        .chain(&unread)
+        .for_each(|note| files.entry(note.file.clone()).or_default().notes.push(note));
 
-    let (mut report, mut suite) = (Report::new("spvguard"), TestSuite::new(super::PROGRAM));
-    suite.add_test_cases(files.into_iter().map(|(name, file)| case(name, &file)));
+    let (mut report, mut suite) = (Report::new("spvguard"), TestSuite::new(PROGRAM));
+    suite.add_test_cases(files.into_iter().map(|(name, file)| case(&name, &file)));
     Ok(report.add_test_suite(suite).to_string()?)
 }
 
@@ -37,14 +41,16 @@ fn case(name: &str, File { findings, notes }: &File) -> TestCase {
     let notes_shown = notes.iter().map(|note| Printable(note).to_string());
     let text =
         notes_shown.chain(findings.iter().map(|it| render::full(&it.entry))).collect::<Vec<_>>().join("\n\n");
+    let note = |kind| notes.iter().find(|it| it.kind == kind).map(|it| it.text.clone());
     let unchecked = findings.iter().find(|it| it.entry.severity == Severity::Unchecked);
+    let unchecked = unchecked.map(|it| render::headline(&it.entry)).or(note(NoteKind::Unchecked));
     let (mut status, message) =
-        match (findings.iter().find(|it| it.fails()), notes.iter().find(|it| it.is_failure), unchecked) {
+        match (findings.iter().find(|it| it.fails), note(NoteKind::Failure), unchecked) {
             (Some(found), ..) => {
                 (TestCaseStatus::non_success(NonSuccessKind::Failure), render::headline(&found.entry))
             }
-            (_, Some(note), _) => (TestCaseStatus::non_success(NonSuccessKind::Error), note.text.clone()),
-            (.., Some(found)) => (TestCaseStatus::skipped(), render::headline(&found.entry)),
+            (_, Some(why), _) => (TestCaseStatus::non_success(NonSuccessKind::Error), why),
+            (.., Some(why)) => (TestCaseStatus::skipped(), why),
             _ => (TestCaseStatus::success(), String::new()),
         };
     status.set_message(Printable(&message).to_string()).set_description(&text);

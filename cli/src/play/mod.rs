@@ -1,30 +1,29 @@
 //! `spvguard run`.
 
+mod totals;
+
+use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
-use std::{env, io};
 
 use spvguard_record::settings::{Settings, Target};
 use spvguard_record::{LAYER_NAME, os, roll};
 
-use crate::{FAILED, FOUND_ERRORS, Result, at, runs, say, setup};
-
-const GROUPS_SHOWN: usize = 20;
-const NEVER_LOADED: &str = "nothing was checked: the layer saw no Vulkan device. The program may not use Vulkan or \
-    may have ended before making a device, may hand the game to a process that was already running, may run as \
-    administrator, or may be in a sandbox or of another architecture. With a loader before 1.3.234, use \
-    `spvguard install`. `spvguard doctor` tests the set-up.";
-const NO_SHADER: &str = "nothing was checked: the layer was on, but the program made no shader. It may only have \
-    asked about the GPU, ended before drawing, or drawn with another API.";
+use crate::outcome::GateArguments;
+use crate::{Result, at, say, setup};
+use totals::Runs;
 
 #[derive(clap::Args)]
 #[command(after_help = "As a Steam launch option: spvguard run -- %command%
 
-The exit status is the program's. The SPVGUARD_* variables apply as well.")]
+The exit status is the program's. With --fail-on or --baseline, a program that succeeds exits as check does.
+The SPVGUARD_* variables apply as well.")]
 pub struct Arguments {
-    /// Where the program succeeds, exit with 1 for an error in a shader and with 2 if no shader was checked
+    #[command(flatten)]
+    gate: GateArguments,
+    /// As --fail-on error, but what could not be judged exits with 2 only if no shader could
     #[arg(long)]
     fail_on_error: bool,
     /// wait: the verdict comes before the driver is called; refuse: and a faulty call fails
@@ -47,6 +46,7 @@ pub struct Arguments {
 pub fn play(arguments: Arguments) -> Result<ExitCode> {
     // The layer complains of the variables itself.
     let settings = Settings::read(Vec::new());
+    let gate = arguments.gate.read(&settings.tools)?;
     let private = setup::private_copy()?;
     let roll = tempfile::Builder::new().prefix("roll-").tempfile_in(&private.prefix)?.into_temp_path();
     let mut command = command(&arguments, private.manifests().as_os_str())?;
@@ -60,8 +60,12 @@ pub fn play(arguments: Arguments) -> Result<ExitCode> {
     };
     let folders = roll::read(&roll).unwrap_or_default();
     drop(roll);
-    let verdict = summarize(&folders, &settings);
-    Ok(if arguments.fail_on_error && status.success() { verdict } else { os::end_like(status) })
+    let runs = Runs::finish(&folders, &settings.tools, &gate);
+    let is_strict = arguments.gate.fail_on.is_some() || arguments.gate.baseline.is_some();
+    let verdict =
+        ((is_strict || arguments.fail_on_error) && status.success()).then(|| runs.verdict(is_strict));
+    say(runs.total());
+    Ok(verdict.map_or_else(|| os::end_like(status), ExitCode::from))
 }
 
 fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
@@ -98,37 +102,4 @@ fn absolute_targets(list: &str) -> Result<String> {
         Ok(if is_name { word.into() } else { std::path::absolute(word)?.display().to_string() })
     });
     Ok(words.collect::<Result<Vec<_>>>()?.join(","))
-}
-
-/// Gives what `--fail-on-error` exits with.
-fn summarize(folders: &[PathBuf], settings: &Settings) -> ExitCode {
-    let (mut has_shader, mut has_error, mut is_whole) = (false, false, true);
-    for folder in folders {
-        match runs::finish(folder, &settings.tools) {
-            Ok(summary) if summary.saw_no_shader() && summary.ended.is_some() => {}
-            Ok(summary) => {
-                _ = writeln!(io::stderr(), "spvguard: {}", summary.text(GROUPS_SHOWN));
-                say(format!("run folder {}", folder.display()));
-                has_shader = true;
-                has_error |= summary.has_error();
-                is_whole &= summary.is_whole();
-            }
-            // A run without shaders is removed, and one that could not be written has a gap above it.
-            Err(_) if !folder.exists() && folder.parent().is_some_and(|it| it.is_dir()) => {}
-            Err(error) => {
-                say(at(folder)(error));
-                (has_shader, is_whole) = (true, false);
-            }
-        }
-    }
-    if !has_shader {
-        say(if folders.is_empty() { NEVER_LOADED } else { NO_SHADER });
-    }
-    ExitCode::from(if has_error {
-        FOUND_ERRORS
-    } else if has_shader && is_whole {
-        0
-    } else {
-        FAILED
-    })
 }
