@@ -25,3 +25,4 @@ pub use options::{DESCRIPTOR_LAYOUTS, OptionError, Options, TARGET_ENVS};
 pub use specialize::with_values;
 pub use verdict::{Validator, Validity, Verdict, verdict};
 pub use version::Version;
+pub use withdrawn::withdrawn_phrases;

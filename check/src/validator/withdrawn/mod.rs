@@ -90,6 +90,11 @@ const ON_DEBUG_INFO: [&str; 5] = [
     "must appear in a block",
 ];
 
+/// For fuzzing, which has no validator to say them.
+pub fn withdrawn_phrases() -> impl Iterator<Item = &'static str> {
+    WITHDRAWN.iter().flat_map(|row| row.0).copied()
+}
+
 pub(super) fn remedy<'m>(
     module: &'m Module<'m>,
     complaint: &Complaint,
