@@ -2,11 +2,12 @@
 
 use clap::ValueEnum;
 use serde_json::{Value, json};
+use spvguard_calls::Ignore;
+use spvguard_calls::device::targets;
+use spvguard_check::Severity;
 use spvguard_check::rules::Rule;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT, NOTICES, TOPICS};
 use spvguard_check::rules::explanation::{self, Explanation, validator_ids};
-use spvguard_check::{Severity, targets};
-use spvguard_record::settings::Ignore;
 
 use crate::Result;
 
@@ -33,7 +34,7 @@ pub fn rules(format: Format) -> String {
     if let Format::Json = format {
         let rules = topics().flat_map(|(topic, rules)| rules.iter().map(move |it| (topic, it))).map(|(topic, rule)| {
             let ids: Vec<_> = rule.full_ids().collect();
-            json!({ "ids": ids, "topic": topic, "severity": rule.severity, "meaning": rule.meaning, "fix": rule.fix })
+            json!({ "ids": ids, "topic": topic, "severity": rule.severity, "meaning": rule.meaning, "fix": rule.fix.text() })
         });
         let left_out = LEFT_OUT.map(|(why, numbers)| json!({ "numbers": numbers, "why": why }));
         return format!("{:#}\n", json!({ "rules": rules.collect::<Value>(), "left_out": left_out }));
@@ -48,7 +49,8 @@ pub fn rules(format: Format) -> String {
             } else {
                 format!(" ({})", rule.severity)
             };
-            page += &format!("- {}{severity}\n  {} Fix: {}.\n", ids.join(", "), rule.meaning, rule.fix);
+            page +=
+                &format!("- {}{severity}\n  {} Fix: {}.\n", ids.join(", "), rule.meaning, rule.fix.text());
         }
     }
     page += "\n## Left out\n\n";
@@ -63,7 +65,7 @@ pub fn explain(word: &str) -> Result<String> {
     let is_named = |id: &str| spellings.iter().flatten().any(|it| it.names(id, None));
     let explained = catalogue::all().filter(|rule| rule.full_ids().any(|id| is_named(&id))).map(|rule| {
         let ids: String = rule.full_ids().map(|id| format!("{}[{id}]\n", rule.severity)).collect();
-        format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix)
+        format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix.text())
     });
     let text = explained.reduce(|first, second| format!("{first}\n{second}"));
     let of_validator = || {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use spvguard_record::os;
+use spvguard_os as os;
 
 use crate::{Result, at};
 

@@ -1,9 +1,9 @@
 //! This machine's Vulkan loader and GPU.
 
 use ash::vk;
-use spvguard_check::Device;
-use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS};
-use spvguard_record::gpu::{Output, Queries};
+use spvguard_calls::Device;
+use spvguard_calls::device::query::{Output, Queries};
+use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS};
 
 use crate::Result;
 

@@ -1,13 +1,14 @@
-//! The `spvguard` program.
+//! The `spvguard` program. `perform` leads to each subcommand, and `inputs` has the readers of offline input.
 
 mod catalogue;
 mod check;
 mod files;
+mod format;
+mod gate;
 mod inputs;
 mod local;
-mod outcome;
-mod play;
 mod report;
+mod run;
 mod runs;
 mod setup;
 
@@ -16,7 +17,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use spvguard_record::{Printable, checker, protocol};
+use spvguard_calls::text::Printable;
+use spvguard_checker::internal::serve_as_worker;
+use spvguard_run::{live, protocol};
 
 /// It replaces `malloc` too, in which SPIRV-Tools otherwise spends a fifth of a check.
 #[cfg(unix)]
@@ -47,7 +50,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Run a program with the layer on, and print the summary at its end
-    Run(play::Arguments),
+    Run(run::Arguments),
     /// Check shaders without playing: files, folders, archives, caches and earlier runs
     Check(check::Arguments),
     /// Show the latest run or a given one, or make a page or a zip file of it
@@ -89,7 +92,7 @@ enum Command {
     Checker { protocol: u32 },
     /// Started by the checker
     #[command(hide = true)]
-    Worker,
+    Worker { fingerprint: String },
 }
 
 fn main() -> ExitCode {
@@ -101,7 +104,7 @@ fn main() -> ExitCode {
 
 fn perform(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Run(arguments) => return play::play(arguments),
+        Command::Run(arguments) => return run::run(arguments),
         Command::Check(arguments) => return check::check(&arguments),
         Command::Report(arguments) => report::report(&arguments)?,
         Command::Explain { id } => show(&catalogue::explain(&id)?)?,
@@ -111,10 +114,10 @@ fn perform(command: Command) -> Result<ExitCode> {
         Command::Uninstall { prefix } => show(&setup::uninstall(prefix)?)?,
         Command::Doctor => setup::doctor()?,
         Command::Probe => setup::probe()?,
-        Command::Checker { protocol: protocol::VERSION } => checker::serve_as_process()?,
+        Command::Checker { protocol: protocol::VERSION } => live::serve_as_process()?,
         // The layer says so, where the user has sent its log.
         Command::Checker { .. } => return Ok(FAILED.into()),
-        Command::Worker => checker::work()?,
+        Command::Worker { fingerprint } => serve_as_worker(&fingerprint)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,14 +1,14 @@
 //! Finds a run folder, and brings it to its end.
 
-use std::path::{Path, PathBuf};
-use std::{fs, path};
+use std::fs;
+use std::path::{self, Path, PathBuf};
 
-use spvguard_record::checker;
-use spvguard_record::folder::{self, Summary};
-use spvguard_record::settings::Tools;
+use spvguard_report::{FORMAT, Summary, bundle, folder};
+use spvguard_run::folder::is_run_folder;
+use spvguard_run::live;
+use spvguard_run::settings::Tools;
 use tempfile::TempDir;
 
-use crate::report::bundle;
 use crate::{Result, at};
 
 /// A run that is on disk, or unpacked from a report for as long as this lives.
@@ -38,10 +38,10 @@ impl Run {
 /// The folder itself, or the latest run in it.
 pub fn find(path: &Path) -> Result<PathBuf> {
     let runs = fs::read_dir(path).map_err(at(path))?.flatten().map(|it| it.path());
-    if folder::is_run_folder(path) {
+    if is_run_folder(path) {
         return Ok(path::absolute(path)?);
     }
-    let latest = (runs.filter(|it| folder::is_run_folder(it)))
+    let latest = (runs.filter(|it| is_run_folder(it)))
         .max_by_key(|run| (start_time(run), run.metadata().and_then(|it| it.modified()).ok()));
     Ok(path::absolute(latest.ok_or_else(|| format!("{} is no run folder, and holds none", path.display()))?)?)
 }
@@ -53,10 +53,10 @@ fn start_time(run: &Path) -> Option<String> {
 
 /// Checks what its journal still holds, and gives its summary.
 pub fn finish(run: &Path, tools: &Tools) -> Result<Summary> {
-    checker::finish(run, tools)?;
+    live::finish(run, tools)?;
     if !run.exists() {
         return Err("the program made no shader, so the run is not kept".into());
     }
     let summary = folder::read_summary(run).map_err(|error| format!("cannot read its summary: {error}"))?;
-    if summary.format > folder::FORMAT { Err("a newer spvguard wrote it".into()) } else { Ok(summary) }
+    if summary.format > FORMAT { Err("a newer spvguard wrote it".into()) } else { Ok(summary) }
 }

@@ -1,10 +1,12 @@
 //! Any bytes as a journal: a checkpoint and two segments.
 #![no_main]
 
-use std::fs;
+use std::{fs};
 
-use spvguard_record::journal::{Home, Reader};
-use spvguard_record::{ShaderHash, os};
+use spvguard_journal::{JournalPaths, Reader};
+use spvguard_calls::{ShaderHash};
+use spvguard_os as os;
+
 
 /// A fuzzer cannot guess a checksum, so a piece that starts with 0 to 3 becomes a whole frame.
 fn framed(piece: &[u8]) -> Vec<u8> {
@@ -24,9 +26,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         fs::write(folder.join(name), bytes.split(|byte| *byte == 0xfe).flat_map(framed).collect::<Vec<_>>())
             .unwrap();
     }
-    let Ok((mut reader, _)) = Reader::open(Home::of(run.path())) else { return };
+    let Ok((mut reader, _)) = Reader::open::<u8>(JournalPaths::of(run.path())) else { return };
     let records = std::iter::from_fn(|| reader.read().ok()?).count();
     assert!(records <= input.len() + 2);
-    reader.checkpoint(&Default::default(), b"state").unwrap();
-    assert_eq!(Reader::open(Home::of(run.path())).unwrap().1.unwrap(), b"state");
+    reader.checkpoint(&Default::default(), &7u8).unwrap();
+    assert_eq!(Reader::open(JournalPaths::of(run.path())).unwrap().1, Some(7u8));
 });

@@ -1,13 +1,15 @@
 //! Any bytes as a shader, through the reader, every rule, and the search for further faults.
 #![no_main]
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock};
 
-use spvguard_check::device::Property;
-use spvguard_check::pipeline::{Context, State};
-use spvguard_check::spirv::{self, Module};
+use spvguard_calls::device::{Property};
+use spvguard_calls::pipeline::{Context, State};
+use spvguard_check::{Listing, rules};
+use spvguard_check::spirv::{Module, self};
 use spvguard_check::validator::{Complaint, Excision, with_values};
-use spvguard_check::{Device, Listing, MapEntry, Route, Specialization, Stage, StageKind, rules};
+use spvguard_calls::{Device, MapEntry, Route, Specialization, Stage, StageKind};
+
 
 /// No feature and low limits, so that many rules have something to say.
 static DEVICE: LazyLock<Device> = LazyLock::new(|| Device {
@@ -31,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
     let mut findings = rules::check_module(&module, code.len(), None, Route::Alone, &DEVICE);
     for entry in module.entry_points().take(2) {
         let stage = Stage {
-            kind: StageKind::of(entry.model),
+            kind: entry.model.stage(),
             entry: Some(entry.name),
             specialization: specialization.clone(),
             ..Stage::default()

@@ -1,4 +1,4 @@
-//! Finds our state for a dispatchable handle, and our hook for a command's name.
+//! Finds our state for a dispatchable handle, and a command by its name.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -47,27 +47,28 @@ unsafe fn key(handle: impl vk::Handle) -> Option<usize> {
     unsafe { (handle.as_raw() as usize as *const usize).as_ref() }.copied()
 }
 
-/// Declares `Next`, the commands of the layer below, and `hook`, which gives ours by name.
+/// Declares a table of commands. One holds those of the layer below, and another our hooks.
 /// ash's own tables fill a missing command with one that panics.
 macro_rules! commands {
-    ($($field:ident: $type:ty = $name:literal $(=> $hook:path)?;)+) => {
-        pub struct Next { $(pub $field: Option<$type>,)+ }
+    ($table:ident { $($field:ident: $type:ty = $name:literal;)+ }) => {
+        #[derive(Default)]
+        pub struct $table { $(pub $field: Option<$type>,)+ }
 
-        impl Next {
+        impl $table {
             /// # Safety
             /// `lookup` gives null, or the command with that name.
-            unsafe fn load(lookup: impl Fn(&std::ffi::CStr) -> vk::PFN_vkVoidFunction) -> Self {
+            pub unsafe fn load(lookup: impl Fn(&std::ffi::CStr) -> vk::PFN_vkVoidFunction) -> Self {
                 // SAFETY: each name stands beside the type of its command.
                 unsafe { Self { $($field: std::mem::transmute::<vk::PFN_vkVoidFunction, Option<$type>>(lookup($name)),)+ } }
             }
-        }
 
-        pub fn hook(name: &std::ffi::CStr) -> vk::PFN_vkVoidFunction {
-            $($(if name == $name {
-                // SAFETY: the caller casts it back to the type of the command that it named.
-                return unsafe { std::mem::transmute::<$type, vk::PFN_vkVoidFunction>($hook) };
-            })?)+
-            None
+            pub fn find(&self, name: &std::ffi::CStr) -> vk::PFN_vkVoidFunction {
+                $(if name == $name {
+                    // SAFETY: the caller casts it back to the type of the command that it named.
+                    return unsafe { std::mem::transmute::<Option<$type>, vk::PFN_vkVoidFunction>(self.$field) };
+                })+
+                None
+            }
         }
     };
 }

@@ -1,8 +1,8 @@
 //! What happens when the program exits. The library is never unloaded earlier.
 
-use spvguard_record::recorder::Recorder;
+use spvguard_run::recorder::Recorder;
 
-use crate::guard::contained;
+use crate::panics::contained;
 
 extern "C" fn at_exit() {
     contained(|| Recorder::current().map(Recorder::exit));
@@ -31,7 +31,7 @@ extern "system" fn DllMain(_library: usize, reason: u32, _reserved: usize) -> st
     const PROCESS_DETACH: u32 = 0;
     const PROCESS_ATTACH: u32 = 1;
     match reason {
-        PROCESS_ATTACH => _ = spvguard_record::os::pin_library(),
+        PROCESS_ATTACH => _ = spvguard_os::pin_library(),
         PROCESS_DETACH => at_exit(),
         _ => {}
     }

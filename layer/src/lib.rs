@@ -1,19 +1,18 @@
-//! The Vulkan layer: the loader's interface, and hooks that turn pointers into plain data.
+//! The Vulkan layer. The loader enters at [`vkNegotiateLoaderLayerInterfaceVersion`], and finds the `hooks`.
 //!
-//! Every hook is `unsafe` under one contract, which the comments call "valid usage": its caller
-//! keeps the Vulkan specification's rules for that command's pointers and handles. We read only
-//! what the driver may read, and check for null even where the specification forbids it.
+//! A hook looks up its `device` or `instance`, and has the call recorded by that device's `recording`. Each is
+//! `unsafe` under the contract that `spvguard_calls::capture` calls "valid usage".
 #![allow(non_snake_case, reason = "the loader's convention names the library VkLayer_spvguard")]
 
-mod capture;
 mod device;
 mod dispatch;
 mod exit;
-mod guard;
 mod hooks;
 mod instance;
+mod layer_settings;
 mod loader;
-mod raw;
+mod panics;
+mod recording;
 
 use ash::vk;
 
@@ -32,10 +31,10 @@ pub unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(
     else {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
-    guard::report_panics();
+    panics::report_panics();
     interface.version = loader::INTERFACE_VERSION;
-    interface.get_instance_proc_addr = Some(instance::get_instance_proc_addr);
-    interface.get_device_proc_addr = Some(device::get_device_proc_addr);
+    interface.get_instance_proc_addr = Some(hooks::get_instance_proc_addr);
+    interface.get_device_proc_addr = Some(hooks::get_device_proc_addr);
     // Without one, the loader passes over us for physical-device commands that it does not know.
     interface.get_physical_device_proc_addr = None;
     vk::Result::SUCCESS

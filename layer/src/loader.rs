@@ -3,8 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use ash::vk;
-
-use crate::raw;
+use spvguard_calls::capture::raw;
 
 pub const INTERFACE_VERSION: u32 = 2;
 

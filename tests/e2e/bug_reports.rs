@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use spvguard_check::StageKind;
 use spvguard_check::spirv::{self, Module};
 use spvguard_tests::assembly::assemble;
 
@@ -28,7 +27,7 @@ fn assert_gives_its_id(game: &Game, path: &Path) {
             let kinds: Vec<_> = Module::read(&words)
                 .entry_points()
                 .filter(|it| it.name == "main")
-                .map(|it| StageKind::of(it.model))
+                .map(|it| it.model.stage())
                 .collect();
             stages.extend(
                 kinds

@@ -1,7 +1,7 @@
 //! What the layer knows of the device, held against ash's own structs.
 
-use spvguard_check::Device;
-use spvguard_check::device::{ApiVersion, Feature, Property};
+use spvguard_calls::Device;
+use spvguard_calls::device::{ApiVersion, Feature, Property};
 
 use crate::prelude::*;
 

@@ -69,7 +69,7 @@ fn the_archive_alone_agrees_with_a_current_spirv_val_on_the_corpus() {
     let origins = findings.iter().filter(is_about_validity).flat_map(|it| it["origins"].as_array().unwrap());
     let ours: BTreeSet<PathBuf> = origins.map(|it| it["file"].as_str().unwrap().into()).collect();
 
-    let options = spvguard_check::validator::Options::for_device(&spvguard_check::Device::boundless());
+    let options = spvguard_check::validator::Options::for_device(&spvguard_calls::Device::boundless());
     let options = options.with_arguments(&["--target-env=vulkan1.3".into()]).unwrap().arguments();
     let is_invalid = |file: &PathBuf| {
         Said::by(Command::new(carried.join("bin/spirv-val")).args(&options).arg(file)).code != Some(0)

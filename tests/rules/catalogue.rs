@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
-use spvguard_check::Route;
+use spvguard_calls::Route;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT};
 use spvguard_check::rules::{check_module, explanation};
 use spvguard_check::spirv::{self, Module};

@@ -4,9 +4,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use spvguard_check::pipeline::{Context, State};
+use spvguard_calls::pipeline::{Context, State};
+use spvguard_calls::{Route, Stage, StageKind};
 use spvguard_check::spirv::{self, HEADER_WORDS, Module};
-use spvguard_check::{Listing, Route, Stage, StageKind, rules};
+use spvguard_check::{Listing, rules};
 use spvguard_tests::{devices, samples};
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -39,10 +40,10 @@ proptest! {
 
     #[test]
     fn every_finding_points_into_the_listing(words in mutant()) {
-        static DEVICE: std::sync::LazyLock<spvguard_check::Device> = std::sync::LazyLock::new(devices::generous);
+        static DEVICE: std::sync::LazyLock<spvguard_calls::Device> = std::sync::LazyLock::new(devices::generous);
         let module = Module::read(&words);
         prop_assert_eq!(module.is_whole(), spvguard_check::spirv::is_whole(&words));
-        let kind = module.entry_points().next().map_or(StageKind::COMPUTE, |it| StageKind::of(it.model));
+        let kind = module.entry_points().next().map_or(StageKind::COMPUTE, |it| it.model.stage());
         let stage = Stage { kind, entry: Some("main".into()), ..Stage::default() };
         let state = State { attributes: Some(Vec::new()), topology: Some(0), stream: Some(1), ..State::default() };
         let context = Context { stages: kind.0, previous: Some(stage.clone().into()), layout: Some(Default::default()), state, ..Context::default() };

@@ -14,7 +14,6 @@ use std::ffi::c_void;
 use std::ptr::{self, from_ref};
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset};
-use spvguard_check::StageKind;
 use spvguard_check::spirv::{self, Module};
 use spvguard_tests::assembly::shader_of_version;
 use spvguard_tests::gpu::{Gpu, Setup, Source, Stage, aligned};
@@ -50,7 +49,7 @@ impl Scene {
         scene.stages.extend(sources.iter().map(|(model, text)| {
             let code = shader_of_version(version, model, text);
             let model = Module::read(&spirv::words(&code)).entry_points().next().unwrap().model;
-            Shader { code, kind: vk::ShaderStageFlags::from_raw(StageKind::of(model).0) }
+            Shader { code, kind: vk::ShaderStageFlags::from_raw(model.stage().0) }
         }));
         scene
     }

@@ -1,9 +1,11 @@
 //! Sizes of workgroups and of shared memory, where a first attempt goes wrong.
 
+use spvguard_calls::{MapEntry, Route, Specialization, Stage, StageKind, Supply};
 use spvguard_check::spirv::{self, Module};
-use spvguard_check::{Finding, MapEntry, Route, Severity, Specialization, Stage, StageKind, Supply, rules};
+use spvguard_check::{Finding, Severity, rules};
 use spvguard_tests::assembly::{assemble, compute};
-use spvguard_tests::{devices, run::short_id};
+use spvguard_tests::devices;
+use spvguard_tests::run::short_id;
 
 fn check(code: &[u8], entry: &str, values: &[u64]) -> Vec<Finding> {
     let entries = (0..).zip(values).map(|(id, value)| MapEntry {

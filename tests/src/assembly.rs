@@ -13,8 +13,8 @@
 
 use std::collections::BTreeSet;
 
-use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
 use spvguard_check::spirv::{HEADER_WORDS, Kind, Module, Op};
+use spvguard_check::validator::Library;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
@@ -98,12 +98,11 @@ pub fn shader_of_version(version: (u8, u8), model: &str, text: &str) -> Vec<u8> 
 
 /// Plain assembly.
 pub fn assemble(text: &str, (major, minor): (u8, u8)) -> Vec<u8> {
-    let binary = assembler::create(Some(spirv_tools::TargetEnv::Universal_1_6))
-        .assemble(text, AssemblerOptions::default());
-    let binary = binary.unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let mut words = binary.as_words()[..HEADER_WORDS].to_vec();
+    let binary =
+        Library::built_in().assemble(text, "spv1.6").unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let mut words = binary[..HEADER_WORDS].to_vec();
     words[1] = u32::from_be_bytes([0, major, minor, 0]);
-    for instruction in Module::read(binary.as_words()).instructions {
+    for instruction in Module::read(&binary).instructions {
         let (op, operands) = match (instruction.op, instruction.words) {
             (Op::GroupDecorate, [mark, operands @ ..]) if mark & RAW == RAW => (mark & !RAW, operands),
             (op, operands) => (op.0, operands),

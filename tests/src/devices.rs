@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
-use spvguard_check::Device;
-use spvguard_check::device::{
+use spvguard_calls::Device;
+use spvguard_calls::device::{
     ApiVersion, Extras, FEATURE_STRUCTS, Feature, MatrixSupport, PROPERTY_STRUCTS, Property,
 };
 
@@ -52,6 +52,7 @@ pub fn generous() -> Device {
         features: Feature::ALL.iter().copied().collect(),
         properties,
         extras: Extras { cooperative_matrices: Some(vec![half_matrices]), ..Extras::default() },
+        is_target: false,
     }
 }
 

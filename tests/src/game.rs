@@ -11,7 +11,7 @@ use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use spvguard_check::Device;
+use spvguard_calls::Device;
 use tempfile::TempDir;
 
 use crate::machine::{self, built};

@@ -1,11 +1,12 @@
 //! What this machine has. A test that needs more says so, and fails where `SPVGUARD_TEST_ALL` is set.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, fs, io::Write};
+use std::{env, fs};
 
-use spvguard_check::Device;
+use spvguard_calls::Device;
 
 use crate::game::Game;
 use crate::gpu::Setup;

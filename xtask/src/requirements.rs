@@ -47,19 +47,20 @@ pub fn table<'a>(
     let spirv_extensions = registry.section("spirvextensions", "spirvextension");
     let spirv_extensions =
         spirv_extensions.map(|node| format!("({:?}, &[{}])", name(node), joined(alternatives(node))));
-    let vulkan_extensions: BTreeSet<_> =
-        registry.extensions().map(|node| format!("{:?}", name(node))).collect();
 
     format!(
-        "use crate::device::Requirement::{{self, *}};\nuse crate::device::{{ApiVersion, Feature as F, Property as P}};\n\
+        "use crate::requirement::Requirement::{{self, *}};\nuse spvguard_calls::device::{{ApiVersion, Feature as F, Property as P}};\n\
          use crate::spirv::Capability;\n\n\
          pub const CAPABILITIES: &[(Capability, &[Requirement])] = &[\n{}];\n\n\
-         pub const SPIRV_EXTENSIONS: &[(&str, &[Requirement])] = &[\n{}];\n\n\
-         pub const VULKAN_EXTENSIONS: &[&str] = &[\n{}];\n",
+         pub const SPIRV_EXTENSIONS: &[(&str, &[Requirement])] = &[\n{}];\n",
         lines(capabilities),
         lines(spirv_extensions),
-        lines(vulkan_extensions)
     )
+}
+
+pub fn extension_table(registry: &Registry) -> String {
+    let names: BTreeSet<_> = registry.extensions().map(|node| format!("{:?}", name(node))).collect();
+    format!("pub const VULKAN_EXTENSIONS: &[&str] = &[\n{}];\n", lines(names))
 }
 
 fn version_or_extension(text: &str) -> String {

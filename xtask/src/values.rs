@@ -13,11 +13,15 @@ const NAMES: [&str; 6] = [
 ];
 
 pub fn table(registry: &Registry) -> Result<String> {
-    let mut text = String::from("use crate::spirv::NumberKind::{self, *};\n\n");
+    let mut text = String::new();
     for wanted in NAMES {
         let value = value(registry, wanted).ok_or(format!("vk.xml has no {wanted}"))?;
         text += &format!("pub const {}: u64 = {value};\n", &wanted["VK_".len()..]);
     }
+    Ok(text)
+}
+
+pub fn format_table(registry: &Registry) -> String {
     let formats = lines(registry.section("formats", "format").filter_map(|format| {
         let is_for_images = |attribute| format.has_attribute(attribute);
         let components: Vec<_> = children(format, "component").collect();
@@ -36,9 +40,9 @@ pub fn table(registry: &Registry) -> Result<String> {
         (!["compressed", "chroma"].into_iter().any(is_for_images)).then_some(row)
     }));
     let columns = "/// Value, name, what a shader reads, components, and whether they have 64 bits.";
-    Ok(format!(
-        "{text}\n{columns}\npub const FORMATS: &[(i32, &str, NumberKind, u32, bool)] = &[\n{formats}];\n"
-    ))
+    format!(
+        "use crate::spirv::NumberKind::{{self, *}};\n\n{columns}\npub const FORMATS: &[(i32, &str, NumberKind, u32, bool)] = &[\n{formats}];\n"
+    )
 }
 
 fn value(registry: &Registry, wanted: &str) -> Option<u64> {

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use spvguard_record::folder::{self, describe, new_run};
+use spvguard_os::describe_write_error;
+use spvguard_report::{CHECK_PROGRAM, dumped_shader, folder};
+use spvguard_run::folder::{LOG, is_run_folder, new_run};
 use tempfile::TempDir;
 
 use crate::{Result, at};
@@ -24,9 +26,9 @@ impl Destination {
         // One that was interrupted has no summary, and a game's has a journal until it has one.
         let is_ours = || {
             folder::read_summary(out)
-                .map_or(!out.join("journal").exists(), |it| it.program.name == super::PROGRAM)
+                .map_or(!out.join("journal").exists(), |it| it.program.name == CHECK_PROGRAM)
         };
-        let folder = match folder::is_run_folder(out) {
+        let folder = match is_run_folder(out) {
             true if inputs.iter().any(is_input) => {
                 return Err(at(out)("it is an input too; give --out another folder").into());
             }
@@ -37,8 +39,8 @@ impl Destination {
             false if fs::read_dir(out).is_ok_and(|mut it| it.next().is_some()) => new_run(out).1,
             false => out.into(),
         };
-        let made = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(folder::LOG), ""));
-        made.map_err(|error| at(out)(describe(&error, &folder)))?;
+        let made = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(LOG), ""));
+        made.map_err(|error| at(out)(describe_write_error(&error, &folder)))?;
         Ok(Self::Kept(folder))
     }
 
@@ -57,6 +59,6 @@ fn clear(run: &Path) -> io::Result<()> {
     own.into_iter()
         .filter(|it| it.exists())
         .chain((1..).map(|id| run.join(folder::device_file(id))).take_while(|it| it.exists()))
-        .chain(dumps.filter(|it| folder::dumped_shader(it).is_some()))
+        .chain(dumps.filter(|it| dumped_shader(it).is_some()))
         .try_for_each(fs::remove_file)
 }

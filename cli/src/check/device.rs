@@ -3,24 +3,21 @@
 use std::path::Path;
 
 use clap::value_parser;
-use spvguard_check::device::{ApiVersion, Property};
+use spvguard_calls::device::{ApiVersion, Property};
+use spvguard_calls::text::Count;
+use spvguard_calls::{Device, DeviceSetup, Policy, StageKind, Target};
+use spvguard_check::Resource;
+use spvguard_check::targets::default_device;
 use spvguard_check::validator::TARGET_ENVS;
-use spvguard_check::{Count, Device, Resource, StageKind};
-use spvguard_record::folder::{device_file, is_run_folder};
-use spvguard_record::journal::DeviceSetup;
-use spvguard_record::settings::{Policy, Settings, Target};
+use spvguard_report::bundle;
+use spvguard_report::folder::device_file;
+use spvguard_run::folder::is_run_folder;
+use spvguard_run::settings::Settings;
 
 use crate::Result;
+use crate::format::{Format, tell};
 use crate::inputs::{DeviceSource, Recorded};
 use crate::local::Local;
-use crate::outcome::{Format, tell};
-use crate::report::bundle;
-
-const DEFAULT_NAME: &str = "the default device";
-const DEFAULT_VERSION: ApiVersion = ApiVersion::new(1, 3);
-const DEFAULT_LIMITS: [(Resource, u32); 2] =
-    [(Resource::Invocations, 1024), (Resource::SharedMemory, 64 << 10)];
-const KINDS: [StageKind; 3] = [StageKind::COMPUTE, StageKind::TASK, StageKind::MESH];
 
 #[derive(clap::Args)]
 #[command(
@@ -89,8 +86,9 @@ impl Choice {
             [(Resource::Invocations, self.max_invocations), (Resource::SharedMemory, self.max_shared)]
         {
             // A real GPU's task and mesh limits are lower than its compute limits, and are not raised with them.
-            for (kind, limit) in
-                limit.into_iter().flat_map(|limit| KINDS.map(|kind| (kind, u64::from(limit))))
+            for (kind, limit) in limit
+                .into_iter()
+                .flat_map(|limit| StageKind::WITH_WORKGROUPS.map(|kind| (kind, u64::from(limit))))
             {
                 let own =
                     device.limit(resource.limit(kind)).filter(|_| kind != StageKind::COMPUTE && is_real);
@@ -123,7 +121,7 @@ impl DeviceSource for Devices<'_> {
             (None, Recorded::Partly(application)) => {
                 let mut device = default_device();
                 device.api_version =
-                    application.api_version.unwrap_or(DEFAULT_VERSION).min(ApiVersion::LATEST);
+                    application.api_version.unwrap_or(device.api_version).min(ApiVersion::LATEST);
                 device.features.retain(|feature| !application.disabled.contains(feature));
                 (
                     device,
@@ -163,18 +161,6 @@ fn limits(device: &Device) -> String {
     limits.join(", ")
 }
 
-fn default_device() -> Device {
-    let mut device = Device { api_version: DEFAULT_VERSION, ..Device::boundless() };
-    device.support_every_capability();
-    device.extras.has_future_extensions = true;
-    device.extras.offers_format_feature_flags2 = Some(true);
-    device.properties.insert(Property::deviceName, DEFAULT_NAME.into());
-    for (resource, limit) in DEFAULT_LIMITS {
-        device.properties.extend(KINDS.map(|kind| (resource.limit(kind), limit.into())));
-    }
-    device
-}
-
 fn named(word: &str) -> Result<Device> {
     if word.eq_ignore_ascii_case("local") {
         return Ok(Local::open()?.device());
@@ -184,17 +170,9 @@ fn named(word: &str) -> Result<Device> {
         let path = report.as_ref().map_or(Path::new(file), |it| it.path());
         if is_run_folder(path) { path.join(device_file(1)) } else { path.into() }
     };
-    match &Target::find(word, to_path)?[..] {
-        [only] => {
-            let mut device = Device::from_profile(&only.profile)?;
-            device.properties.entry(Property::deviceName).or_insert(word.into());
-            Ok(device)
-        }
-        several => {
-            let names: Vec<_> = several.iter().map(|it| it.name.as_str()).collect();
-            Err(format!("it has several profiles; name one of {}", names.join(", ")).into())
-        }
-    }
+    let mut device = Target::find_device(word, to_path)?;
+    device.properties.entry(Property::deviceName).or_insert(word.into());
+    Ok(device)
 }
 
 /// `name` is one of `TARGET_ENVS`.

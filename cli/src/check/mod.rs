@@ -7,19 +7,19 @@ mod text;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use spvguard_record::checker::Batch;
-use spvguard_record::folder;
-use spvguard_record::journal::Program;
-use spvguard_record::log::{self, LogSettings};
-use spvguard_record::settings::{FILE_NAME, Settings};
+use spvguard_calls::Program;
+use spvguard_report::CHECK_PROGRAM;
+use spvguard_report::outcome::{Note, Outcome};
+use spvguard_run::folder::{LOG, new_run};
+use spvguard_run::log::{self, LogSettings};
+use spvguard_run::offline::OfflineRun;
+use spvguard_run::settings::{FILE_NAME, Settings};
 
-use crate::inputs::{Feed, Selection};
-use crate::outcome::{Format, GateArguments, Note, Outcome, tell};
+use crate::format::{Format, tell};
+use crate::gate::GateArguments;
+use crate::inputs::{InputReader, Selection};
 use crate::{FAILED, FOUND_ERRORS, Result, at, say};
 use destination::Destination;
-
-/// What a run folder of ours calls its program.
-pub const PROGRAM: &str = "spvguard check";
 
 #[derive(clap::Args)]
 #[command(
@@ -27,7 +27,7 @@ pub const PROGRAM: &str = "spvguard check";
 SPVGUARD_IGNORE, SPVGUARD_DUMP, SPVGUARD_CACHE_DIR and the other variables apply as in a game."
 )]
 pub struct Arguments {
-    /// .spv files, folders, Fossilize archives, Hookshot caches, run folders, reports, any file with SPIR-V inside, or - for stdin
+    /// .spv and .spvasm files, folders, Fossilize archives, Hookshot caches, run folders, reports, any file with SPIR-V inside, or - for stdin
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Keep the run folder here, with each offender's code, disassembly and reasons
@@ -49,24 +49,25 @@ pub fn check(arguments: &Arguments) -> Result<ExitCode> {
     let gate = arguments.gate.read(&settings.tools)?;
     let destination = Destination::prepare(arguments.out.as_deref(), &arguments.inputs)?;
     let folder = destination.path();
-    log::direct(&LogSettings::silent(), Some(&folder.join(folder::LOG)))?;
+    log::direct(&LogSettings::silent(), Some(&folder.join(LOG)))?;
 
-    let program = Program { name: PROGRAM.into(), ..folder::new_run(folder).0 };
-    let batch = Batch::start(folder, program, &settings.tools, tempfile::tempfile_in(folder)?)?;
-    let mut feed = Feed::new(batch, &arguments.selection, &settings.tools, &devices, folder);
-    feed.files = (arguments.format == Format::Junit).then(Vec::new);
-    feed.read_all(&arguments.inputs);
-    let Feed { batch, mut notes, files, .. } = feed;
-    let (summary, mut entries) =
-        batch.finish(notes.iter().map(Note::to_string).collect()).map_err(at(folder))?;
+    let program = Program { name: CHECK_PROGRAM.into(), ..new_run(folder).0 };
+    let run = OfflineRun::start(folder, program, &settings.tools, tempfile::tempfile_in(folder)?)?;
+    let mut reader = InputReader::new(run, &arguments.selection, &settings.tools, &devices, folder);
+    reader.files = (arguments.format == Format::Junit).then(Vec::new);
+    reader.read_all(&arguments.inputs);
+    let InputReader { run, mut notes, files, .. } = reader;
+    let (summary, mut diagnostics) =
+        run.finish(notes.iter().map(Note::to_string).collect()).map_err(at(folder))?;
     notes.extend(text::shortfall(&summary, &notes).inspect(|note| say(&note.text)));
 
     if arguments.out.is_none() {
-        entries.iter_mut().for_each(|entry| entry.file = None);
+        diagnostics.iter_mut().for_each(|diagnostic| diagnostic.file = None);
     }
     let input = arguments.inputs[0].display().to_string();
-    let outcome = Outcome { notes, files: files.unwrap_or_default(), ..gate.apply(summary, entries, input) };
-    crate::show(&outcome.render(arguments.format)?.unwrap_or_else(|| text::findings(&outcome)))?;
+    let outcome =
+        Outcome { notes, files: files.unwrap_or_default(), ..gate.apply(summary, diagnostics, input) };
+    crate::show(&arguments.format.render(&outcome)?.unwrap_or_else(|| text::findings(&outcome)))?;
     let closing = text::closing(&outcome, arguments.out.as_ref().map(|_| folder));
     closing.iter().try_for_each(|line| tell(arguments.format, line))?;
     Ok(ExitCode::from(match () {

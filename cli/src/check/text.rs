@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use spvguard_check::{Count, Severity};
-use spvguard_record::counted;
-use spvguard_record::folder::{Summary, grouped, render};
-
-use crate::outcome::{Note, NoteKind, Outcome};
+use spvguard_calls::text::{Count, counted};
+use spvguard_check::Severity;
+use spvguard_check::diagnostic::render;
+use spvguard_report::outcome::{Note, NoteKind, Outcome};
+use spvguard_report::{CHECK_PROGRAM, Summary, grouped};
 
 pub fn findings(outcome: &Outcome) -> String {
     let new = outcome
         .findings
         .iter()
-        .filter(|it| !it.is_known || it.entry.severity == Severity::Unchecked)
-        .map(|it| &it.entry);
+        .filter(|it| !it.is_known || it.diagnostic.severity == Severity::Unchecked)
+        .map(|it| &it.diagnostic);
     grouped(new).iter().map(|group| format!("\n{}\n", render::group(group))).collect::<String>() + "\n"
 }
 
@@ -27,7 +27,7 @@ pub fn shortfall(summary: &Summary, notes: &[Note]) -> Option<Note> {
         }
         false => return None,
     };
-    Some(Note { file: super::PROGRAM.into(), text: text.into(), kind: NoteKind::Failure })
+    Some(Note { file: CHECK_PROGRAM.into(), text: text.into(), kind: NoteKind::Failure })
 }
 
 pub fn closing(outcome: &Outcome, kept_in: Option<&Path>) -> Vec<String> {
@@ -36,7 +36,7 @@ pub fn closing(outcome: &Outcome, kept_in: Option<&Path>) -> Vec<String> {
     let [errors, warnings] =
         [Severity::Error, Severity::Warning].map(|it| counted(outcome.count(it), &format!("{new}{it}")));
     let mut lines: Vec<_> = summary.validator_line().into_iter().chain(summary.details()).collect();
-    lines.push(format!("{}: {errors}, {warnings}", summary.totals().replace(", 0 stages", "")));
+    lines.push(format!("{}: {errors}, {warnings}", summary.totals_of_files()));
     if outcome.has_baseline {
         lines.push(format!(
             "{} in the baseline",

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use spvguard_check::Device;
-use spvguard_check::device::{ApiVersion, Feature};
-use spvguard_record::journal::{DeviceId, DeviceSetup, Record};
+use spvguard_calls::device::{ApiVersion, Feature};
+use spvguard_calls::{Device, DeviceId, DeviceSetup};
 
-use super::Feed;
+use super::InputReader;
 
 /// What an input says of the device that its shaders were made for.
 pub enum Recorded {
@@ -44,7 +43,7 @@ pub trait DeviceSource {
     fn announce(&self, description: &str);
 }
 
-impl Feed<'_> {
+impl InputReader<'_> {
     pub(super) fn device(&mut self, recorded: Recorded) -> DeviceId {
         let is_plain = matches!(recorded, Recorded::Nothing);
         if let Some(id) = self.plain_device.filter(|_| is_plain) {
@@ -56,7 +55,7 @@ impl Feed<'_> {
         if index == self.devices.len() {
             self.progress.suspend(|| self.device_source.announce(&description));
             self.devices.push(setup.clone());
-            self.batch.add_records([Record::Device(id, setup)]);
+            self.run.add_device(id, setup);
         }
         self.plain_device = self.plain_device.or(is_plain.then_some(id));
         id

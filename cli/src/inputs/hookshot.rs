@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use spvguard_calls::text::counted;
+use spvguard_check::diagnostic::Origin;
 use spvguard_check::spirv::{self, HEADER_WORDS};
-use spvguard_record::counted;
-use spvguard_record::folder::Origin;
 
-use super::{Feed, Input, Outcome, number_at, read_at};
+use super::{Input, InputReader, Outcome, number_at, read_at};
 
 pub const MAGIC: [u8; 4] = 0x3150_5348u32.to_le_bytes();
 const STORE_MAGIC: u64 = 0x4B50_534C;
@@ -63,8 +63,8 @@ pub fn is_store_of_a_cache(path: &Path) -> bool {
     path.ends_with(STORE_NAME) && path.with_file_name(CACHE_NAME).is_file()
 }
 
-pub fn read(feed: &mut Feed, input: &Input, mut file: File) -> io::Result<Outcome> {
-    let (size, selection) = (file.metadata()?.len(), feed.selection);
+pub fn read(reader: &mut InputReader, input: &Input, mut file: File) -> io::Result<Outcome> {
+    let (size, selection) = (file.metadata()?.len(), reader.selection);
     let Some(store_id) = number_at::<4>(&read_at(&mut file, 0, HEAD_SIZE)?, 4) else {
         return Ok(Err("this Hookshot cache is cut off inside its head".into()));
     };
@@ -77,34 +77,32 @@ pub fn read(feed: &mut Feed, input: &Input, mut file: File) -> io::Result<Outcom
         let (Some(key), Some(length)) = (number_at::<8>(&head, 0), number_at::<8>(&head, 8).filter(fits))
         else {
             match number_at::<8>(&head, 8) {
-                Some(length) if length > LARGEST_RECORD => {
-                    feed.fail(input, format!("it is damaged at byte {position}, and was checked up to there"))
-                }
-                _ => {
-                    feed.note(input, format!("it is cut off at byte {position}, and was checked up to there"))
-                }
+                Some(length) if length > LARGEST_RECORD => reader
+                    .fail(input, format!("it is damaged at byte {position}, and was checked up to there")),
+                _ => reader
+                    .note(input, format!("it is cut off at byte {position}, and was checked up to there")),
             }
             break;
         };
         let start = position + HEAD_SIZE;
         (position, programs) = (start + length, programs + 1);
-        feed.advance(HEAD_SIZE + length);
+        reader.advance(HEAD_SIZE + length);
         if !selection.takes(key, number_at::<4>(&head, 16).filter(|_| length >= 4).unwrap_or(0)) {
             continue;
         }
         unmatched.retain(|prefix| !begins_with(key, prefix));
         if length > LARGEST_RECORD {
-            feed.fail(input, format!("program {key:016x} is over {} MiB", LARGEST_RECORD >> 20));
+            reader.fail(input, format!("program {key:016x} is over {} MiB", LARGEST_RECORD >> 20));
             continue;
         }
         for stage in stages_in(&read_at(&mut file, start, length)?) {
             let origin = Origin { key: Some(format!("{key:016x}")), ..input.origin() };
             stages += 1;
             match stage {
-                Stage::Inline(code) => feed.add_module(code.into(), origin),
+                Stage::Inline(code) => reader.add_module(code.into(), origin),
                 Stage::Stored(blob) => {
                     match store.as_mut().map_err(|why| why.clone()).and_then(|it| blob.find_in(it)) {
-                        Ok(store) => feed.add_whole(store, blob.offset, 4 * blob.words, origin)?,
+                        Ok(store) => reader.add_whole(store, blob.offset, 4 * blob.words, origin)?,
                         Err(why) => count_missing(&mut missing, why, key),
                     }
                 }
@@ -113,10 +111,10 @@ pub fn read(feed: &mut Feed, input: &Input, mut file: File) -> io::Result<Outcom
     }
     for (why, key, count) in missing {
         let count = counted(count, "stage");
-        feed.fail(input, format!("not checked: {count}, the first in program {key:016x}: {why}"));
+        reader.fail(input, format!("not checked: {count}, the first in program {key:016x}: {why}"));
     }
     if stages > 0 {
-        unmatched.iter().for_each(|prefix| feed.fail(input, format!("no key begins with {prefix}")));
+        unmatched.iter().for_each(|prefix| reader.fail(input, format!("no key begins with {prefix}")));
         return Ok(Ok(()));
     }
     let programs = counted(programs, "program");

@@ -1,5 +1,6 @@
 //! Finds the shaders in files, which are told apart by their content, and feeds them to the checker.
 
+mod assembly;
 mod devices;
 mod fossilize;
 mod hookshot;
@@ -13,18 +14,19 @@ use std::io::{self, IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use spvguard_check::MAX_CODE_SIZE;
-use spvguard_record::checker::Batch;
-use spvguard_record::counted;
-use spvguard_record::folder::{self, Origin};
-use spvguard_record::journal::{DeviceId, DeviceSetup};
-use spvguard_record::settings::Tools;
+use spvguard_calls::text::counted;
+use spvguard_calls::{DeviceId, DeviceSetup, MAX_CODE_SIZE};
+use spvguard_check::diagnostic::Origin;
+use spvguard_report::bundle;
+use spvguard_report::outcome::{Note, NoteKind};
+use spvguard_run::folder::is_run_folder;
+use spvguard_run::offline::OfflineRun;
+use spvguard_run::settings::Tools;
 use tempfile::TempPath;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
-use crate::outcome::{Note, NoteKind};
-use crate::report::bundle;
+
 pub use devices::{Application, DeviceSource, Recorded};
 pub use hookshot::Selection;
 
@@ -50,8 +52,8 @@ impl Input {
     }
 }
 
-pub struct Feed<'a> {
-    pub batch: Batch,
+pub struct InputReader<'a> {
+    pub run: OfflineRun,
     pub notes: Vec<Note>,
     /// The files that had shaders, where a list of them was asked for.
     pub files: Option<Vec<String>>,
@@ -70,9 +72,9 @@ pub struct Feed<'a> {
     copies: Vec<TempPath>,
 }
 
-impl<'a> Feed<'a> {
+impl<'a> InputReader<'a> {
     pub fn new(
-        batch: Batch,
+        run: OfflineRun,
         selection: &'a Selection,
         tools: &'a Tools,
         device_source: &'a dyn DeviceSource,
@@ -81,7 +83,7 @@ impl<'a> Feed<'a> {
         let (notes, files, archives, copies, devices, plain_device) = Default::default();
         let (output, progress) = (output.canonicalize().unwrap_or_default(), ProgressBar::hidden());
         Self {
-            batch,
+            run,
             notes,
             files,
             selection,
@@ -142,16 +144,17 @@ impl<'a> Feed<'a> {
         while let Some(entry) = entries.next() {
             let path = entry.as_ref().map_or_else(|error| error.path().unwrap_or(&top.path), DirEntry::path);
             let input = Input { path: path.into(), name: shown(path), is_named: path == top.path };
-            let is_shader_by_name = input.has_extension("spv") || input.has_extension("foz");
+            let is_shader_by_name = ["spv", "spvasm", "foz"].iter().any(|it| input.has_extension(it));
             let outcome = match entry.map(|it| it.file_type()) {
                 Ok(kind) if kind.is_dir() && self.is_output(&input) => {
                     entries.skip_current_dir();
                     continue;
                 }
-                Ok(kind) if kind.is_dir() && folder::is_run_folder(&input.path) => {
+                Ok(kind) if kind.is_dir() && is_run_folder(&input.path) => {
                     entries.skip_current_dir();
                     self.read_run(&input)
                 }
+                Ok(_) if assembly::is_beside_its_binary(&input) => continue,
                 Ok(kind) if kind.is_file() && !hookshot::is_store_of_a_cache(&input.path) => {
                     self.read_file(&input)
                 }
@@ -202,6 +205,8 @@ impl<'a> Feed<'a> {
                 run_folder::read(self, &Input { path: run.path().into(), ..input.clone() })?
             } else if head.starts_with(&hookshot::MAGIC) {
                 hookshot::read(self, input, file)?
+            } else if assembly::is_assembly(input, &head) {
+                assembly::read(self, input, &mut file)?
             } else {
                 modules::read(self, input, &mut file, &head)?
             };
@@ -217,8 +222,8 @@ impl<'a> Feed<'a> {
     fn add_whole(&mut self, file: &mut File, offset: u64, size: u64, origin: Origin) -> io::Result<()> {
         if size > MAX_CODE_SIZE {
             let device = self.device(Recorded::Nothing);
-            let hash = self.batch.add_oversized(device, size);
-            self.batch.add_origin(hash, origin);
+            let hash = self.run.add_oversized(device, size);
+            self.run.add_origin(hash, origin);
         } else {
             self.add_module(read_at(file, offset, size)?, origin);
         }
@@ -227,12 +232,12 @@ impl<'a> Feed<'a> {
 
     fn add_module(&mut self, code: Vec<u8>, origin: Origin) {
         let device = self.device(Recorded::Nothing);
-        let hash = self.batch.add_module(device, code, Vec::new());
-        self.batch.add_origin(hash, origin);
+        let hash = self.run.add_module(device, &code, Vec::new());
+        self.run.add_origin(hash, origin);
     }
 
     fn advance(&self, bytes: u64) {
-        self.progress.set_message(counted(self.batch.findings_so_far() as u64, "finding"));
+        self.progress.set_message(counted(self.run.findings_so_far() as u64, "finding"));
         self.progress.inc(bytes);
     }
 

@@ -4,37 +4,36 @@ use std::fs::File;
 use std::io;
 
 use memchr::memmem;
-use spvguard_check::MAX_CODE_SIZE;
+use spvguard_calls::MAX_CODE_SIZE;
+use spvguard_check::diagnostic::Origin;
 use spvguard_check::spirv::MAGIC;
-use spvguard_record::folder::Origin;
 
 use super::scan::{Piece, Scanner};
-use super::{Feed, Input, Outcome};
+use super::{Input, InputReader, Outcome, assembly};
 
 /// `head` is the start of the file.
-pub fn read(feed: &mut Feed, input: &Input, file: &mut File, head: &[u8]) -> io::Result<Outcome> {
+pub fn read(reader: &mut InputReader, input: &Input, file: &mut File, head: &[u8]) -> io::Result<Outcome> {
     let size = file.metadata()?.len();
     let has_magic = [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| head.starts_with(magic));
     // Such a file is checked as it is, so that a cut or a damaged end is a finding.
     if has_magic && is_one_module(input, file, size)? {
-        feed.add_whole(file, 0, size, input.origin())?;
+        reader.add_whole(file, 0, size, input.origin())?;
         return Ok(Ok(()));
     }
     let (mut has_shader, mut reached) = (false, 0);
     for found in Scanner::new(file) {
         let (offset, piece) = found?;
-        feed.advance(offset - std::mem::replace(&mut reached, offset));
+        reader.advance(offset - std::mem::replace(&mut reached, offset));
         match piece {
             Piece::Module(code) => {
-                feed.add_module(code, Origin { offset: Some(offset), ..input.origin() });
+                reader.add_module(code, Origin { offset: Some(offset), ..input.origin() });
                 has_shader = true;
             }
             Piece::CutOff => {
-                feed.note(input, format!("the module at offset {offset} is cut off, and was not checked"))
+                reader.note(input, format!("the module at offset {offset} is cut off, and was not checked"))
             }
-            Piece::TooLarge => {
-                feed.fail(input, format!("the module at offset {offset} is over {} MiB", MAX_CODE_SIZE >> 20))
-            }
+            Piece::TooLarge => reader
+                .fail(input, format!("the module at offset {offset} is over {} MiB", MAX_CODE_SIZE >> 20)),
         }
     }
     Ok(if has_shader { Ok(()) } else { Err(explain(head).into()) })
@@ -67,9 +66,7 @@ fn explain(head: &[u8]) -> &'static str {
         [] => "it is empty",
         _ if PACKED.iter().any(|magic| head.starts_with(magic)) => "it is compressed; unpack it first",
         _ if head.starts_with(b"DXBC") => "it is Direct3D bytecode, not SPIR-V",
-        _ if has(&["; SPIR-V", "OpCapability", "OpMemoryModel"]) => {
-            "it is SPIR-V assembly text; assemble it with spirv-as first"
-        }
+        _ if has(&assembly::WORDS) => "it is SPIR-V assembly text, which belongs in a .spvasm file",
         _ if has(&["0x07230203"]) => {
             "it is SPIR-V written out as text; check the binary, or the program that holds it"
         }

@@ -3,100 +3,132 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{self, Path};
 
-use spvguard_check::{Count, Device, MAX_CODE_SIZE, Route, Stage};
-use spvguard_record::folder::{self, Entry, Names, Origin, StageLine, Summary};
-use spvguard_record::journal::DeviceId;
-use spvguard_record::settings::Target;
-use spvguard_record::{ShaderHash, counted};
+use spvguard_calls::text::{Count, counted};
+use spvguard_calls::{DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target};
+use spvguard_check::diagnostic::{Diagnostic, Origin};
+use spvguard_report::folder::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
+use spvguard_report::{StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
+use spvguard_run::folder::is_run_folder;
+use spvguard_run::settings::Tools;
 
-use super::{Feed, Input, Outcome, Recorded, read_at, shown, walk};
-use crate::report::WITHOUT_SHADERS;
+use super::{Input, InputReader, Outcome, Recorded, read_at, shown, walk};
 use crate::{Result, runs};
 
-/// A shader's stages, by the file of their device. `None` where the run does not say which it was.
-type Uses = BTreeMap<Option<String>, Vec<(Route, Stage)>>;
+type Stages = Vec<(Route, Stage)>;
+
+/// What a run folder says of how its dumped shaders were used.
+struct EarlierRun<'a> {
+    folder: &'a Path,
+    summary: Summary,
+    /// A shader's stages, by the file of their device. `None` where the run does not say which it was.
+    uses: HashMap<ShaderHash, BTreeMap<Option<String>, Stages>>,
+    names: HashMap<ShaderHash, DebugNames>,
+    devices: HashMap<Option<String>, DeviceId>,
+}
+
+impl<'a> EarlierRun<'a> {
+    fn open(folder: &'a Path, tools: &Tools) -> Result<Self> {
+        let summary = runs::finish(folder, tools)?;
+        // A run that is still going may be in the middle of a line.
+        let findings: Vec<Diagnostic> =
+            lines(folder, FINDINGS).or_else(|error| summary.ended.map_or(Ok(Vec::new()), |_| Err(error)))?;
+        let mut uses: HashMap<_, BTreeMap<_, Stages>> = HashMap::new();
+        for (shader, device) in findings.iter().filter_map(|it| Some((it.shader?, it.device.clone()))) {
+            uses.entry(shader).or_default().entry(Some(device)).or_default();
+        }
+        for StageLine { shader, route, device, details, .. } in lines(folder, STAGES)? {
+            let own = uses.entry(shader).or_default();
+            let of_findings = || own.keys().next().filter(|_| own.len() == 1).cloned().flatten();
+            own.entry(device.or_else(of_findings)).or_default().push((route, details));
+        }
+        let named = findings.into_iter().filter(|it| it.names != DebugNames::default());
+        let names = named.rev().filter_map(|it| Some((it.shader?, it.names))).collect();
+        Ok(Self { folder, summary, uses, names, devices: HashMap::new() })
+    }
+
+    /// At least one.
+    fn take_uses(&mut self, reader: &mut InputReader, shader: ShaderHash) -> Result<Vec<(DeviceId, Stages)>> {
+        let uses = self.uses.remove(&shader).unwrap_or([(None, Vec::new())].into());
+        uses.into_iter().map(|(file, stages)| Ok((self.device(reader, file)?, stages))).collect()
+    }
+
+    fn device(&mut self, reader: &mut InputReader, file: Option<String>) -> Result<DeviceId> {
+        let devices = &self.summary.devices;
+        let only_one =
+            || (devices.len() <= 1).then(|| devices.first().map_or(device_file(1), |it| it.file.clone()));
+        let file = file.or_else(only_one);
+        if let Some(id) = self.devices.get(&file) {
+            return Ok(*id);
+        }
+        // The run may be another person's, so the file must be one of its own.
+        let own = file.as_deref().filter(|it| is_device_file(it) && self.folder.join(it).is_file());
+        let recorded = match own.filter(|_| reader.device_source.takes_recorded()) {
+            Some(name) => {
+                let found = Target::find(name, |name| self.folder.join(name))
+                    .map_err(|why| format!("{name}: {why}"))?;
+                Recorded::Wholly(Device::from_profile(&found[0].profile)?.into())
+            }
+            None => Recorded::Nothing,
+        };
+        Ok(*self.devices.entry(file).or_insert(reader.device(recorded)))
+    }
+}
 
 fn lines<T: serde::de::DeserializeOwned>(run: &Path, name: &str) -> Result<Vec<T>> {
     match fs::read(run.join(name)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        bytes => Ok(folder::read_lines(&bytes?).map_err(|error| format!("{name}: {error}"))?),
+        bytes => Ok(read_lines(&bytes?).map_err(|error| format!("{name}: {error}"))?),
     }
 }
 
-fn findings(run: &Path, summary: &Summary) -> Result<Vec<Entry>> {
-    // A run that is still going may be in the middle of a line.
-    lines(run, folder::FINDINGS).or_else(|error| summary.ended.map_or(Ok(Vec::new()), |_| Err(error)))
+/// `None` for a file that is no dump in a run folder.
+pub fn uses_of_dump(reader: &mut InputReader, file: &Path) -> Result<Option<Vec<(DeviceId, Stages)>>> {
+    let file = path::absolute(file)?;
+    let folder = file
+        .parent()
+        .filter(|it| it.ends_with(SHADERS))
+        .and_then(Path::parent)
+        .filter(|it| is_run_folder(it));
+    let Some((folder, shader)) = folder.zip(dumped_shader(&file)) else { return Ok(None) };
+    EarlierRun::open(folder, reader.tools)?.take_uses(reader, shader).map(Some)
 }
 
-fn uses(run: &Path, findings: &[Entry]) -> Result<HashMap<ShaderHash, Uses>> {
-    let mut uses: HashMap<_, Uses> = HashMap::new();
-    for (shader, device) in findings.iter().filter_map(|it| Some((it.shader?, it.device.clone()))) {
-        uses.entry(shader).or_default().entry(Some(device)).or_default();
-    }
-    for StageLine { shader, route, device, details, .. } in lines(run, folder::STAGES)? {
-        let own = uses.entry(shader).or_default();
-        let of_findings = || own.keys().next().filter(|_| own.len() == 1).cloned().flatten();
-        own.entry(device.or_else(of_findings)).or_default().push((route, details));
-    }
-    Ok(uses)
-}
-
-/// The run may be another person's, so `file` must be one of its own.
-fn device(feed: &mut Feed, run: &Path, file: Option<&str>) -> Result<DeviceId> {
-    let file = file.filter(|it| folder::is_device_file(it) && run.join(it).is_file());
-    let Some(file) = file.filter(|_| feed.device_source.takes_recorded()) else {
-        return Ok(feed.device(Recorded::Nothing));
-    };
-    let found = Target::find(file, |file| run.join(file)).map_err(|why| format!("{file}: {why}"))?;
-    Ok(feed.device(Recorded::Wholly(Device::from_profile(&found[0].profile)?.into())))
-}
-
-pub fn read(feed: &mut Feed, input: &Input) -> Result<Outcome> {
-    let summary = runs::finish(&input.path, feed.tools)?;
-    let findings = findings(&input.path, &summary)?;
-    let mut uses = uses(&input.path, &findings)?;
-    let named = findings.into_iter().filter(|it| it.names != Names::default());
-    let names: HashMap<_, _> = named.rev().filter_map(|it| Some((it.shader?, it.names))).collect();
-    let only_device = (summary.devices.len() <= 1)
-        .then(|| summary.devices.first().map_or(folder::device_file(1), |it| it.file.clone()));
-    let (mut devices, mut dumped) = (HashMap::new(), 0);
-    for entry in walk(&input.path.join(folder::SHADERS)).flatten() {
+pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
+    let (mut earlier, mut dumped) = (EarlierRun::open(&input.path, reader.tools)?, 0);
+    for entry in walk(&input.path.join(SHADERS)).flatten() {
         let (path, size) = (entry.path(), entry.metadata()?.len());
-        feed.advance(size);
+        reader.advance(size);
         if entry.file_type().is_file() && path.extension().is_some_and(|it| it == "spv") {
             let name = shown(path.strip_prefix(&input.path)?);
             let origin = Origin { file: shown(&Path::new(&input.name).join(name)), ..input.origin() };
             let mut file = File::open(path)?;
             dumped += 1;
             if size > MAX_CODE_SIZE {
-                feed.add_whole(&mut file, 0, size, origin)?;
+                reader.add_whole(&mut file, 0, size, origin)?;
                 continue;
             }
             let code = read_at(&mut file, 0, size)?;
             // By its name, since a report may have masked a path inside it.
-            let hash = folder::dumped_shader(path).unwrap_or_else(|| ShaderHash::of(&code));
-            for (device_file, stages) in uses.remove(&hash).unwrap_or([(None, Vec::new())].into()) {
-                let device_file = device_file.or(only_device.clone());
-                if !devices.contains_key(&device_file) {
-                    devices.insert(device_file.clone(), device(feed, &input.path, device_file.as_deref())?);
-                }
-                let added = feed.batch.add_module(devices[&device_file], code.clone(), stages);
-                feed.batch.add_origin(added, origin.clone());
-                if let Some(names) = names.get(&hash) {
-                    feed.batch.add_names(added, names.clone());
+            let hash = dumped_shader(path).unwrap_or_else(|| ShaderHash::of(&code));
+            for (device, stages) in earlier.take_uses(reader, hash)? {
+                let added = reader.run.add_module(device, &code, stages);
+                reader.run.add_origin(added, origin.clone());
+                if let Some(names) = earlier.names.get(&hash) {
+                    reader.run.add_names(added, names.clone());
                 }
             }
         }
     }
+    let summary = earlier.summary;
     let (modules, advice) = (counted(summary.modules, "module"), "SPVGUARD_DUMP=all keeps them all");
     if dumped == 0 && summary.notes.iter().any(|note| note == WITHOUT_SHADERS) {
         return Ok(Err(format!("{WITHOUT_SHADERS}, so there is none to check; `spvguard report` shows it")));
     } else if dumped == 0 {
         return Ok(Err(format!("this run has none of its {modules} to check; {advice}")));
     } else if dumped < summary.modules {
-        feed.note(
+        reader.note(
             input,
             format!("this run kept only offenders, {} of its {modules}; {advice}", Count(dumped)),
         );

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek};
 
 use memchr::memmem;
-use spvguard_check::MAX_CODE_SIZE;
+use spvguard_calls::MAX_CODE_SIZE;
 use spvguard_check::spirv::{HEADER_WORDS, MAGIC, Op};
 
 use super::{number_at, read_at};

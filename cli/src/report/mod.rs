@@ -1,22 +1,19 @@
 //! `spvguard report`.
 
-pub mod bundle;
-mod contents;
-mod page;
-mod privacy;
-
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use spvguard_record::Printable;
-use spvguard_record::folder::{grouped, render};
-use spvguard_record::settings::Settings;
+use spvguard_calls::text::{Printable, counted};
+use spvguard_check::diagnostic::render;
+use spvguard_report::outcome::{Note, NoteKind, Outcome};
+use spvguard_report::{Contents, bundle, grouped, page};
+use spvguard_run::settings::Settings;
 
-use crate::outcome::{Format, Gate, Note, NoteKind, Outcome};
+use crate::format::{Format, tell};
+use crate::gate::Gate;
 use crate::runs::{self, Run};
 use crate::{Result, at, files, say};
-pub use contents::{Contents, WITHOUT_SHADERS};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("file").multiple(true)))]
@@ -52,7 +49,7 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     let contents = Contents::read(run.folder(), summary).map_err(at(&run.name))?;
     let makes_files = arguments.html.is_some() || arguments.zip.is_some();
     let printed =
-        (arguments.format != Format::Text).then(|| outcome(&run, &contents).render(arguments.format));
+        (arguments.format != Format::Text).then(|| arguments.format.render(&outcome(&run, &contents)));
     let printed = printed.transpose()?.flatten();
     crate::show(&printed.unwrap_or_else(|| text(&run, &contents, !makes_files)))?;
     if !makes_files {
@@ -61,13 +58,20 @@ pub fn report(arguments: &Arguments) -> Result<()> {
 
     let contents = contents.into_shareable(!arguments.no_shaders)?;
     let page = page::render(&contents)?;
-    let wrote = |path: &Path| crate::outcome::tell(arguments.format, &format!("wrote {}", path.display()));
+    let wrote = |path: &Path| tell(arguments.format, &format!("wrote {}", path.display()));
     if let Some(path) = &arguments.html {
         write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
         wrote(path)?;
     }
     if let Some(path) = &arguments.zip {
-        write(path, |file| bundle::pack(&contents, &page, file))?;
+        let mut masked = 0;
+        write(path, |file| bundle::pack(&contents, &page, file).map(|count| masked = count))?;
+        if masked > 0 {
+            say(format!(
+                "a home folder's name is masked in the debug strings of {}",
+                counted(masked, "shader")
+            ));
+        }
         wrote(path)?;
     }
     Ok(())

@@ -2,12 +2,14 @@
 
 use std::{env, fs};
 
+use spvguard_calls::text::Printable;
 use spvguard_check::spirv::{AddressingModel, Capability, MAGIC, MemoryModel, Op};
 use spvguard_check::validator::Version;
-use spvguard_record::checker::{Selection, select_validator};
-use spvguard_record::folder::{self, describe};
-use spvguard_record::settings::Settings;
-use spvguard_record::{LAYER_NAME, Printable, os};
+use spvguard_checker::internal::{Isolation, Selection, select_validator};
+use spvguard_os::{self as os, describe_write_error};
+use spvguard_report::folder;
+use spvguard_run::LAYER_NAME;
+use spvguard_run::settings::Settings;
 
 use super::layout::{Layout, Part};
 use crate::local::Local;
@@ -62,7 +64,8 @@ fn why_unseen() -> String {
 }
 
 fn describe_validator(settings: &Settings) -> Result<()> {
-    let Selection { validator, passed_over } = select_validator(&settings.tools.validator);
+    let Selection { validator, passed_over } =
+        select_validator(&settings.tools.validator, &Isolation::OwnWorkers);
     passed(&format!("the validator is {validator}"))?;
     let how = match settings.tools.validator.named {
         Some(_) => "SPVGUARD_VALIDATOR names this one. Without it, the newest at hand is used",
@@ -71,7 +74,7 @@ fn describe_validator(settings: &Settings) -> Result<()> {
              (conda-forge's spirv-tools has one), or name a SPIRV-Tools shared library in SPVGUARD_VALIDATOR"
         }
     };
-    let is_oldest = validator.abilities.version <= Some(Version::BUILT_IN);
+    let is_oldest = validator.info.version <= Some(Version::BUILT_IN);
     let lack = if is_oldest { "It misses faults that a current release finds. " } else { "" };
     let notes = passed_over.into_iter().chain([format!("{lack}{how}.")]);
     crate::show(&notes.map(|it| format!("    {}\n", Printable(it))).collect::<String>())
@@ -81,7 +84,7 @@ fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
     let dump_dir = fs::create_dir_all(&settings.dump_dir)
         .and_then(|()| tempfile::tempdir_in(&settings.dump_dir))
         .map_err(|error| {
-            let why = describe(&error, &settings.dump_dir);
+            let why = describe_write_error(&error, &settings.dump_dir);
             format!("run folders cannot go to {}: {why}; set SPVGUARD_DUMP_DIR", settings.dump_dir.display())
         })?;
     let mut command = os::own_command();

@@ -2,14 +2,13 @@
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::{env, fs, path};
+use std::path::{self, Path, PathBuf};
+use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use spvguard_record::checker::CARRIED_FOLDER;
-use spvguard_record::os::{self, LayerKind};
-use spvguard_record::settings::user_folder;
+use spvguard_checker::internal::CARRIED_FOLDER;
+use spvguard_os::{self as os, LayerKind, user_folder};
 
 use crate::{Result, at, files};
 

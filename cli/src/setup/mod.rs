@@ -7,14 +7,17 @@ mod receipt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use spvguard_record::checker::CARRIED_FOLDER;
-use spvguard_record::settings::user_folder;
-use spvguard_record::{LAYER_NAME, Printable, ShaderHash, os};
+use spvguard_calls::ShaderHash;
+use spvguard_calls::text::Printable;
+use spvguard_checker::internal::CARRIED_FOLDER;
+use spvguard_os::{self as os, user_folder};
+use spvguard_run::LAYER_NAME;
 
 use crate::{Result, at};
-pub use doctor::{doctor, probe};
 use layout::{Layout, Part};
 use receipt::Receipt;
+
+pub use doctor::{doctor, probe};
 
 pub fn install(prefix: Option<PathBuf>) -> Result<String> {
     let layout = prefix.as_deref().map_or_else(Layout::of_user, Layout::below)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use spvguard_record::os;
+use spvguard_os as os;
 
 use super::layout::{Layout, Part};
 use crate::{Result, at, files};

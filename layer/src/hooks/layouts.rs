@@ -1,10 +1,10 @@
 //! The layouts that shaders are checked against.
 
 use ash::vk::{self, Handle};
-use spvguard_record::journal::{Object, ObjectKind, Record};
+use spvguard_calls::{Object, ObjectKind, capture};
+use spvguard_journal::Record;
 
-use super::{UNKNOWN_DEVICE, below};
-use crate::capture;
+use super::forward::{UNKNOWN_DEVICE, below};
 
 macro_rules! create {
     ($hook:ident, $info:ty, $made:ty, $kind:ident, $read:path) => {

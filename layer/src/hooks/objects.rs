@@ -3,11 +3,12 @@
 use std::ffi::c_char;
 
 use ash::vk::{self, Handle};
-use spvguard_record::journal::{Object, ObjectKind, Record};
+use spvguard_calls::capture::raw;
+use spvguard_calls::{Object, ObjectKind};
+use spvguard_journal::Record;
 
-use super::{UNKNOWN_DEVICE, below};
+use super::forward::{UNKNOWN_DEVICE, below};
 use crate::device::Device;
-use crate::raw;
 
 macro_rules! destroy {
     ($hook:ident, $object:ty, $kind:ident) => {

@@ -1,13 +1,12 @@
 //! Pipelines of every kind, their binaries, and the operations that they may be deferred to.
 
-use std::ffi::c_void;
-
 use ash::vk::{self, Handle};
-use spvguard_record::journal::{Command, Record};
+use spvguard_calls::Command;
+use spvguard_calls::capture::{BinaryCreateInfo, Capture};
+use spvguard_journal::Record;
 
-use super::{Batch, UNKNOWN_DEVICE, below};
-use crate::capture::{BinaryCreateInfo, Capture};
-use crate::guard::REFUSED;
+use super::forward::{Batch, REFUSED, UNKNOWN_DEVICE, below};
+use crate::device::BinaryHandles;
 
 /// These three commands differ only in their create info.
 macro_rules! create {
@@ -90,22 +89,6 @@ pub unsafe extern "system" fn destroy_deferred(
     unsafe { next(handle, operation, allocator) }
 }
 
-pub type CreateBinaries = unsafe extern "system" fn(
-    vk::Device,
-    *const BinaryCreateInfo,
-    *const vk::AllocationCallbacks,
-    *mut BinaryHandles,
-) -> vk::Result;
-
-/// `VkPipelineBinaryHandlesInfoKHR`.
-#[repr(C)]
-pub struct BinaryHandles {
-    structure_type: vk::StructureType,
-    next: *const c_void,
-    count: u32,
-    handles: *mut u64,
-}
-
 pub unsafe extern "system" fn create_binaries(
     handle: vk::Device,
     info: *const BinaryCreateInfo,
@@ -116,7 +99,7 @@ pub unsafe extern "system" fn create_binaries(
     // SAFETY: valid usage, under which `handles` is null or has room for `count`.
     unsafe {
         let Ok(call) =
-            device.admit(Command::CreatePipelineBinariesKHR, |it| Vec::from_iter(it.binaries(&*info)))
+            device.begin_call(Command::CreatePipelineBinariesKHR, |it| Vec::from_iter(it.binaries(&*info)))
         else {
             if !(*outputs).handles.is_null() {
                 (*outputs).handles.write_bytes(0, (*outputs).count as usize);
@@ -124,7 +107,7 @@ pub unsafe extern "system" fn create_binaries(
             return REFUSED;
         };
         let result = next(handle, info, allocator, outputs);
-        device.returned(call, result, Vec::new());
+        device.end_call(call, result, Vec::new());
         result
     }
 }

@@ -1,10 +1,10 @@
 //! Shader modules and shader objects.
 
 use ash::vk;
-use spvguard_record::journal::Command;
+use spvguard_calls::Command;
+use spvguard_calls::capture::Capture;
 
-use super::{Batch, UNKNOWN_DEVICE, below};
-use crate::capture::Capture;
+use super::forward::{Batch, UNKNOWN_DEVICE, below};
 
 pub unsafe extern "system" fn create_module(
     handle: vk::Device,

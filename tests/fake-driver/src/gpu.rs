@@ -6,9 +6,9 @@ use std::{env, fs, slice};
 
 use ash::vk;
 use serde_json::Value;
-use spvguard_check::Device;
-use spvguard_check::device::PROPERTY_STRUCTS;
-use spvguard_check::device::structure::{Field, HEADER_SIZE, Type, layout};
+use spvguard_calls::Device;
+use spvguard_calls::device::PROPERTY_STRUCTS;
+use spvguard_calls::device::structure::{Field, HEADER_SIZE, Type, layout};
 
 use crate::{dispatchable, succeed};
 

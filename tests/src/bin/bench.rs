@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use ash::vk;
-use spvguard_check::Device;
-use spvguard_check::device::ApiVersion;
+use spvguard_calls::Device;
+use spvguard_calls::device::ApiVersion;
 use spvguard_check::validator::Options;
 use spvguard_tests::game::Game;
 use spvguard_tests::gpu::{Gpu, Setup, Stage, aligned};

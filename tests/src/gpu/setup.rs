@@ -4,9 +4,9 @@ use std::ffi::{CString, c_char, c_void};
 use std::ptr;
 
 use ash::vk;
-use spvguard_check::Device;
-use spvguard_check::device::structure::{HEADER_SIZE, Structure};
-use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS, Feature};
+use spvguard_calls::Device;
+use spvguard_calls::device::structure::{HEADER_SIZE, Structure};
+use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS, Feature};
 
 use super::{Gpu, MESSAGES};
 use crate::devices;

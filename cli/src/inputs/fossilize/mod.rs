@@ -1,36 +1,36 @@
-//! Fossilize archives, replayed to the checker as the calls that made them.
+//! Fossilize archives, handed to the checker as the calls that made them.
 //!
 //! Records come in any order and may need those of another archive, so all archives are walked
-//! once for each kind of record. Only the places of modules and libraries stay in memory.
+//! once for each kind of record. The code of a module is read again whenever it is needed.
 
 mod archive;
 mod payload;
 mod pipeline;
 mod survey;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use spvguard_check::Route;
-use spvguard_record::folder::Origin;
-use spvguard_record::journal::{
-    Call, Code, CodeSource, Command, DeviceId, Handle, Item, LayoutSource, Object, ObjectKind, Pipeline,
-    Record,
+use spvguard_calls::pipeline::{Binding, Layout};
+use spvguard_calls::text::counted;
+use spvguard_calls::{
+    Code, CodeReader, DeviceId, Handle, LayoutSource, Objects, Pipeline, ResolvedPipeline, Route, ShaderHash,
+    StageCode,
 };
-use spvguard_record::{ShaderHash, counted};
+use spvguard_check::diagnostic::Origin;
 
-use super::{Feed, Input, Recorded};
+use super::{Input, InputReader, Recorded};
 use archive::Fault;
 pub use archive::MAGIC;
 use payload::{PIPELINE_LAYOUT, SET_LAYOUT};
 
-const PIPELINES: [(u8, Route, Command); 3] = [
-    (payload::GRAPHICS, Route::Graphics, Command::CreateGraphicsPipelines),
-    (payload::COMPUTE, Route::Compute, Command::CreateComputePipelines),
-    (payload::RAY_TRACING, Route::RayTracing, Command::CreateRayTracingPipelinesKHR),
+const PIPELINES: [(u8, Route); 3] = [
+    (payload::GRAPHICS, Route::Graphics),
+    (payload::COMPUTE, Route::Compute),
+    (payload::RAY_TRACING, Route::RayTracing),
 ];
 
 /// A record, the archive that has it, and the device that it is checked on.
@@ -47,26 +47,37 @@ enum Module<'a> {
     Unreadable,
 }
 
-struct Replay<'a, 'f> {
-    feed: &'a mut Feed<'f>,
-    devices: BTreeSet<DeviceId>,
+/// An archive names each object by a hash, in the place of its handle.
+struct Archives<'a, 'r> {
+    reader: &'a mut InputReader<'r>,
     modules: BTreeMap<Handle, Module<'a>>,
-    sets: HashSet<Handle>,
-    /// Those of which every set is known.
-    layouts: HashSet<Handle>,
-    libraries: HashMap<Handle, Place<'a>>,
-    made_libraries: HashSet<(DeviceId, Handle)>,
+    code: HashMap<ShaderHash, CodeReader>,
+    sets: HashMap<Handle, Arc<[Binding]>>,
+    layouts: HashMap<Handle, Layout>,
+    library_places: HashMap<Handle, Place<'a>>,
+    libraries: HashMap<Handle, ResolvedPipeline>,
+    checked_libraries: HashSet<(DeviceId, Handle)>,
     /// Pipelines that link a library which has not come yet.
     waiting: Vec<Place<'a>>,
     without_layout: Vec<&'a Input>,
 }
 
-pub fn read(feed: &mut Feed, archives: &[Input]) {
-    let (devices, modules, sets, layouts, libraries, made_libraries, waiting, without_layout) =
+pub fn read(reader: &mut InputReader, archives: &[Input]) {
+    let (modules, code, sets, layouts, library_places, libraries, checked_libraries, waiting, without_layout) =
         Default::default();
-    let mut replay =
-        Replay { feed, devices, modules, sets, layouts, libraries, made_libraries, waiting, without_layout };
-    let devices = replay.survey(archives);
+    let mut all = Archives {
+        reader,
+        modules,
+        code,
+        sets,
+        layouts,
+        library_places,
+        libraries,
+        checked_libraries,
+        waiting,
+        without_layout,
+    };
+    let devices = all.survey(archives);
     // A pipeline layout looks up its sets when it is made, and a pipeline its layout.
     for tags in [&[SET_LAYOUT][..], &[PIPELINE_LAYOUT], &PIPELINES.map(|it| it.0)] {
         for (input, &device) in archives.iter().zip(&devices) {
@@ -75,12 +86,12 @@ pub fn read(feed: &mut Feed, archives: &[Input]) {
             records(input)
                 .flatten()
                 .filter(is_wanted)
-                .for_each(|record| replay.take(Place { input, record, device }));
+                .for_each(|record| all.take(Place { input, record, device }));
         }
     }
-    replay.link_the_rest();
-    replay.report_what_is_missing();
-    replay.add_unused_modules();
+    all.link_the_rest();
+    all.report_what_is_missing();
+    all.add_unused_modules();
 }
 
 fn records(input: &Input) -> impl Iterator<Item = Result<archive::Record, Fault>> + use<> {
@@ -103,19 +114,17 @@ impl Place<'_> {
     }
 }
 
-impl<'a> Replay<'a, '_> {
+impl<'a> Archives<'a, '_> {
     /// Notes where the modules are. Gives each archive's device, which is 0 for one without a shader.
     fn survey(&mut self, archives: &'a [Input]) -> Vec<DeviceId> {
         let survey =
-            |input| survey::survey(self.feed, input).inspect_err(|error| self.feed.fail(input, error));
+            |input| survey::survey(self.reader, input).inspect_err(|error| self.reader.fail(input, error));
         let surveys: Vec<_> = archives.iter().map(survey).map(Result::unwrap_or_default).collect();
         // Fossilize writes no record again that an earlier archive of the same program has.
         let of_all = surveys.iter().filter_map(|it| it.application.clone()).reduce(|all, it| all.or(it));
         let devices = archives.iter().zip(surveys).map(|(input, survey)| {
             let recorded = survey.application.or(of_all.clone()).map_or(Recorded::Nothing, Recorded::Partly);
-            let device = survey.has_shader.then(|| self.feed.device(recorded));
-            self.devices.extend(device);
-            let device = device.unwrap_or(0);
+            let device = if survey.has_shader { self.reader.device(recorded) } else { 0 };
             for record in survey.modules {
                 self.modules.entry(record.hash).or_insert(Module::Unused(Place { input, record, device }));
             }
@@ -125,79 +134,53 @@ impl<'a> Replay<'a, '_> {
     }
 
     fn take(&mut self, place @ Place { input, record, .. }: Place<'a>) {
-        let records = payload(&input.path, record).and_then(|bytes| {
-            Ok(match PIPELINES.iter().find(|it| record.tag == Some(it.0)) {
-                Some(&(_, route, command)) => {
-                    self.call(place, command, pipeline::read(&payload::object(&bytes)?, route)?)
+        let outcome = payload(&input.path, record).and_then(|bytes| {
+            match PIPELINES.iter().find(|it| record.tag == Some(it.0)) {
+                Some(&(_, route)) => {
+                    self.add_pipeline(place, pipeline::read(&payload::object(&bytes)?, route)?)
                 }
                 None if record.tag == Some(SET_LAYOUT) => {
-                    let bindings = payload::set_layout(&bytes)?;
-                    self.sets.insert(record.hash);
-                    self.on_each_device(ObjectKind::SetLayout, record.hash, |it| {
-                        Record::SetLayout(it, bindings.clone())
-                    })
+                    _ = self.sets.insert(record.hash, payload::set_layout(&bytes)?.into())
                 }
                 None => {
-                    let info = payload::pipeline_layout(&bytes)?;
-                    let is_whole = info.sets.iter().all(|set| *set == 0 || self.sets.contains(set));
-                    self.layouts.extend(is_whole.then_some(record.hash));
-                    self.on_each_device(ObjectKind::PipelineLayout, record.hash, |it| {
-                        Record::PipelineLayout(it, info.clone())
-                    })
+                    let layout =
+                        payload::pipeline_layout(&bytes)?.resolve(|set| self.sets.get(&set).cloned());
+                    self.layouts.insert(record.hash, layout);
                 }
-            })
-        });
-        match records {
-            Ok(records) => self.feed.batch.add_records(records),
-            Err(error) => self.feed.fail_record(input, record, &error),
-        }
-    }
-
-    fn on_each_device(
-        &self,
-        kind: ObjectKind,
-        handle: Handle,
-        record: impl Fn(Object) -> Record,
-    ) -> Vec<Record> {
-        self.devices.iter().map(|&device| record(Object { device, kind, handle })).collect()
-    }
-
-    fn call(
-        &mut self,
-        place @ Place { device, .. }: Place<'a>,
-        command: Command,
-        mut pipeline: Pipeline,
-    ) -> Vec<Record> {
-        let (handle, is_library) = (place.record.hash, pipeline.is_library);
-        self.libraries.extend(is_library.then_some((handle, place)));
-        let missing: Vec<_> =
-            pipeline.libraries.iter().filter(|it| !self.made_libraries.contains(&(device, **it))).collect();
-        if !missing.is_empty() {
-            // A library from another device's archive is made again on this one.
-            let elsewhere =
-                missing.iter().filter_map(|it| self.libraries.get(it)).filter(|it| it.device != device);
-            let elsewhere: Vec<_> = elsewhere.map(|it| Place { device, ..*it }).collect();
-            self.waiting.extend(elsewhere.into_iter().chain([place]));
-            return Vec::new();
-        }
-        self.feed.advance(place.record.size_in_file());
-        for stage in &mut pipeline.stages {
-            if let CodeSource::Module(hash) = stage.source {
-                stage.source = self.code(hash).map_or(stage.source, CodeSource::Inline);
             }
+            Ok(())
+        });
+        if let Err(error) = outcome {
+            self.reader.fail_record(input, record, &error);
         }
-        if matches!(pipeline.layout, LayoutSource::Handle(it) if !self.layouts.contains(&it)) {
+    }
+
+    fn add_pipeline(&mut self, place @ Place { device, .. }: Place<'a>, pipeline: Pipeline) {
+        let hash = place.record.hash;
+        self.library_places.extend(pipeline.is_library.then_some((hash, place)));
+        let missing: Vec<_> = pipeline
+            .libraries
+            .iter()
+            .filter(|it| !self.checked_libraries.contains(&(device, **it)))
+            .collect();
+        if !missing.is_empty() {
+            // A library from another device's archive is checked again on this one.
+            let elsewhere =
+                missing.iter().filter_map(|it| self.library_places.get(it)).filter(|it| it.device != device);
+            let elsewhere: Vec<_> = elsewhere.map(|it| Place { device, ..*it }).collect();
+            return self.waiting.extend(elsewhere.into_iter().chain([place]));
+        }
+        self.reader.advance(place.record.size_in_file());
+        let names_layout = pipeline.layout != LayoutSource::None;
+        let pipeline = pipeline.resolve(self);
+        if names_layout && pipeline.layout.as_ref().is_none_or(|layout| layout.sets.contains(&None)) {
             self.without_layout.push(place.input);
         }
-        self.made_libraries.extend(is_library.then_some((device, handle)));
-        let made = Object { device, kind: ObjectKind::Pipeline, handle };
-        let call = Call { device, thread: 0, command, items: vec![Item::Pipeline(pipeline.into())] };
-        let records = [
-            Record::Call(0, call),
-            Record::Returned { call: 0, result: 0, handles: vec![handle] },
-            Record::Named(made, format!("{handle:016x}")),
-        ];
-        records.into_iter().chain((!is_library).then_some(Record::Destroyed(made))).collect()
+        if pipeline.is_library {
+            self.checked_libraries.insert((device, hash));
+            self.libraries.insert(hash, pipeline.clone());
+        }
+        self.reader.run.add_pipeline(device, pipeline, &format!("{hash:016x}"), &self.code);
     }
 
     /// `None` for a module that no archive gives.
@@ -209,11 +192,9 @@ impl<'a> Replay<'a, '_> {
         };
         let code = self.read_module(place).map(|bytes| {
             let path = input.path.clone();
-            let code = self
-                .feed
-                .batch
-                .shelve(ShaderHash::of(&bytes), Arc::new(move || payload::code(&payload(&path, record)?)));
-            self.feed.batch.add_origin(code.hash, place.origin());
+            let code = Code { hash: ShaderHash::of(&bytes), flaw: None };
+            self.code.insert(code.hash, Arc::new(move || payload::code(&payload(&path, record)?)));
+            self.reader.run.add_origin(code.hash, place.origin());
             code
         });
         self.modules.insert(hash, code.map_or(Module::Unreadable, Module::Used));
@@ -221,10 +202,10 @@ impl<'a> Replay<'a, '_> {
     }
 
     fn read_module(&mut self, Place { input, record, .. }: Place) -> Option<Vec<u8>> {
-        self.feed.advance(record.size_in_file());
+        self.reader.advance(record.size_in_file());
         payload(&input.path, record)
             .and_then(|it| payload::code(&it))
-            .inspect_err(|error| self.feed.fail_record(input, record, error))
+            .inspect_err(|error| self.reader.fail_record(input, record, error))
             .ok()
     }
 
@@ -247,7 +228,7 @@ impl<'a> Replay<'a, '_> {
             (&self.without_layout, "not held against a layout, for want of it"),
         ] {
             if let Some(input) = inputs.first() {
-                self.feed
+                self.reader
                     .leave_unchecked(input, format!("{what}: {}", counted(inputs.len() as u64, "pipeline")));
             }
         }
@@ -258,9 +239,25 @@ impl<'a> Replay<'a, '_> {
             if let Module::Unused(place) = module
                 && let Some(code) = self.read_module(place)
             {
-                let hash = self.feed.batch.add_module(place.device, code, Vec::new());
-                self.feed.batch.add_origin(hash, place.origin());
+                let hash = self.reader.run.add_module(place.device, &code, Vec::new());
+                self.reader.run.add_origin(hash, place.origin());
             }
         }
+    }
+}
+
+impl Objects for Archives<'_, '_> {
+    /// No call of its own has made the module, so each pipeline brings it.
+    fn module(&mut self, handle: Handle) -> Option<StageCode> {
+        self.code(handle).map(StageCode::Inline)
+    }
+
+    fn library(&mut self, handle: Handle) -> Option<ResolvedPipeline> {
+        self.libraries.get(&handle).cloned()
+    }
+
+    fn layout(&mut self, source: LayoutSource) -> Option<Layout> {
+        let LayoutSource::Handle(handle) = source else { return None };
+        self.layouts.get(&handle).cloned()
     }
 }

@@ -9,10 +9,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
-use spvguard_check::device::{ApiVersion, FEATURE_STRUCTS};
-use spvguard_check::pipeline::{Binding, PushRange};
-use spvguard_check::{MAX_CODE_SIZE, MapEntry, Specialization};
-use spvguard_record::journal::{Handle, LayoutInfo};
+use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS};
+use spvguard_calls::pipeline::{Binding, PushRange};
+use spvguard_calls::{Handle, LayoutInfo, MAX_CODE_SIZE, MapEntry, Specialization};
 
 use super::archive::Record;
 use crate::inputs::Application;

@@ -7,9 +7,10 @@ use ash::vk::{
 };
 use serde::Deserialize;
 use serde_json::Value;
-use spvguard_check::pipeline::{Attribute, State};
-use spvguard_check::{Route, Stage, StageKind, Subgroups, Supply};
-use spvguard_record::journal::{CodeSource, Handle, Pipeline, PipelineStage};
+use spvguard_calls::pipeline::{Attribute, State};
+use spvguard_calls::{
+    CodeSource, Handle, Pipeline, PipelineStage, Route, Stage, StageKind, Subgroups, Supply,
+};
 
 use super::payload::{Hash, SpecializationInfo};
 

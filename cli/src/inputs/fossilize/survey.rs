@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::io;
 
-use spvguard_record::counted;
+use spvguard_calls::text::counted;
 
 use super::archive::{Fault, Record};
 use super::payload::{self, APPLICATION, LAST_TAG, MODULE, PIPELINE_LAYOUT, SET_LAYOUT};
 use super::{PIPELINES, records};
-use crate::inputs::{Application, Feed, Input};
+use crate::inputs::{Application, Input, InputReader};
 
 #[derive(Default)]
 pub struct Survey {
@@ -17,18 +17,18 @@ pub struct Survey {
     pub has_shader: bool,
 }
 
-pub fn survey(feed: &mut Feed, input: &Input) -> io::Result<Survey> {
+pub fn survey(reader: &mut InputReader, input: &Input) -> io::Result<Survey> {
     let (mut survey, mut file) = (Survey::default(), File::open(&input.path)?);
     let (mut has_marker, mut has_own, mut has_foreign) = (false, false, false);
     for record in records(input) {
         let record = match record {
             Ok(record) => record,
             Err(fault @ Fault::CutOff(_)) => {
-                feed.note(input, fault);
+                reader.note(input, fault);
                 break;
             }
             Err(fault) => {
-                feed.fail(input, fault);
+                reader.fail(input, fault);
                 return Ok(survey);
             }
         };
@@ -47,43 +47,43 @@ pub fn survey(feed: &mut Feed, input: &Input) -> io::Result<Survey> {
                     survey.application = Some(survey.application.take().map_or(own.clone(), |it| it.or(own)));
                 }
                 Ok(_) => has_foreign |= tag > LAST_TAG,
-                Err(error) => feed.fail_record(input, record, &error),
+                Err(error) => reader.fail_record(input, record, &error),
             },
         }
         let is_object = record.tag.is_some() && !record.is_marker();
         let is_shader = is_object && (is_pipeline || record.tag == Some(MODULE));
         (has_own, survey.has_shader) = (has_own || is_object, survey.has_shader || is_shader);
-        feed.advance(if is_shader { 0 } else { record.size_in_file() });
+        reader.advance(if is_shader { 0 } else { record.size_in_file() });
     }
     // A driver's cache has only such keys.
     if has_own && has_foreign {
-        report_foreign(feed, input);
+        report_foreign(reader, input);
     }
     match (survey.has_shader, has_marker) {
-        (false, true) if input.is_named => feed.note(input, "this Fossilize archive only marks hashes"),
-        (false, false) if input.is_named => feed.fail(input, "this Fossilize archive has no shader"),
+        (false, true) if input.is_named => reader.note(input, "this Fossilize archive only marks hashes"),
+        (false, false) if input.is_named => reader.fail(input, "this Fossilize archive has no shader"),
         _ => {}
     }
     Ok(survey)
 }
 
-fn report_foreign(feed: &mut Feed, input: &Input) {
+fn report_foreign(reader: &mut InputReader, input: &Input) {
     let mut newer = 0;
     for record in records(input).flatten().filter(|it| !it.is_marker()) {
         match record.tag {
-            None => feed.fail_record(input, record, &io::Error::other("its tag is damaged")),
+            None => reader.fail_record(input, record, &io::Error::other("its tag is damaged")),
             Some(tag) => newer += u64::from(tag > LAST_TAG),
         }
     }
     if newer > 0 {
-        feed.leave_unchecked(
+        reader.leave_unchecked(
             input,
             format!("not read: {} of a kind that we do not know", counted(newer, "record")),
         );
     }
 }
 
-impl Feed<'_> {
+impl InputReader<'_> {
     pub(super) fn fail_record(&mut self, input: &Input, record: Record, error: &io::Error) {
         self.fail(input, format!("record {:016x} was not checked: {error}", record.hash));
     }

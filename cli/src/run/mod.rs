@@ -1,0 +1,108 @@
+//! `spvguard run`.
+
+mod totals;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use spvguard_calls::Target;
+use spvguard_calls::device::targets;
+use spvguard_os as os;
+use spvguard_run::settings::Settings;
+use spvguard_run::{LAYER_NAME, run_list};
+
+use crate::gate::GateArguments;
+use crate::{Result, at, say, setup};
+use totals::Runs;
+
+#[derive(clap::Args)]
+#[command(after_help = "As a Steam launch option: spvguard run -- %command%
+
+The exit status is the program's. With --fail-on or --baseline, a program that succeeds exits as check does.
+The SPVGUARD_* variables apply as well.")]
+pub struct Arguments {
+    #[command(flatten)]
+    gate: GateArguments,
+    /// As --fail-on error, but what could not be judged exits with 2 only if no shader could
+    #[arg(long)]
+    fail_on_error: bool,
+    /// wait: the verdict comes before the driver is called; refuse: and a faulty call fails
+    #[arg(long, value_parser = ["background", "wait", "refuse"], ignore_case = true)]
+    mode: Option<String>,
+    /// Also warn of what would fail on these GPUs: names from `spvguard targets` or profile files, with commas
+    #[arg(long, value_name = "LIST")]
+    targets: Option<String>,
+    /// Which shaders to save
+    #[arg(long, value_parser = ["offenders", "all"], ignore_case = true)]
+    dump: Option<String>,
+    /// Where run folders go [default: spvguard in the user's state folder]
+    #[arg(long, value_name = "DIR")]
+    dump_dir: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    words: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    // The layer complains of the variables itself.
+    let settings = Settings::read(Vec::new());
+    let gate = arguments.gate.read(&settings.tools)?;
+    let private = setup::private_copy()?;
+    let list = tempfile::Builder::new().prefix("runs-").tempfile_in(&private.prefix)?.into_temp_path();
+    let mut command = command(&arguments, private.manifests().as_os_str())?;
+    let status = match os::run_in_our_place(command.env(run_list::VARIABLE, &list)) {
+        Ok(status) => status,
+        Err(error) => {
+            say(format!("cannot run {}: {error}", arguments.words[0].display()));
+            // As a shell has it.
+            return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }.into());
+        }
+    };
+    let folders = run_list::read(&list).unwrap_or_default();
+    drop(list);
+    let runs = Runs::finish(&folders, &settings.tools, &gate);
+    let is_strict = arguments.gate.fail_on.is_some() || arguments.gate.baseline.is_some();
+    let verdict =
+        ((is_strict || arguments.fail_on_error) && status.success()).then(|| runs.verdict(is_strict));
+    say(runs.total());
+    Ok(verdict.map_or_else(|| os::end_like(status), ExitCode::from))
+}
+
+fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
+    let mut command = os::command_as_typed(&arguments.words[0]);
+    command.args(&arguments.words[1..]);
+    // The loader does not read the second where the first is set.
+    let search =
+        ["VK_LAYER_PATH"].into_iter().find(|it| env::var_os(it).is_some()).unwrap_or("VK_ADD_LAYER_PATH");
+    for (variable, ours) in [(search, manifests), ("VK_INSTANCE_LAYERS", LAYER_NAME.as_ref())] {
+        let others = env::var_os(variable).unwrap_or_default();
+        let others = env::split_paths(&others).filter(|it| ![ours, "".as_ref()].contains(&it.as_os_str()));
+        command.env(
+            variable,
+            env::join_paths([ours.into()].into_iter().chain(others)).map_err(at(ours.as_ref()))?,
+        );
+    }
+    // The program may change its working folder before it makes a device.
+    let targets = arguments.targets.as_deref().map(absolute_targets).transpose()?;
+    let dump_dir = arguments.dump_dir.as_ref().map(std::path::absolute).transpose()?;
+    let words = [
+        ("SPVGUARD_MODE", &arguments.mode),
+        ("SPVGUARD_DUMP", &arguments.dump),
+        ("SPVGUARD_TARGETS", &targets),
+    ];
+    command.envs(words.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
+    command.envs(dump_dir.map(|folder| ("SPVGUARD_DUMP_DIR", folder)));
+    Ok(command)
+}
+
+fn absolute_targets(list: &str) -> Result<String> {
+    let words = list.split(',').map(str::trim).filter(|word| !word.is_empty()).map(|word| {
+        Target::find(word, |file| file.into()).map_err(|why| format!("--targets {word}: {why}"))?;
+        let is_name = targets::find(word).is_some();
+        Ok(if is_name { word.into() } else { std::path::absolute(word)?.display().to_string() })
+    });
+    Ok(words.collect::<Result<Vec<_>>>()?.join(","))
+}

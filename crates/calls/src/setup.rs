@@ -1,0 +1,78 @@
+//! What a run states before its first call: the program, a device, and the user's settings for it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ShaderHash;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    pub name: String,
+    pub pid: u32,
+    /// RFC 3339, in UTC.
+    pub started: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceSetup {
+    /// Vulkan Profiles JSON, which stays readable as the tables grow.
+    pub profile: String,
+    pub policy: Policy,
+    /// Whether the program has an extension to name objects with.
+    pub can_name: bool,
+}
+
+/// How one device's shaders are checked. It names no file or program, since a journal may come
+/// from another person.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    pub dumps_all: bool,
+    pub ignored: Vec<Ignore>,
+    pub validator_arguments: Vec<String>,
+    pub targets: Vec<Target>,
+}
+
+impl Policy {
+    pub fn add_targets(&mut self, found: Vec<Target>) {
+        for target in found {
+            if !self.targets.contains(&target) {
+                self.targets.push(target);
+            }
+        }
+    }
+}
+
+/// Another GPU that shaders are held against.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    /// As the user wrote it, with `#profile` added where a file has several.
+    pub name: String,
+    pub profile: Arc<str>,
+}
+
+/// Findings that the user does not want to hear of.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ignore {
+    Id(String),
+    /// Ids move between prefixes and keep their numbers.
+    Number(u32),
+    Shader(ShaderHash),
+}
+
+impl Ignore {
+    pub fn parse(word: &str) -> Option<Self> {
+        let id = word.to_lowercase();
+        let is_id = id.starts_with("vuid-") || id.starts_with("spvguard-");
+        let number = word.parse().ok().filter(|_| word.len() <= 5).map(Self::Number);
+        word.parse().ok().map(Self::Shader).or(number).or(is_id.then_some(Self::Id(id)))
+    }
+
+    pub fn names(&self, id: &str, shader: Option<ShaderHash>) -> bool {
+        match self {
+            Self::Id(ignored) => ignored.eq_ignore_ascii_case(id),
+            Self::Number(number) => id.rsplit('-').next().and_then(|it| it.parse().ok()) == Some(*number),
+            Self::Shader(hash) => shader == Some(*hash),
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Shaders and a device in, findings out. No files, threads or Vulkan handles.
+//!
+//! [`spirv`] reads a module. [`rules`] are our own checks of it, in safe Rust. [`validator`] is SPIRV-Tools,
+//! which can crash or hang on a bad module: the caller decides where that may happen. Both give a [`Finding`],
+//! which [`diagnostic`] places in the disassembly and prints.
+#![deny(unsafe_code)]
+
+mod demand;
+pub mod diagnostic;
+mod finding;
+mod generated;
+mod listing;
+mod requirement;
+pub mod rules;
+pub mod spirv;
+pub mod targets;
+pub mod validator;
+
+pub use demand::{Demand, LargestDemands, Resource};
+pub use finding::{Finding, Place, Severity, Source};
+pub use listing::Listing;

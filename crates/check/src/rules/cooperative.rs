@@ -1,0 +1,151 @@
+//! Cooperative matrices.
+
+use std::collections::BTreeSet;
+
+use spvguard_calls::device::{Feature, MatrixSupport, Property};
+use spvguard_calls::{Route, Stage};
+
+use super::{EntryView, Findings, Fix, rules};
+use crate::spirv::{CooperativeMatrixOperands as Operands, Id, Instruction, Number, Op, Scope};
+
+const PICK_A_LISTED_ONE: Fix =
+    Fix::Change("pick sizes and types from vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
+const FULL_OR_1_6: Fix = Fix::Change("require full subgroups for the stage, or compile to SPIR-V 1.6");
+
+rules! {
+    STAGE: ["RuntimeSpirv-cooperativeMatrixSupportedStages-08985"],
+        "Cooperative matrices are used in a stage where the GPU has none.", "move the work to a compute shader";
+    TYPE: ["RuntimeSpirv-OpTypeCooperativeMatrixKHR-10163"], "The GPU has no matrix of this size, type and scope.", PICK_A_LISTED_ONE;
+    PRODUCT: ["RuntimeSpirv-OpCooperativeMatrixMulAddKHR-10060"], "The GPU cannot multiply and add these matrices.", PICK_A_LISTED_ONE;
+    FULL: ["RuntimeSpirv-OpTypeCooperativeMatrixKHR-10770"], "A pipeline with matrices does not ask for full subgroups.", FULL_OR_1_6;
+    FULL_OBJECT: ["RuntimeSpirv-OpTypeCooperativeMatrixKHR-10771"], "A shader object with matrices does not ask for full subgroups.", FULL_OR_1_6;
+    WHOLE_SUBGROUPS: ["VkPipelineShaderStageCreateInfo-module-08987"],
+        "A shader with subgroup matrices has a workgroup whose x is no multiple of the subgroup size.", "round x up to a whole number of subgroups";
+}
+
+/// For A, B, C and the result: which of M, N and K are its rows and its columns.
+const SHAPES: [[usize; 2]; 4] = [[0, 2], [2, 1], [0, 1], [0, 1]];
+
+struct Matrix {
+    number: Number,
+    scope: u64,
+    size: [u64; 2],
+    /// 0 for A, 1 for B, 2 for an accumulator.
+    role: u64,
+}
+
+impl Matrix {
+    /// `None` where a size is not known yet, or the floats have an encoding of their own.
+    fn read(view: &EntryView, id: Id) -> Option<Self> {
+        let declaration = view.module.definition(id).filter(|it| it.op == Op::TypeCooperativeMatrixKHR)?;
+        let component = view
+            .module
+            .definition(declaration.word(1)?)
+            .filter(|it| it.op != Op::TypeFloat || it.words.len() == 2)?;
+        let (number, value) =
+            (view.module.as_numbers(component.result()?)?.0, |at| view.constant_at(declaration, at));
+        Some(Self { number, scope: value(2)?, size: [value(3)?, value(4)?], role: value(5)? })
+    }
+
+    /// An integer's sign comes from the operation, not from its type.
+    fn fits(&self, support: &MatrixSupport, operand: usize, is_signed: bool) -> bool {
+        // `VkComponentTypeKHR` counts floats from 16 bits, then signed and unsigned integers from 8.
+        let first = if self.number.is_float() {
+            -1
+        } else if is_signed {
+            3
+        } else {
+            7
+        };
+        let component = first + (self.number.width / 8).checked_ilog2().unwrap_or(0) as i32;
+        let size = SHAPES[operand].map(|index| u64::from(support.sizes[index]));
+        self.role == operand.min(2) as u64
+            && (support.types[operand], size, u64::from(support.scope)) == (component, self.size, self.scope)
+    }
+}
+
+fn used_types<'a>(view: &EntryView<'a, '_>) -> Vec<Instruction<'a>> {
+    let types = || view.module.all(Op::TypeCooperativeMatrixKHR);
+    let used: BTreeSet<_> =
+        types().take(1).flat_map(|_| view.instructions()).filter_map(|it| it.result_type()).collect();
+    types().filter(|it| it.result().is_some_and(|id| used.contains(&id))).collect()
+}
+
+pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
+    let gpu = findings.gpu();
+    let types = used_types(view);
+    if let Some(first) = types
+        .first()
+        .filter(|_| view.device.excludes_stage(Property::cooperativeMatrixSupportedStages, view.kind))
+    {
+        findings
+            .add(&STAGE, format!("{gpu} has no cooperative matrices in {} shaders", view.kind))
+            .at(*first);
+    }
+    let is_flexible = view.device.has(Feature::cooperativeMatrixFlexibleDimensions);
+    let Some(supported) = view.device.extras.cooperative_matrices.as_ref().filter(|_| !is_flexible) else {
+        return;
+    };
+    for declaration in types {
+        let Some(matrix) = declaration.result().and_then(|id| Matrix::read(view, id)) else { continue };
+        if !supported
+            .iter()
+            .any(|it| (0..4).any(|operand| matrix.fits(it, operand, true) || matrix.fits(it, operand, false)))
+        {
+            let [rows, columns] = matrix.size;
+            findings
+                .add(
+                    &TYPE,
+                    format!(
+                        "{gpu} has no {rows} x {columns} matrix of {} for this use and scope",
+                        matrix.number
+                    ),
+                )
+                .at(declaration);
+        }
+    }
+    for product in view.all(Op::CooperativeMatrixMulAddKHR) {
+        let types = (2..5).map(|at| view.module.type_of(product.word(at)?)).chain([product.result_type()]);
+        let Some(matrices) = types.map(|id| Matrix::read(view, id?)).collect::<Option<Vec<_>>>() else {
+            continue;
+        };
+        let flags = product.word(5).unwrap_or(0);
+        let is_signed = |operand| flags & Operands::MatrixASignedComponentsKHR.0 << operand != 0;
+        let fits = |support: &MatrixSupport| {
+            let mut operands = matrices.iter().enumerate();
+            support.saturates == (flags & Operands::SaturatingAccumulationKHR.0 != 0)
+                && operands.all(|(at, it)| it.fits(support, at, is_signed(at)))
+        };
+        if !supported.iter().any(fits) {
+            findings
+                .add(
+                    &PRODUCT,
+                    format!("{gpu} has no multiply-add with these sizes, types, signs and saturation"),
+                )
+                .at(product);
+        }
+    }
+}
+
+pub(super) fn check_stage(view: &EntryView, stage: &Stage, findings: &mut Findings) {
+    let types = used_types(view);
+    let (is_object, is_1_6) = (findings.route == Route::ShaderObject, view.module.version() >= (1, 6));
+    if let Some(first) = types.first().filter(|_| !is_1_6 && !stage.subgroups.must_be_full) {
+        findings
+            .add(
+                if is_object { &FULL_OBJECT } else { &FULL },
+                "before SPIR-V 1.6, cooperative matrices need full subgroups",
+            )
+            .at(*first);
+    }
+    if !is_object && types.iter().any(|it| view.constant_at(*it, 2) == Some(Scope::Subgroup.0.into())) {
+        // Where the size may vary, only a multiple of the smallest can be whole.
+        let default = if is_1_6 || stage.subgroups.may_vary {
+            Property::minSubgroupSize
+        } else {
+            Property::subgroupSize
+        };
+        let size = stage.subgroups.required_size.map(u64::from).or(view.device.limit(default));
+        view.check_whole_subgroups(size, &WHOLE_SUBGROUPS, findings);
+    }
+}

@@ -1,0 +1,115 @@
+//! What checks are given to look at.
+
+use std::cell::OnceCell;
+use std::ops::Deref;
+
+use spvguard_calls::pipeline::Context;
+use spvguard_calls::{Device, Stage, StageKind};
+
+use crate::spirv::{
+    Accesses, BuiltIn, Constants, EntryPoint, ExecutionMode, Footprints, Instruction, Interface, Mode,
+    Module, Op, StorageClass, Usage,
+};
+
+/// A whole module. Before it is specialized, what a program can still set is unknown.
+pub struct ModuleView<'a> {
+    pub module: &'a Module<'a>,
+    pub device: &'a Device,
+    pub constants: Constants<'a>,
+    footprints: OnceCell<Footprints<'a>>,
+}
+
+impl<'a> ModuleView<'a> {
+    pub fn new(module: &'a Module<'a>, device: &'a Device, stage: Option<&Stage>) -> Self {
+        let constants = Constants::evaluate(module, stage.map(|it| &it.specialization));
+        Self { module, device, constants, footprints: OnceCell::new() }
+    }
+
+    pub fn footprints(&self) -> &Footprints<'a> {
+        self.footprints.get_or_init(|| Footprints::measure(self.module, &self.constants))
+    }
+
+    /// The value of the constant whose id is the instruction's word at this place.
+    pub fn constant_at(&self, instruction: Instruction, at: usize) -> Option<u64> {
+        self.constants.unsigned(instruction.word(at)?)
+    }
+}
+
+/// One entry point of it.
+pub struct EntryView<'a, 'v> {
+    whole: &'v ModuleView<'a>,
+    pub kind: StageKind,
+    pub entry: EntryPoint<'a>,
+    pub usage: Usage<'a>,
+    pub inputs: Interface<'a>,
+    pub outputs: Interface<'a>,
+    accesses: OnceCell<Accesses<'a>>,
+}
+
+impl<'a> Deref for EntryView<'a, '_> {
+    type Target = ModuleView<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.whole
+    }
+}
+
+impl<'a, 'v> EntryView<'a, 'v> {
+    pub fn new(whole: &'v ModuleView<'a>, entry: EntryPoint<'a>) -> Self {
+        let usage = whole.module.usage(&entry);
+        let [inputs, outputs] = [StorageClass::Input, StorageClass::Output]
+            .map(|class| Interface::of(whole.module, &usage, &whole.constants, entry.model, class));
+        Self { whole, kind: entry.model.stage(), entry, usage, inputs, outputs, accesses: OnceCell::new() }
+    }
+
+    pub fn accesses(&self) -> &Accesses<'a> {
+        self.accesses.get_or_init(|| Accesses::of(self.module, &self.usage, &self.constants))
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> {
+        self.usage.instructions.iter().copied()
+    }
+
+    pub fn all(&self, op: Op) -> impl Iterator<Item = Instruction<'a>> {
+        self.instructions().filter(move |instruction| instruction.op == op)
+    }
+
+    pub fn mode(&self, mode: ExecutionMode) -> Option<Mode<'a>> {
+        self.module.mode(&self.entry, mode)
+    }
+
+    pub fn any_mode(&self, modes: &[ExecutionMode]) -> Option<Mode<'a>> {
+        self.module.modes_of(&self.entry).find(|it| modes.contains(&it.mode))
+    }
+
+    /// A mode's one number, and where it stands.
+    pub fn count_in(&self, mode: ExecutionMode) -> Option<(u64, Instruction<'a>)> {
+        self.mode(mode).and_then(|it| Some((u64::from(*it.operands.first()?), it.declaration)))
+    }
+
+    pub fn write_of(&self, built_in: BuiltIn) -> Option<Instruction<'a>> {
+        self.accesses().write(self.outputs.built_in(built_in)?.part)
+    }
+
+    pub fn never_writes(&self, built_in: BuiltIn) -> bool {
+        let has_initializer = |declaration: Instruction| declaration.word(3).is_some();
+        self.outputs
+            .built_in(built_in)
+            .is_none_or(|it| !has_initializer(it.variable.declaration) && !self.accesses().may_write(it.part))
+    }
+}
+
+/// An entry point as a stage of a pipeline, or as a shader object.
+pub struct PipelineView<'a, 'v> {
+    pub own: EntryView<'a, 'v>,
+    pub previous: Option<EntryView<'a, 'v>>,
+    pub context: &'v Context,
+}
+
+impl<'a, 'v> Deref for PipelineView<'a, 'v> {
+    type Target = EntryView<'a, 'v>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.own
+    }
+}

@@ -1,0 +1,114 @@
+//! Entry points, and what each one statically uses.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spvguard_calls::StageKind;
+
+use super::{ExecutionMode, ExecutionModel, Id, Instruction, Module, Op, StorageClass, Variable};
+
+/// For each bit of `VkShaderStageFlags`, from the lowest.
+const MODELS_OF_STAGES: [&[ExecutionModel]; 14] = [
+    &[ExecutionModel::Vertex],
+    &[ExecutionModel::TessellationControl],
+    &[ExecutionModel::TessellationEvaluation],
+    &[ExecutionModel::Geometry],
+    &[ExecutionModel::Fragment],
+    &[ExecutionModel::GLCompute],
+    &[ExecutionModel::TaskEXT, ExecutionModel::TaskNV],
+    &[ExecutionModel::MeshEXT, ExecutionModel::MeshNV],
+    &[ExecutionModel::RayGenerationKHR],
+    &[ExecutionModel::AnyHitKHR],
+    &[ExecutionModel::ClosestHitKHR],
+    &[ExecutionModel::MissKHR],
+    &[ExecutionModel::IntersectionKHR],
+    &[ExecutionModel::CallableKHR],
+];
+
+impl ExecutionModel {
+    pub fn stage(self) -> StageKind {
+        StageKind(MODELS_OF_STAGES.iter().position(|models| models.contains(&self)).map_or(0, |bit| 1 << bit))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct EntryPoint<'a> {
+    pub declaration: Instruction<'a>,
+    pub model: ExecutionModel,
+    pub function: Id,
+    pub name: String,
+    pub interface: &'a [Id],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mode<'a> {
+    pub declaration: Instruction<'a>,
+    pub mode: ExecutionMode,
+    pub operands: &'a [u32],
+}
+
+/// An entry point's call tree, with no dead code removed.
+pub struct Usage<'a> {
+    pub instructions: Vec<Instruction<'a>>,
+    /// The global variables in the call tree or the interface, in the order of their declaration.
+    pub variables: Vec<Variable<'a>>,
+}
+
+impl<'a> Module<'a> {
+    pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'a>> {
+        self.all(Op::EntryPoint).filter_map(|declaration| {
+            Some(EntryPoint {
+                declaration,
+                model: ExecutionModel(declaration.word(0)?),
+                function: declaration.word(1)?,
+                name: declaration.text(2),
+                interface: declaration.words_after_text(2),
+            })
+        })
+    }
+
+    /// The execution modes of every entry point.
+    pub fn modes(&self) -> impl Iterator<Item = Mode<'a>> {
+        self.all(Op::ExecutionMode).chain(self.all(Op::ExecutionModeId)).filter_map(|declaration| {
+            Some(Mode {
+                declaration,
+                mode: ExecutionMode(declaration.word(1)?),
+                operands: declaration.words_from(2),
+            })
+        })
+    }
+
+    pub fn modes_of(&self, entry: &EntryPoint) -> impl Iterator<Item = Mode<'a>> {
+        let function = entry.function;
+        self.modes().filter(move |mode| mode.declaration.word(0) == Some(function))
+    }
+
+    pub fn mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> Option<Mode<'a>> {
+        self.modes_of(entry).find(|it| it.mode == mode)
+    }
+
+    pub fn usage(&self, entry: &EntryPoint) -> Usage<'a> {
+        let mut instructions = Vec::new();
+        let mut reached = BTreeSet::from([entry.function]);
+        let mut pending = vec![entry.function];
+        while let Some(function) = pending.pop() {
+            let body = self.function(function);
+            let calls = body.iter().filter(|instruction| instruction.op == Op::FunctionCall);
+            pending.extend(calls.filter_map(|call| call.word(2)).filter(|callee| reached.insert(*callee)));
+            instructions.extend(body);
+        }
+
+        // Before SPIR-V 1.4 the interface lists only inputs and outputs.
+        let ids = instructions.iter().flat_map(Instruction::ids).chain(entry.interface.iter().copied());
+        let globals =
+            ids.filter_map(|id| self.as_variable(id)).filter(|it| it.class != StorageClass::Function);
+        let variables: BTreeMap<_, _> =
+            globals.map(|variable| (variable.declaration.index, variable)).collect();
+        Usage { instructions, variables: variables.into_values().collect() }
+    }
+}
+
+impl<'a> Usage<'a> {
+    pub fn variables_in(&self, class: StorageClass) -> impl Iterator<Item = Variable<'a>> {
+        self.variables.iter().copied().filter(move |variable| variable.class == class)
+    }
+}

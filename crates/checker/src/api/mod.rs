@@ -1,0 +1,144 @@
+//! The interface that other projects use. It stays the same from release to release, so it shows none of our own types.
+#![deny(missing_docs)]
+
+mod device;
+mod findings;
+mod input;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, Policy, ResolvedCall, in_memory};
+use spvguard_check::validator::{Tool, ValidatorSetting};
+use spvguard_os as os;
+
+use crate::checker::{Checker, Options};
+use crate::validators::describe;
+use crate::worker::Isolation;
+
+pub use device::{Device, DeviceBuilder};
+pub use findings::{Finding, Findings, Location};
+pub use input::{Code, Pipeline, Stage, StageKind};
+
+/// The only one that such a checker has.
+const DEVICE: DeviceId = 1;
+
+/// Why a device or a checker could not be made.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// Chooses which SPIRV-Tools a [`Checker`] uses, and where it runs.
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    setup: DeviceSetup,
+    validator: Option<Tool>,
+    isolation: Isolation,
+}
+
+impl Builder {
+    /// Checks in processes of this `spvguard` program, which must be of the same release. A module that crashes
+    /// SPIRV-Tools is then `unchecked`, and the validator is the one that the program would choose.
+    pub fn workers(self, program: impl Into<PathBuf>) -> Self {
+        Self { isolation: Isolation::Workers(program.into()), ..self }
+    }
+
+    /// Validates with this `spirv-val` program or SPIRV-Tools shared library.
+    pub fn validator(self, path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let kind = if Tool::is_named_like_a_library(&path) { Tool::Library } else { Tool::Program };
+        Self { validator: Some(kind(path.into())), ..self }
+    }
+
+    /// Validates with the SPIRV-Tools that is linked in, so that every machine gives the same verdict.
+    pub fn built_in_validator(self) -> Self {
+        Self { validator: Some(Tool::BuiltIn), ..self }
+    }
+
+    /// Fails where the program for the workers, or a validator that was named, does not work.
+    pub fn build(self) -> Result<Checker, Error> {
+        let Self { setup, validator, isolation } = self;
+        if let Isolation::Workers(program) = &isolation {
+            let explain = |why| Error(format!("{} is no spvguard of this release: {why}", program.display()));
+            describe(&Tool::BuiltIn, &isolation).map_err(explain)?;
+        }
+        if let Some(tool @ (Tool::Library(path) | Tool::Program(path))) = &validator {
+            describe(tool, &isolation)
+                .map_err(|why| Error(format!("{} is no validator: {why}", path.display())))?;
+        }
+        let search_path =
+            os::search_path(env::var_os("PATH").as_ref()).into_iter().map(OsString::from).collect();
+        let validator = ValidatorSetting {
+            named: validator,
+            sdk: env::var_os("VULKAN_SDK").filter(|it| !it.is_empty()),
+            search_path,
+        };
+        let options = Options { validator, cache_folder: None, isolation, threads: 1 };
+        let mut checker = Checker::start(&options, || {})
+            .map_err(|error| Error(format!("cannot start a thread: {error}")))?;
+        checker.add_device(DEVICE, setup);
+        Ok(checker)
+    }
+}
+
+impl Checker {
+    /// Checks in this process, with the built-in validator or a newer `spirv-val` from `PATH` or `VULKAN_SDK`.
+    /// A few modules crash SPIRV-Tools, and so this process: [`Builder::workers`] guards against that.
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        Self::builder(device).build()
+    }
+
+    /// Starts with the choices of [`Checker::new`].
+    pub fn builder(device: &Device) -> Builder {
+        let setup =
+            DeviceSetup { profile: device.0.to_profile(), policy: Policy::default(), can_name: false };
+        Builder { setup, validator: None, isolation: Isolation::InProcess }
+    }
+
+    /// The release of SPIRV-Tools that gives the verdicts, and where it is.
+    pub fn validator(&self) -> String {
+        self.validator.to_string()
+    }
+
+    /// Checks a module and each of its entry points, as `spvguard check` does with a file. A limit that only a
+    /// specialization constant's default passes is a warning.
+    pub fn check_module(&mut self, code: &(impl Code + ?Sized)) -> Findings {
+        let bytes = code.to_bytes();
+        let (code, borrowed) = input::identify(&bytes);
+        self.check(&ResolvedCall::WithoutPipeline(code, Vec::new()), vec![borrowed])
+    }
+
+    /// Checks a module, and one entry point with its specialization.
+    pub fn check_stage(&mut self, stage: &Stage) -> Findings {
+        let (code, borrowed) = input::identify(&stage.code);
+        self.check(
+            &ResolvedCall::WithoutPipeline(code, vec![(stage.route(), stage.details.clone())]),
+            vec![borrowed],
+        )
+    }
+
+    /// Checks each stage, and holds it against the layout, the state and the stage before it.
+    pub fn check_pipeline(&mut self, pipeline: &Pipeline) -> Findings {
+        let (pipeline, code) = pipeline.resolve();
+        self.check(&ResolvedCall::Pipelines(vec![pipeline]), code)
+    }
+
+    fn check(&mut self, call: &ResolvedCall, code: Vec<BorrowedCode>) -> Findings {
+        self.submit(DEVICE, call, &in_memory(code));
+        let findings = self.wait_for_findings();
+        // Each check stands alone, and a checker that serves a million shaders does not grow.
+        self.forget_verdicts(|_| false);
+        self.take_new_stages();
+        self.totals = Default::default();
+        findings
+    }
+
+    /// Finishes all that is submitted.
+    #[doc(hidden)]
+    pub fn wait_for_findings(&mut self) -> Findings {
+        let results = std::iter::from_fn(|| Some(self.finish(self.next_result(1)?)));
+        Findings::new(results.flat_map(|checked| checked.findings).collect())
+    }
+}

@@ -1,0 +1,242 @@
+//! The checker as every caller drives it: calls go in by `submit`, and verdicts come out by `finish`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use spvguard_calls::text::Printable;
+use spvguard_calls::{
+    CodeStore, DebugNames, DeviceId, DeviceSetup, ObjectKind, ResolvedCall, ResolvedPipeline, Route,
+    ShaderHash, Stage, StageCode, StageCounts,
+};
+use spvguard_check::validator::ValidatorSetting;
+use spvguard_check::{Demand, LargestDemands};
+use tracing::{debug, info};
+
+use crate::criteria::{Criteria, Key};
+use crate::item::CheckItem;
+use crate::job::{Checked, Job, JobResult};
+use crate::linking::{self, Created};
+use crate::scheduler::Scheduler;
+use crate::validators::{Selection, Validator, select_validator};
+use crate::worker::Isolation;
+
+/// Holds shaders against a device, with spvguard's rules and SPIRV-Tools.
+///
+/// It keeps a thread, and a worker process where it has one, so make one for many shaders.
+pub struct Checker {
+    pub(crate) scheduler: Scheduler,
+    pub(crate) validator: Validator,
+    pub(crate) setups: BTreeMap<DeviceId, DeviceSetup>,
+    /// For each device that has had a shader. `None` for one whose setup cannot be read.
+    criteria: BTreeMap<DeviceId, Option<Arc<Criteria>>>,
+    pub(crate) names: Names,
+    pub(crate) totals: Totals,
+    new_stages: Vec<NewStage>,
+}
+
+pub struct Options {
+    pub validator: ValidatorSetting,
+    pub cache_folder: Option<PathBuf>,
+    pub isolation: Isolation,
+    pub threads: usize,
+}
+
+#[derive(Default)]
+pub struct Totals {
+    pub modules: BTreeSet<ShaderHash>,
+    pub stages: StageCounts,
+    pub demands: LargestDemands,
+    /// Verdicts that came from the cache.
+    pub cached: u64,
+}
+
+/// The first name that a shader or a stage is given stays. Part of a checkpoint's format.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Names {
+    shaders: BTreeMap<ShaderHash, String>,
+    /// By `CheckItem::name_key`.
+    pipelines: BTreeMap<u64, String>,
+}
+
+/// A way of using a shader that the checker had not met before.
+pub struct NewStage {
+    pub shader: ShaderHash,
+    pub device: DeviceId,
+    pub route: Route,
+    pub stage: Arc<Stage>,
+}
+
+#[doc(hidden)]
+impl Checker {
+    /// `wake` is called on a checking thread whenever a result is ready.
+    pub fn start(options: &Options, wake: impl Fn() + Clone + Send + 'static) -> io::Result<Self> {
+        let Selection { validator, passed_over } = select_validator(&options.validator, &options.isolation);
+        passed_over.iter().for_each(|why| info!("{}", Printable(why)));
+        info!("the validator is {}", Printable(&validator));
+        let scheduler = Scheduler::start(options, &validator, wake)?;
+        let (setups, criteria, names, totals, new_stages) = Default::default();
+        Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages })
+    }
+
+    /// Gives the id to submit under. Test suites make thousands of equal devices, which all go by the first one's.
+    pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup) -> DeviceId {
+        let first = self.setups.iter().find(|it| *it.1 == setup).map_or(id, |it| *it.0);
+        self.setups.entry(first).or_insert(setup);
+        first
+    }
+
+    /// Queues whatever of the call has not been checked before.
+    pub fn submit(&mut self, device: DeviceId, call: &ResolvedCall, code: &dyn CodeStore) -> Vec<Created> {
+        match call {
+            ResolvedCall::Module(code) => _ = self.totals.modules.insert(code.hash),
+            ResolvedCall::Pipelines(pipelines) => pipelines.iter().for_each(|it| self.note_stages(it)),
+            ResolvedCall::WithoutPipeline(code, stages) => {
+                self.totals.modules.insert(code.hash);
+                self.totals.stages.stages += stages.len() as u64;
+            }
+        }
+        let created = linking::split(device, call);
+        self.submit_items(created.iter().flat_map(|it| &it.own).cloned(), code);
+        created
+    }
+
+    fn note_stages(&mut self, pipeline: &ResolvedPipeline) {
+        for stage in &pipeline.stages {
+            self.totals.stages.add(stage.code);
+            if let StageCode::Inline(code) = stage.code {
+                self.totals.modules.insert(code.hash);
+            }
+            if let (Some(code), Some(name)) = (stage.code.readable(), &stage.name) {
+                self.names.shaders.entry(code.hash).or_insert_with(|| name.clone());
+            }
+        }
+        pipeline.shader_groups.iter().for_each(|group| self.note_stages(group));
+    }
+
+    pub fn submit_items(&mut self, items: impl IntoIterator<Item = CheckItem>, code: &dyn CodeStore) {
+        items.into_iter().for_each(|item| _ = self.submit_item(item, code));
+    }
+
+    /// Gives its key, unless its device cannot be used.
+    fn submit_item(&mut self, item: CheckItem, store: &dyn CodeStore) -> Option<Key> {
+        let read = || Criteria::new(self.setups.get(&item.device)?, &self.validator).map(Arc::new);
+        let criteria = self.criteria.entry(item.device).or_insert_with(read).clone()?;
+        let key = criteria.key(&item);
+        if self.scheduler.knows(key) {
+            return Some(key);
+        }
+        let module = item.module().and_then(|module| self.submit_item(module, store));
+        if let (Some(code), Some(stage)) = (item.code, item.as_stage().and(item.stage.clone())) {
+            self.new_stages.push(NewStage {
+                shader: code.hash,
+                device: item.device,
+                route: item.route,
+                stage,
+            });
+        }
+        let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
+        let job = Job { key, item: item.clone(), criteria, code, previous, is_valid: false };
+        if let Some(demands) = self.scheduler.open(job, module) {
+            self.totals.cached += 1;
+            self.note_demands(&item, &demands);
+        }
+        Some(key)
+    }
+
+    fn note_demands(&mut self, item: &CheckItem, demands: &[Demand]) {
+        if let Some(code) = item.code {
+            demands.iter().for_each(|demand| self.totals.demands.add(*demand, code.hash));
+        }
+    }
+
+    pub fn take_new_stages(&mut self) -> Vec<NewStage> {
+        std::mem::take(&mut self.new_stages)
+    }
+
+    /// `items` are those of the object that is named. Gives the ones that had no such name.
+    pub fn name<'a>(&mut self, items: &'a [CheckItem], kind: ObjectKind, name: &str) -> Vec<&'a CheckItem> {
+        let lacks_name = |item: &&CheckItem| {
+            let DebugNames { shader_name, pipeline_name } = self.names_of(item);
+            if kind == ObjectKind::Pipeline { pipeline_name } else { shader_name }.is_none()
+        };
+        let unnamed: Vec<_> = items.iter().filter(lacks_name).collect();
+        for item in &unnamed {
+            match (kind, item.code) {
+                (ObjectKind::Pipeline, _) => self.names.pipelines.insert(item.name_key(), name.into()),
+                (_, code) => code.and_then(|code| self.names.shaders.insert(code.hash, name.into())),
+            };
+        }
+        unnamed
+    }
+
+    pub fn names_of(&self, item: &CheckItem) -> DebugNames {
+        DebugNames {
+            shader_name: item.code.and_then(|code| self.names.shaders.get(&code.hash)).cloned(),
+            pipeline_name: self.names.pipelines.get(&item.name_key()).cloned(),
+        }
+    }
+
+    /// A result that is ready now. Each goes to `finish`.
+    pub fn poll_result(&self) -> Option<JobResult> {
+        self.scheduler.results.try_recv().ok()
+    }
+
+    /// Waits, unless fewer than that many items are open.
+    pub fn next_result(&self, open: usize) -> Option<JobResult> {
+        (self.open_items().len() >= open).then(|| self.scheduler.results.recv().ok()).flatten()
+    }
+
+    /// Closes the result's item, and gives its findings the names that are known by now.
+    pub fn finish(&mut self, result: JobResult) -> Checked {
+        self.scheduler.close(&result);
+        let JobResult { mut checked, demands, .. } = result;
+        let item = &checked.item;
+        self.note_demands(item, &demands);
+        if let Some(code) = item.code.filter(|_| checked.findings.is_empty() && item.context.is_none()) {
+            let what = item.stage.as_ref().map_or("module".into(), |it| format!("{} stage", it.kind));
+            debug!("shader {} passed as a {what}", code.hash);
+        }
+        checked.findings.iter_mut().for_each(|finding| finding.names = self.names_of(item));
+        checked
+    }
+
+    /// Those that are submitted and not finished.
+    pub fn open_items(&self) -> impl ExactSizeIterator<Item = &CheckItem> {
+        self.scheduler.open_items()
+    }
+
+    /// `None` where the item's device cannot be used, so that it never gets a verdict.
+    pub fn key(&self, item: &CheckItem) -> Option<Key> {
+        Some(self.criteria.get(&item.device)?.as_ref()?.key(item))
+    }
+
+    pub fn is_finished(&self, key: Key) -> bool {
+        self.scheduler.has_verdict(key)
+    }
+
+    pub fn verdict_count(&self) -> usize {
+        self.scheduler.verdict_count()
+    }
+
+    /// Frees memory, at the cost of checking them again. Only while no item is open.
+    pub fn forget_verdicts(&mut self, keep: impl Fn(Key) -> bool) {
+        self.scheduler.forget_verdicts(keep);
+        self.names.pipelines.clear();
+    }
+
+    pub fn save_cache(&mut self) {
+        self.scheduler.save_cache();
+    }
+
+    pub fn totals(&self) -> &Totals {
+        &self.totals
+    }
+
+    /// Those that have had a shader, with `None` for one that cannot be used.
+    pub fn devices(&self) -> impl Iterator<Item = (DeviceId, Option<&Criteria>)> {
+        self.criteria.iter().map(|(id, criteria)| (*id, criteria.as_deref()))
+    }
+}

@@ -1,0 +1,62 @@
+//! All that a verdict depends on, beside the item itself.
+
+use std::sync::Arc;
+
+use spvguard_calls::{Device, DeviceSetup, Policy};
+use spvguard_check::validator::Options;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::item::{CheckItem, packed};
+use crate::validators::Validator;
+
+/// Names a verdict, in this run and in the cache.
+pub type Key = u128;
+
+/// What one device's shaders are held against.
+pub struct Criteria {
+    pub profile: Arc<str>,
+    pub device: Device,
+    pub options: Options,
+    /// Those of a device that has everything.
+    pub boundless_options: Options,
+    pub policy: Policy,
+    pub can_name: bool,
+    /// In the order of the policy's targets.
+    pub targets: Vec<(Options, Device)>,
+    digest: u128,
+}
+
+impl Criteria {
+    /// `None` where a profile or an argument cannot be read.
+    pub fn new(setup: &DeviceSetup, validator: &Validator) -> Option<Self> {
+        let options_of = |device: &Device| {
+            let options = Options::for_device(device).with_arguments(&setup.policy.validator_arguments);
+            options.ok().map(|it| validator.restrict(it))
+        };
+        let read = |profile: &str| {
+            Device::from_profile(profile).ok().and_then(|device| Some((options_of(&device)?, device)))
+        };
+        let ((options, device), boundless_options) =
+            (read(&setup.profile)?, options_of(&Device::boundless())?);
+        let targets =
+            setup.policy.targets.iter().map(|target| read(&target.profile)).collect::<Option<_>>()?;
+        let versions = (env!("CARGO_PKG_VERSION"), crate::FINGERPRINT, validator.fingerprint());
+        let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
+        let (profile, policy) = (setup.profile.as_str().into(), setup.policy.clone());
+        Some(Self {
+            profile,
+            device,
+            options,
+            boundless_options,
+            policy,
+            can_name: setup.can_name,
+            targets,
+            digest,
+        })
+    }
+
+    pub fn key(&self, item: &CheckItem) -> Key {
+        // The device's number changes from run to run, and the digest stands for it.
+        xxh3_128(&packed(&(self.digest, CheckItem { device: 0, ..item.clone() })))
+    }
+}

@@ -1,0 +1,129 @@
+//! The checking of one item, on a checking thread.
+
+mod later_faults;
+mod steps;
+mod validation;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use spvguard_calls::CodeReader;
+use spvguard_check::diagnostic::{Diagnostic, Shader};
+use spvguard_check::rules::limits_of_checking::LOST;
+use spvguard_check::spirv::Module;
+use spvguard_check::{Demand, Finding, Listing};
+
+use crate::criteria::{Criteria, Key};
+use crate::item::CheckItem;
+use crate::validators::Validator;
+use crate::worker::{Failure, Worker};
+
+pub struct Job {
+    pub key: Key,
+    pub item: CheckItem,
+    pub criteria: Arc<Criteria>,
+    pub code: Option<CodeReader>,
+    pub previous: Option<CodeReader>,
+    /// Whether a validator passed the module, for any item but the module itself.
+    pub is_valid: bool,
+}
+
+/// An item with its verdict.
+pub struct Checked {
+    pub key: Key,
+    pub item: CheckItem,
+    pub criteria: Arc<Criteria>,
+    pub findings: Vec<Diagnostic>,
+    /// Where it may be dumped.
+    pub shader: Option<Shader>,
+}
+
+pub struct JobResult {
+    pub checked: Checked,
+    pub(crate) demands: Vec<Demand>,
+    /// Whether a validator passed the module.
+    pub(crate) is_valid: bool,
+    /// A check was left out, so a pass must not be cached.
+    pub(crate) is_partial: bool,
+}
+
+impl Job {
+    /// There is a result whatever happens, since callers wait for it.
+    pub fn run(self, worker: &mut Worker, validator: &Validator) -> JobResult {
+        let check = || match self.code.as_ref().map(|read| read()) {
+            Some(Ok(code)) => steps::run(&self, code, worker, validator),
+            _ if self.item.code.is_none() => steps::run(&self, Vec::new(), worker, validator),
+            _ => {
+                let hash = self.item.code.map(|it| it.hash.to_string()).unwrap_or_default();
+                let message = format!("the code of shader {hash} could not be read back");
+                self.unchecked(&LOST.finding(self.item.route, message), None)
+            }
+        };
+        catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
+            // The worker may be in the middle of a step.
+            worker.restart();
+            self.after_panic()
+        })
+    }
+
+    fn after_panic(&self) -> JobResult {
+        let finding = Failure::Crashed("it panicked".into()).finding("spvguard's checker", self.item.route);
+        // The code is kept without a listing, since reading it may be what panicked.
+        let code = catch_unwind(AssertUnwindSafe(|| self.code.as_ref()?().ok())).ok().flatten();
+        let hash = self.item.code.map(|it| it.hash);
+        let shader =
+            hash.zip(code).map(|(hash, code)| Shader { hash, code, listing: Listing::new(String::new()) });
+        let mut result = self.unchecked(&finding, shader);
+        result.checked.findings[0].shader = hash;
+        result
+    }
+
+    fn unchecked(&self, finding: &Finding, shader: Option<Shader>) -> JobResult {
+        let finding =
+            Diagnostic::new(finding, shader.as_ref(), &Module::read(&[]), self.item.stage.as_deref(), "");
+        JobResult {
+            checked: self.checked(vec![finding], shader),
+            demands: Vec::new(),
+            is_valid: self.is_valid,
+            is_partial: true,
+        }
+    }
+
+    fn checked(&self, findings: Vec<Diagnostic>, shader: Option<Shader>) -> Checked {
+        Checked { key: self.key, item: self.item.clone(), criteria: self.criteria.clone(), findings, shader }
+    }
+
+    pub fn is_dumped_anyway(&self) -> bool {
+        self.criteria.policy.dumps_all && self.item.is_module()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+    use std::sync::atomic::AtomicBool;
+    use std::sync::atomic::Ordering::Relaxed;
+
+    use spvguard_calls::{Code, ResolvedCall, ShaderHash};
+
+    use super::*;
+    use crate::{Checker, Device, Severity};
+
+    #[test]
+    fn a_panic_leaves_its_shader_unchecked_and_the_thread_goes_on() {
+        let mut checker = Checker::new(&Device::default()).unwrap();
+        let (code, has_panicked) =
+            (Code { hash: ShaderHash::of(b"code"), flaw: None }, AtomicBool::new(false));
+        let reader: CodeReader = Arc::new(move || {
+            assert!(has_panicked.swap(true, Relaxed), "the panic that is tested");
+            Ok(b"code".into())
+        });
+        checker.submit(1, &ResolvedCall::Module(code), &HashMap::from([(code.hash, reader)]));
+        let Checked { findings, shader, .. } = checker.finish(checker.next_result(1).unwrap());
+
+        let found: Vec<_> = findings.iter().map(|it| (it.severity, it.id.as_str(), it.shader)).collect();
+        assert_eq!(found, [(Severity::Unchecked, "SPVGUARD-validator-crashed", Some(code.hash))]);
+        assert_eq!(shader.unwrap().code, b"code");
+        assert!(checker.check_module(b"more code").has_error());
+    }
+}

@@ -1,0 +1,226 @@
+//! Which steps an item takes: our rules, the validator, and the validator again for targets and specialization.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::sync::{Arc, Once};
+
+use serde_bytes::ByteBuf;
+use spvguard_calls::Stage;
+use spvguard_check::diagnostic::{Diagnostic, Shader};
+use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT};
+use spvguard_check::rules::overlap;
+use spvguard_check::spirv::{self, Module};
+use spvguard_check::targets::as_warnings;
+use spvguard_check::validator::{Options, Validity, Verdict, with_values};
+use spvguard_check::{Demand, Finding, Listing, Severity, Source};
+use tracing::info;
+
+use super::later_faults::faults_after;
+use super::validation::Validation;
+use super::{Job, JobResult};
+use crate::criteria::Criteria;
+use crate::item::{CheckItem, Incident};
+use crate::validators::Validator;
+use crate::worker::{Failure, Gpus, Isolation, RuleSet, Step, StepOutput, Task, Worker};
+
+pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator) -> JobResult {
+    let words = spirv::words(&code);
+    let module = LazyCell::new(|| Module::read(&words));
+    let mut run = JobRun {
+        job,
+        code: Arc::new(ByteBuf::from(code)),
+        words: &words,
+        module: &|| &module,
+        listing: None,
+        worker,
+        validator,
+        demands: Vec::new(),
+        is_valid: job.is_valid,
+        is_partial: false,
+    };
+    let findings = run.findings();
+    let shader = job.item.code.filter(|_| !findings.is_empty() || job.is_dumped_anyway());
+    let shader =
+        shader.map(|code| Shader { hash: code.hash, listing: run.take_listing(), code: run.code.to_vec() });
+    let stage = job.item.stage.as_deref();
+    let findings =
+        findings.iter().map(|it| Diagnostic::new(it, shader.as_ref(), &module, stage, &validator.release()));
+    let JobRun { demands, is_valid, is_partial, .. } = run;
+    JobResult { checked: job.checked(findings.collect(), shader), demands, is_valid, is_partial }
+}
+
+struct JobRun<'a> {
+    job: &'a Job,
+    code: Arc<ByteBuf>,
+    words: &'a [u32],
+    /// A module that passes is never read here.
+    module: &'a dyn Fn() -> &'a Module<'a>,
+    listing: Option<Listing>,
+    worker: &'a mut Worker,
+    validator: &'a Validator,
+    demands: Vec<Demand>,
+    is_valid: bool,
+    is_partial: bool,
+}
+
+impl<'a> JobRun<'a> {
+    fn module(&self) -> &'a Module<'a> {
+        (self.module)()
+    }
+
+    fn findings(&mut self) -> Vec<Finding> {
+        let CheckItem { route, code, stage, context, incident, .. } = self.job.item.clone();
+        match (incident, stage, code) {
+            (Some(Incident::Refused(command, result)), ..) => {
+                let result = ash::vk::Result::from_raw(result);
+                vec![
+                    DRIVER_REFUSED
+                        .finding(route, format!("the driver answered {command} with VK_{result:?}")),
+                ]
+            }
+            (Some(Incident::InFlight(command)), ..) => {
+                vec![
+                    IN_FLIGHT
+                        .finding(route, format!("the program ended inside {command}, which had this shader")),
+                ]
+            }
+            (None, Some(stage), None) => self.apply_rules(RuleSet::StageWithoutCode(stage)),
+            (None, Some(stage), Some(_)) => match context {
+                None => [self.apply_rules(RuleSet::Stage(stage.clone())), self.validate_specialized(&stage)]
+                    .concat(),
+                Some(context) => {
+                    let previous_code = self.job.previous.as_ref().and_then(|read| read().ok());
+                    self.is_partial = previous_code.is_some() != context.previous.is_some();
+                    let previous_code = previous_code.unwrap_or_default().into();
+                    self.apply_rules(RuleSet::InPipeline { stage, context, previous_code })
+                }
+            },
+            (None, None, code) => {
+                let ours = self.apply_rules(RuleSet::Module(code.and_then(|it| it.flaw)));
+                if !spirv::is_whole(self.words) {
+                    return ours;
+                }
+                let theirs = self.all_faults();
+                self.is_valid = theirs.iter().all(|it| it.severity == Severity::Warning);
+                // A validator that failed here would fail again for each target.
+                let has_failed = theirs.iter().any(|it| it.severity == Severity::Unchecked);
+                let on_targets = if has_failed { Vec::new() } else { self.validate_for_targets() };
+                [overlap::merged(theirs, ours), on_targets].concat()
+            }
+        }
+    }
+
+    fn apply_rules(&mut self, set: RuleSet) -> Vec<Finding> {
+        let (Criteria { profile, policy, .. }, route) = (&*self.job.criteria, self.job.item.route);
+        let gpus = Some(Gpus { profile: profile.clone(), targets: policy.targets.clone() });
+        let output = self.run(Step::Rules { set, route, gpus });
+        let output = output.unwrap_or_else(|failure| StepOutput {
+            findings: vec![failure.finding("spvguard's rule checker", route)],
+            ..StepOutput::default()
+        });
+        self.demands = output.demands;
+        output.findings
+    }
+
+    fn validate_for_targets(&mut self) -> Vec<Finding> {
+        let criteria = self.job.criteria.clone();
+        let mut known: HashMap<Options, Vec<Finding>> = HashMap::new();
+        let mut warnings = Vec::new();
+        for (target, (options, _)) in criteria.policy.targets.iter().zip(&criteria.targets) {
+            if self.is_valid && options.allow_all_of(&criteria.options) {
+                continue;
+            }
+            let is_valid = self.is_valid;
+            let mut under = |options: &Options| {
+                known.entry(options.clone()).or_insert_with(|| self.first_fault(options)).clone()
+            };
+            let anywhere = if is_valid { Vec::new() } else { under(&criteria.boundless_options) };
+            let help =
+                Some(format!("that GPU validates as with spirv-val {}", options.arguments().join(" ")));
+            let found = as_warnings(under(options), &anywhere, &target.name);
+            warnings.extend(found.into_iter().map(|it| Finding {
+                help: help.clone(),
+                source: Source::Rules,
+                ..it
+            }));
+        }
+        warnings
+    }
+
+    fn validation<'v>(&'v mut self, options: &'v Options) -> Validation<'v> {
+        Validation {
+            worker: self.worker,
+            validator: self.validator.clone(),
+            options,
+            route: self.job.item.route,
+        }
+    }
+
+    fn first_fault(&mut self, options: &Options) -> Vec<Finding> {
+        let module = self.module();
+        let mut validation = self.validation(options);
+        let validity = validation.verdict(module.words).map(|it| it.validity);
+        validation.finding(validity, module).into_iter().collect()
+    }
+
+    fn all_faults(&mut self) -> Vec<Finding> {
+        let (criteria, route, words) = (self.job.criteria.clone(), self.job.item.route, self.words);
+        let mut validation = self.validation(&criteria.options);
+        let verdict = validation.verdict(words);
+        if verdict.as_ref().is_ok_and(|it| *it == Verdict::default()) {
+            return Vec::new();
+        }
+        // Each look for more faults is one more chance for the validator to crash, which must not take the game along.
+        let (validator, may_look_for_more) = (validation.validator.clone(), validation.may_crash());
+        let module = self.module();
+        let (validity, debug_info) = match verdict {
+            Ok(Verdict { validity, debug_info }) => (Ok(validity), debug_info),
+            Err(failure) => (Err(failure), None),
+        };
+        let mut later = Vec::new();
+        if may_look_for_more && let Ok(Validity::Invalid(first)) = &validity {
+            let listing = self.take_listing();
+            let mut validation = Validation { validator, ..self.validation(&criteria.options) };
+            later = faults_after(first, module, &listing, route, |words| {
+                match validation.verdict(words).ok()?.validity {
+                    Validity::Invalid(complaint) => Some(complaint),
+                    _ => None,
+                }
+            });
+            self.listing = Some(listing);
+        }
+        let first = self.validation(&criteria.options).finding(validity, module);
+        let warning = debug_info.map(|it| it.into_warning(module, route));
+        first.into_iter().chain(later).chain(warning).collect()
+    }
+
+    fn validate_specialized(&mut self, stage: &Stage) -> Vec<Finding> {
+        if !self.is_valid || stage.specialization.entries.is_empty() {
+            return Vec::new();
+        }
+        let (module, criteria) = (self.module(), self.job.criteria.clone());
+        let Some(words) = with_values(module, &stage.specialization) else { return Vec::new() };
+        if self.worker.isolation == Isolation::InGame {
+            static SAID: Once = Once::new();
+            SAID.call_once(|| {
+                info!("on threads, modules are not validated again with their specialization values (06849)")
+            });
+            self.is_partial = true;
+            return Vec::new();
+        }
+        self.validation(&criteria.options).specialized_finding(words, module).into_iter().collect()
+    }
+
+    fn take_listing(&mut self) -> Listing {
+        if let Some(listing) = self.listing.take() {
+            return listing;
+        }
+        let step = spirv::is_whole(self.words).then(|| Step::Disassemble(self.validator.library()));
+        let text = step.and_then(|step| self.run(step).ok()?.listing);
+        text.map_or_else(|| Listing::plain(self.module()), Listing::new)
+    }
+
+    fn run(&mut self, step: Step) -> Result<StepOutput, Failure> {
+        self.worker.run(Task::new(self.code.clone(), step))
+    }
+}

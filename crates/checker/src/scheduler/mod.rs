@@ -1,0 +1,116 @@
+//! Gets each item checked once, on a few threads, a module before its stages.
+
+mod cache;
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use parking_lot::Mutex;
+use spvguard_check::Demand;
+use spvguard_os as os;
+
+use crate::checker::Options;
+use crate::criteria::Key;
+use crate::item::CheckItem;
+use crate::job::{Job, JobResult};
+use crate::validators::Validator;
+use crate::worker::Worker;
+use cache::Cache;
+
+pub struct Scheduler {
+    jobs: Sender<Job>,
+    pub results: Receiver<JobResult>,
+    cache: Cache,
+    open: HashMap<Key, CheckItem>,
+    /// By the module that they wait for.
+    waiting: HashMap<Key, Vec<Job>>,
+    /// For each closed item, whether a validator passed its module.
+    verdicts: HashMap<Key, bool>,
+}
+
+impl Scheduler {
+    pub fn start(
+        options: &Options,
+        validator: &Validator,
+        wake: impl Fn() + Clone + Send + 'static,
+    ) -> io::Result<Self> {
+        let ((jobs, queue), (deliver, results)) = (channel::<Job>(), channel());
+        let queue = Arc::new(Mutex::new(queue));
+        for _ in 0..options.threads {
+            let (queue, deliver, wake) = (queue.clone(), deliver.clone(), wake.clone());
+            let (validator, isolation) = (validator.clone(), options.isolation.clone());
+            os::spawn_thread("spvguard-check", move || {
+                let mut worker = Worker::new(isolation);
+                for job in std::iter::from_fn(|| queue.lock().recv().ok()) {
+                    _ = deliver.send(job.run(&mut worker, &validator));
+                    wake();
+                }
+            })?;
+        }
+        let cache = options.cache_folder.as_deref().map(Cache::open).unwrap_or_default();
+        let (open, waiting, verdicts) = Default::default();
+        Ok(Self { jobs, results, cache, open, waiting, verdicts })
+    }
+
+    pub fn knows(&self, key: Key) -> bool {
+        self.open.contains_key(&key) || self.has_verdict(key)
+    }
+
+    pub fn has_verdict(&self, key: Key) -> bool {
+        self.verdicts.contains_key(&key)
+    }
+
+    pub fn open_items(&self) -> impl ExactSizeIterator<Item = &CheckItem> {
+        self.open.values()
+    }
+
+    /// `module` is the key of the item's module, which has been opened before. Gives the demands
+    /// of an item that the cache closes at once.
+    pub fn open(&mut self, job: Job, module: Option<Key>) -> Option<Vec<Demand>> {
+        if !job.is_dumped_anyway()
+            && let Some(demands) = self.cache.passed(job.key)
+        {
+            self.verdicts.insert(job.key, true);
+            return Some(demands);
+        }
+        self.open.insert(job.key, job.item.clone());
+        match module {
+            Some(module) if self.open.contains_key(&module) => {
+                self.waiting.entry(module).or_default().push(job)
+            }
+            _ => self.dispatch(job, module),
+        }
+        None
+    }
+
+    pub fn close(&mut self, JobResult { checked, demands, is_valid, is_partial }: &JobResult) {
+        let key = checked.key;
+        // A stage of a module that did not pass has not had all its checks.
+        if checked.findings.is_empty() && *is_valid && !is_partial {
+            self.cache.add(key, demands);
+        }
+        self.open.remove(&key);
+        self.verdicts.insert(key, *is_valid);
+        self.waiting.remove(&key).into_iter().flatten().for_each(|stage| self.dispatch(stage, Some(key)));
+    }
+
+    pub fn verdict_count(&self) -> usize {
+        self.verdicts.len()
+    }
+
+    pub fn forget_verdicts(&mut self, keep: impl Fn(Key) -> bool) {
+        self.verdicts.retain(|key, _| keep(*key));
+        self.save_cache();
+    }
+
+    pub fn save_cache(&mut self) {
+        self.cache.save();
+    }
+
+    fn dispatch(&self, job: Job, module: Option<Key>) {
+        let is_valid = module.is_some_and(|key| self.verdicts.get(&key) == Some(&true));
+        _ = self.jobs.send(Job { is_valid, ..job });
+    }
+}

@@ -1,0 +1,43 @@
+//! Turns SPIR-V assembly into a module, with the SPIRV-Tools that gives the verdicts.
+
+use std::ffi::OsString;
+
+use spvguard_calls::Device;
+use spvguard_check::validator::Options;
+
+use super::{Isolation, Step, Task, Worker};
+use crate::Checker;
+
+pub struct Assembler {
+    worker: Worker,
+    library: Option<OsString>,
+}
+
+impl Assembler {
+    pub fn new(checker: &Checker, isolation: Isolation) -> Self {
+        Self { worker: Worker::new(isolation), library: checker.validator.library() }
+    }
+
+    /// The module gets the SPIR-V version of its `; Version:` line, or else the highest that the device takes.
+    pub fn assemble(&mut self, text: &str, device: &Device) -> Result<Vec<u8>, String> {
+        let target_env = stated_version(text)
+            .map_or_else(|| Options::for_device(device).target_env, |it| format!("spv{it}"));
+        let task = Task::new(
+            serde_bytes::ByteBuf::from(text).into(),
+            Step::Assemble(self.library.clone(), target_env),
+        );
+        let output = self.worker.run(task).map_err(|failure| failure.to_string())?;
+        Ok(output.code.unwrap_or_default().into_vec())
+    }
+}
+
+/// From the comments before the first instruction.
+fn stated_version(text: &str) -> Option<&str> {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut fields =
+        lines.map_while(|line| line.strip_prefix(';')).filter_map(|comment| comment.split_once(':'));
+    fields
+        .find(|(name, _)| name.trim().eq_ignore_ascii_case("version"))
+        .map(|(_, version)| version.trim())
+        .filter(|it| it.starts_with("1."))
+}

@@ -1,0 +1,195 @@
+//! The work that may crash or hang, in pieces that a worker can run.
+
+use std::cell::LazyCell;
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use once_cell::sync::Lazy;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+use spvguard_calls::pipeline::Context;
+use spvguard_calls::{Device, Flaw, Route, Stage, Target};
+use spvguard_check::spirv::{self, Module};
+use spvguard_check::targets::as_warnings;
+use spvguard_check::validator::{Library, Options, Response, Version};
+use spvguard_check::{Demand, Finding, rules};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Task {
+    pub code: Arc<ByteBuf>,
+    pub step: Step,
+}
+
+impl Task {
+    pub fn new(code: Arc<ByteBuf>, step: Step) -> Self {
+        Self { code, step }
+    }
+}
+
+/// A SPIRV-Tools shared library, or `None` for the built-in one.
+type LibraryPath = Option<OsString>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Step {
+    Rules {
+        set: RuleSet,
+        route: Route,
+        /// `None` for those of the step before, since their text is longer than most shaders.
+        gpus: Option<Gpus>,
+    },
+    Describe(LibraryPath),
+    Validate(LibraryPath, Options),
+    /// Runs the optimizer, so only for a valid module.
+    Freeze(LibraryPath, Options),
+    Disassemble(LibraryPath),
+    /// The task's code is text. It is assembled for this target environment.
+    Assemble(LibraryPath, String),
+}
+
+/// What one copy of SPIRV-Tools is, and can do.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct ValidatorInfo {
+    pub version: Option<Version>,
+    pub has_optimizer: bool,
+    pub takes_descriptor_layouts: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gpus {
+    pub profile: Arc<str>,
+    pub targets: Vec<Target>,
+}
+
+/// Which of our rules to apply, with what they need beside the code.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum RuleSet {
+    Module(Option<Flaw>),
+    StageWithoutCode(Arc<Stage>),
+    Stage(Arc<Stage>),
+    InPipeline { stage: Arc<Stage>, context: Arc<Context>, previous_code: ByteBuf },
+}
+
+impl RuleSet {
+    fn apply(&self, Code { module, size, previous }: &Code, route: Route, device: &Device) -> Vec<Finding> {
+        match self {
+            Self::Module(flaw) => rules::check_module(module, *size, *flaw, route, device),
+            Self::StageWithoutCode(stage) => rules::check_stage_setup(stage, route, device),
+            Self::Stage(stage) => rules::check_stage(module, stage, route, device),
+            Self::InPipeline { stage, context, .. } => {
+                rules::check_in_pipeline(module, stage, previous, context, route, device)
+            }
+        }
+    }
+
+    fn previous_code(&self) -> &[u8] {
+        if let Self::InPipeline { previous_code, .. } = self { previous_code } else { &[] }
+    }
+}
+
+/// Read once for the device and all targets.
+struct Code<'a> {
+    module: Module<'a>,
+    size: usize,
+    previous: Module<'a>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct StepOutput {
+    pub demands: Vec<Demand>,
+    pub findings: Vec<Finding>,
+    pub info: ValidatorInfo,
+    pub response: Response,
+    /// Frozen or assembled.
+    pub code: Option<ByteBuf>,
+    pub listing: Option<String>,
+}
+
+/// Keeps the devices that it has read, and the library that it has loaded.
+#[derive(Default)]
+pub struct StepRunner {
+    devices: Vec<(Arc<str>, Device)>,
+    last_gpus: Gpus,
+    libraries: Vec<(LibraryPath, Library)>,
+}
+
+impl StepRunner {
+    /// Fails where the library does not load or lacks an option, and for text that does not assemble.
+    pub fn perform(&mut self, Task { code, step }: Task) -> Result<StepOutput, String> {
+        let (words, mut output) = (spirv::words(&code), StepOutput::default());
+        match step {
+            Step::Rules { set, route, gpus } => {
+                self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
+                let previous = spirv::words(set.previous_code());
+                let code = Code {
+                    module: Module::read(&words),
+                    size: code.len(),
+                    previous: Module::read(&previous),
+                };
+                output = self.apply_rules(&set, &code, route);
+            }
+            Step::Describe(path) => {
+                let library = self.library(path)?;
+                output.info = ValidatorInfo {
+                    version: library.version(),
+                    has_optimizer: library.has_optimizer(),
+                    takes_descriptor_layouts: library.takes_descriptor_layouts(),
+                };
+            }
+            Step::Validate(path, options) => {
+                output.response = self.library(path)?.validate(&words, &options)?
+            }
+            Step::Freeze(path, options) => {
+                output.code = self.library(path)?.freeze(&words, &options).map(|it| spirv::bytes(&it).into());
+            }
+            Step::Disassemble(path) => output.listing = self.library(path)?.disassemble(&words),
+            Step::Assemble(path, target_env) => {
+                let words = self.library(path)?.assemble(&String::from_utf8_lossy(&code), &target_env)?;
+                output.code = Some(spirv::bytes(&words).into());
+            }
+        }
+        Ok(output)
+    }
+
+    fn library(&mut self, path: LibraryPath) -> Result<&Library, String> {
+        let index = self.libraries.iter().position(|it| it.0 == path).unwrap_or(self.libraries.len());
+        if index == self.libraries.len() {
+            let library =
+                path.as_ref().map_or_else(|| Ok(Library::built_in()), |it| Library::load(it.as_ref()))?;
+            self.libraries.push((path, library));
+        }
+        Ok(&self.libraries[index].1)
+    }
+
+    fn apply_rules(&mut self, set: &RuleSet, code: &Code, route: Route) -> StepOutput {
+        static BOUNDLESS: Lazy<Device> = Lazy::new(|| Device { is_target: true, ..Device::boundless() });
+        let Gpus { profile, targets } = self.last_gpus.clone();
+        let mut findings = set.apply(code, route, self.device(profile, false));
+        let anywhere = LazyCell::new(|| set.apply(code, route, &BOUNDLESS));
+        for Target { name, profile } in targets {
+            let found = set.apply(code, route, self.device(profile, true));
+            if !found.is_empty() {
+                findings.extend(as_warnings(found, &anywhere, &name));
+            }
+        }
+
+        let demands = match set {
+            RuleSet::Stage(stage) => rules::demands(&code.module, Some(stage)),
+            RuleSet::Module(_) if route == Route::Alone => rules::demands(&code.module, None),
+            _ => Vec::new(),
+        };
+        StepOutput { findings, demands, ..StepOutput::default() }
+    }
+
+    fn device(&mut self, profile: Arc<str>, is_target: bool) -> &Device {
+        let index =
+            self.devices.iter().position(|it| it.1.is_target == is_target && it.0 == profile).unwrap_or_else(
+                || {
+                    let device =
+                        Device::from_profile(&profile).expect("the checker has read this profile before");
+                    self.devices.push((profile, Device { is_target, ..device }));
+                    self.devices.len() - 1
+                },
+            );
+        &self.devices[index].1
+    }
+}

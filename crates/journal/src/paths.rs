@@ -1,0 +1,85 @@
+//! The files of a run's journal, and the locks that say who is at work on them.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use spvguard_os as os;
+
+pub const CHECKPOINT: &str = "checkpoint";
+
+#[derive(Clone, Debug)]
+pub struct JournalPaths {
+    /// In the run folder.
+    pub(crate) main: PathBuf,
+    /// Takes over when the run folder cannot be written.
+    pub(crate) overflow: PathBuf,
+}
+
+/// Who is at work on a journal. Each holds a lock for as long as it lives.
+#[derive(Clone, Copy)]
+pub enum LockOwner {
+    Game,
+    Checker,
+}
+
+impl LockOwner {
+    fn lock_name(self) -> &'static str {
+        match self {
+            Self::Game => "game.lock",
+            Self::Checker => "checker.lock",
+        }
+    }
+}
+
+impl JournalPaths {
+    pub fn of(run_folder: &Path) -> Self {
+        let path = run_folder.as_os_str().as_encoded_bytes();
+        let overflow = format!("spvguard-{:016x}", xxhash_rust::xxh3::xxh3_64(path));
+        Self { main: run_folder.join("journal"), overflow: os::scratch_folder().join(overflow) }
+    }
+
+    /// Those that exist, the later one first.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+        let overflow = Some(self.overflow.as_path()).filter(|it| os::is_own_folder(it));
+        overflow.into_iter().chain(Some(self.main.as_path()).filter(|it| it.is_dir()))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folders().next().is_some()
+    }
+
+    /// Tells a journal from any other folder of that name.
+    pub fn is_begun(&self) -> bool {
+        self.main.join(LockOwner::Game.lock_name()).exists() || self.has_records()
+    }
+
+    /// Windows may keep listing a deleted file while it is open, but does not open it again.
+    pub fn has_records(&self) -> bool {
+        let mut files = self.folders().flat_map(fs::read_dir).flatten().flatten();
+        let holds_records = |name: &OsStr| name == CHECKPOINT || segment_number(name).is_some();
+        files.any(|it| holds_records(&it.file_name()) && File::open(it.path()).is_ok())
+    }
+
+    pub fn remove(&self) {
+        self.folders().for_each(|folder| _ = fs::remove_dir_all(folder));
+    }
+
+    /// The file whose lock says that the owner is at work.
+    pub fn lock_file(&self, owner: LockOwner) -> Option<File> {
+        // Windows locks no file that is open only for appending.
+        File::options().create(true).read(true).append(true).open(self.main.join(owner.lock_name())).ok()
+    }
+
+    pub fn is_held_by(&self, owner: LockOwner) -> bool {
+        self.lock_file(owner).is_some_and(|file| matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)))
+    }
+}
+
+pub fn segment_name(number: u64) -> String {
+    format!("{number:08}.segment")
+}
+
+pub fn segment_number(name: &OsStr) -> Option<u64> {
+    name.to_str()?.strip_suffix(".segment")?.parse().ok()
+}

@@ -1,0 +1,192 @@
+//! The checker's end of a journal.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use spvguard_calls::{CodeReader, CodeStore, ShaderHash};
+use spvguard_os as os;
+
+use super::frame::{CODE, Found, Frame, Frames, HEAD_SIZE, RECORD, START, STATE, Stop, Stored};
+use super::paths::{CHECKPOINT, segment_number};
+use super::segment::SEGMENT_SIZE;
+use super::{JournalPaths, Record, VERSION};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("its journal has version {0}, and this spvguard reads up to {VERSION}: use a newer one")]
+    UnknownVersion(u32),
+    #[error("its journal's checkpoint is damaged, so the rest of the run cannot be checked; without {} the findings so far can be read", .0.display())]
+    DamagedCheckpoint(PathBuf),
+}
+
+pub struct Reader {
+    paths: JournalPaths,
+    /// The segment being read and those after it. Open files outlast a deleted run folder.
+    segments: BTreeMap<u64, Frames>,
+    /// The segment being read, or the last one that was.
+    number: u64,
+    code: HashMap<ShaderHash, Stored>,
+    /// The call that the last frames of code belong to has not been read yet.
+    is_inside_call: bool,
+    /// BorrowedCode before the reading position that are still on disk.
+    kept: u64,
+    /// What the last checkpoint held beside code, or a pause after one that failed.
+    overhead: u64,
+}
+
+impl Reader {
+    /// With the state that the last checkpoint was given.
+    pub fn open<State: DeserializeOwned>(paths: JournalPaths) -> Result<(Self, Option<State>), ReadError> {
+        let checkpoint = paths
+            .folders()
+            .find_map(|folder| Some((File::open(folder.join(CHECKPOINT)).ok()?, folder.to_owned())));
+        let (segments, code) = Default::default();
+        let mut reader =
+            Self { paths, segments, number: 0, code, is_inside_call: false, kept: 0, overhead: 0 };
+        let Some((checkpoint, folder)) = checkpoint else { return Ok((reader, None)) };
+        let decoded = reader.load(checkpoint)?.and_then(|payload| postcard::from_bytes(&payload).ok());
+        let ((number, offset), state): (Position, State) =
+            decoded.ok_or(ReadError::DamagedCheckpoint(folder))?;
+        reader.number = number.saturating_sub(1);
+        reader.open_new_segments();
+        if let Some(segment) = reader.segments.get_mut(&number) {
+            (reader.number, segment.offset) = (number, offset.min(u64::MAX / 2));
+        }
+        Ok((reader, Some(state)))
+    }
+
+    /// Takes note of its code, and gives the payload of its last frame.
+    fn load(&mut self, checkpoint: File) -> Result<Option<Vec<u8>>, ReadError> {
+        let mut frames = Frames::new(checkpoint);
+        while let Ok(frame) = frames.next() {
+            if frame.kind == STATE {
+                (self.kept, self.overhead) = (frames.offset, frame.place.length);
+                return Ok(Some(frame.payload));
+            }
+            self.take(frame)?;
+        }
+        Ok(None)
+    }
+
+    /// `None` at the end of what is written so far.
+    pub fn read(&mut self) -> Result<Option<Record>, ReadError> {
+        loop {
+            // Known before the read: only then does a failed read mean that this segment is over.
+            let next = self.segments.range(self.number + 1..).next().map(|it| *it.0);
+            let stop = match self.segments.get_mut(&self.number).map_or(Err(Stop::End), Frames::next) {
+                Ok(frame) => {
+                    self.kept += HEAD_SIZE + frame.place.length;
+                    self.is_inside_call = frame.kind == CODE;
+                    match self.take(frame)? {
+                        Some(record) => return Ok(Some(record)),
+                        None => continue,
+                    }
+                }
+                Err(stop) => stop,
+            };
+            match next {
+                Some(next) => {
+                    self.segments.remove(&self.number);
+                    if std::mem::replace(&mut self.number, next) + 1 != next || matches!(stop, Stop::Torn) {
+                        return Ok(Some(Record::Gap));
+                    }
+                }
+                None if self.open_new_segments() => {}
+                None => return Ok(None),
+            }
+        }
+    }
+
+    fn take(&mut self, frame: Found) -> Result<Option<Record>, ReadError> {
+        match (frame.kind, frame.payload.first_chunk().map(|it| u32::from_le_bytes(*it))) {
+            (START, Some(version)) if version > VERSION => return Err(ReadError::UnknownVersion(version)),
+            (CODE, _) => _ = self.code.insert(ShaderHash(frame.checksum), frame.place),
+            (RECORD, _) => return Ok(Some(postcard::from_bytes(&frame.payload).unwrap_or(Record::Gap))),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn open_new_segments(&mut self) -> bool {
+        // A listing may miss a file that is made meanwhile. The next has all before the newest of this one.
+        let Some(newest) = self.listing().map(|it| it.0).max().filter(|it| *it > self.number) else {
+            return false;
+        };
+        let wanted = self.listing().filter(|(number, _)| (self.number + 1..=newest).contains(number));
+        let opened: Vec<_> =
+            wanted.filter_map(|(number, path)| Some((number, Frames::new(File::open(path).ok()?)))).collect();
+        let has_any = !opened.is_empty();
+        self.segments.extend(opened);
+        has_any
+    }
+
+    fn listing(&self) -> impl Iterator<Item = (u64, PathBuf)> {
+        let entries = self.paths.folders().flat_map(fs::read_dir).flatten().flatten();
+        entries.filter_map(|entry| {
+            Some((segment_number(&entry.file_name()).filter(|it| *it < u64::MAX)?, entry.path()))
+        })
+    }
+
+    fn code(&self, hash: ShaderHash) -> Option<&Stored> {
+        self.code.get(&hash)
+    }
+
+    /// Whether enough has been read for `compact` to be worth asking.
+    pub fn may_compact(&self) -> bool {
+        !self.is_inside_call && self.kept > 2 * (self.overhead + SEGMENT_SIZE)
+    }
+
+    /// Releases all that has been read, but for the `live` code and the `state`. It does so only
+    /// once that at least halves the journal, which keeps the copying linear.
+    pub fn compact(&mut self, live: &HashSet<ShaderHash>, state: &impl Serialize) {
+        let live_size: u64 = live.iter().filter_map(|hash| self.code(*hash)).map(|it| it.length).sum();
+        if self.kept > 2 * (live_size + self.overhead + SEGMENT_SIZE) && self.checkpoint(live, state).is_err()
+        {
+            self.overhead = self.kept / 2;
+        }
+    }
+
+    pub fn checkpoint(&mut self, live: &HashSet<ShaderHash>, state: &impl Serialize) -> io::Result<()> {
+        let folder = self.paths.folders().next().ok_or(io::ErrorKind::NotFound)?;
+        let (draft, path) = (folder.join("checkpoint.draft"), folder.join(CHECKPOINT));
+        self.write_checkpoint(&draft, live, state).inspect_err(|_| _ = fs::remove_file(&draft))?;
+        os::replace_file(draft, &path)?;
+        let checkpoint = File::open(path)?;
+        self.code.clear();
+        self.load(checkpoint).map_err(io::Error::other)?;
+        self.listing().filter(|it| it.0 < self.number).for_each(|it| _ = fs::remove_file(it.1));
+        Ok(())
+    }
+
+    fn write_checkpoint(
+        &self,
+        path: &Path,
+        live: &HashSet<ShaderHash>,
+        state: &impl Serialize,
+    ) -> io::Result<()> {
+        let mut output = BufWriter::new(File::create(path)?);
+        Frame::start().write(&mut output)?;
+        for stored in live.iter().filter_map(|hash| self.code(*hash)) {
+            Frame::new(CODE, &stored.read()?).write(&mut output)?;
+        }
+        let position: Position = (self.number, self.segments.get(&self.number).map_or(0, |it| it.offset));
+        let payload = postcard::to_stdvec(&(position, state)).map_err(io::Error::other)?;
+        Frame::new(STATE, &payload).write(&mut output)?;
+        output.flush()
+    }
+}
+
+impl CodeStore for Reader {
+    fn reader(&self, hash: ShaderHash) -> Option<CodeReader> {
+        let stored = self.code(hash)?.clone();
+        Some(Arc::new(move || stored.read()))
+    }
+}
+
+/// A segment's number, and an offset in it.
+type Position = (u64, u64);

@@ -1,0 +1,157 @@
+//! The game's end of a journal.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use spvguard_calls::BorrowedCode;
+use spvguard_os::{self as os, ClosedInForks};
+
+use super::frame::{CODE, Frame, RECORD};
+use super::paths::segment_name;
+use super::segment::{SEGMENT_SIZE, Segment, Spares};
+use super::{JournalPaths, LockOwner, Record};
+
+/// Writes to a deleted file succeed, so we look, but too seldom to be felt in a burst.
+const LOOK_FOR_DELETION: Duration = Duration::from_millis(1);
+
+pub struct Writer {
+    paths: JournalPaths,
+    has_overflowed: bool,
+    segment: Option<Segment>,
+    number: u64,
+    spares: Option<Spares>,
+    last_look: Instant,
+    /// What later records build on. It is repeated in the overflow, since the rest may be gone.
+    preamble: Vec<Record>,
+    encoded: Vec<u8>,
+    lock: Option<ClosedInForks<File>>,
+}
+
+impl Writer {
+    /// Nothing is on disk before the first record.
+    pub fn new(paths: JournalPaths) -> Self {
+        Self {
+            paths,
+            has_overflowed: false,
+            segment: None,
+            number: 0,
+            spares: None,
+            last_look: Instant::now(),
+            preamble: Vec::new(),
+            encoded: Vec::new(),
+            lock: None,
+        }
+    }
+
+    /// Fails only where the overflow folder fails too.
+    pub fn append(&mut self, code: &[BorrowedCode], record: &Record) -> io::Result<()> {
+        match self.write(code, record) {
+            Err(error) if !self.has_overflowed => {
+                self.overflow(&error).and_then(|()| self.write(code, record))?
+            }
+            outcome => outcome?,
+        }
+        match record {
+            Record::Started(_) | Record::Device(..) => self.preamble.push(record.clone()),
+            Record::DeviceDestroyed(id) => {
+                self.preamble.retain(|it| !matches!(it, Record::Device(other, _) if other == id))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the checker can reach what was last appended.
+    pub fn confirm(&mut self) -> io::Result<()> {
+        if self.has_overflowed {
+            Ok(())
+        } else {
+            self.look_for_deletion().or_else(|error| self.overflow(&error))
+        }
+    }
+
+    fn look_for_deletion(&mut self) -> io::Result<()> {
+        self.last_look = Instant::now();
+        if self.segment.as_ref().is_some_and(Segment::is_deleted) {
+            Err(io::ErrorKind::NotFound.into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// After this the journal's folder can be deleted without a race.
+    pub fn stop_preparing(&mut self) {
+        if let Some(spares) = self.spares.take() {
+            spares.stop();
+        }
+    }
+
+    fn write(&mut self, code: &[BorrowedCode], record: &Record) -> io::Result<()> {
+        let mut encoded = std::mem::take(&mut self.encoded);
+        encoded.clear();
+        let encoded = postcard::to_extend(record, encoded).map_err(io::Error::other)?;
+        let code = code.iter().map(|it| Frame { kind: CODE, checksum: it.hash.0, payload: it.bytes });
+        let frames = code.chain([Frame::new(RECORD, &encoded)]);
+        self.segment_for(frames.clone().map(|frame| frame.size()).sum())?.append(frames)?;
+        self.encoded = encoded;
+        Ok(())
+    }
+
+    fn segment_for(&mut self, size: u64) -> io::Result<&mut Segment> {
+        if self.number == 0 && !self.has_overflowed {
+            fs::create_dir_all(&self.paths.main)?;
+            self.lock = self
+                .paths
+                .lock_file(LockOwner::Game)
+                .filter(|file| file.try_lock().is_ok())
+                .map(ClosedInForks::new);
+            self.spares = Spares::start(&self.paths.main).ok();
+        }
+        if self.last_look.elapsed() > LOOK_FOR_DELETION {
+            self.look_for_deletion()?;
+        }
+        if let Some(next) = self.next_segment(size)? {
+            self.number += 1;
+            if let (Some(full), Some(spares)) = (self.segment.replace(next), &self.spares) {
+                spares.hand_back(full);
+            }
+        }
+        self.segment.as_mut().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    /// `None` where the current one serves.
+    fn next_segment(&self, size: u64) -> io::Result<Option<Segment>> {
+        let current = self.segment.as_ref().filter(|it| it.has_room_for(size));
+        if current.is_some_and(Segment::is_mapped) {
+            return Ok(None);
+        }
+        let path = || self.folder().join(segment_name(self.number + 1));
+        let spares = self.spares.as_ref().filter(|_| size < SEGMENT_SIZE / 2);
+        match spares.map(|spares| spares.take(path)).transpose()?.flatten() {
+            None if current.is_none() => Segment::create(&path()).map(Some),
+            spare => Ok(spare),
+        }
+    }
+
+    fn overflow(&mut self, cause: &io::Error) -> io::Result<()> {
+        self.stop_preparing();
+        self.has_overflowed = true;
+        // A segment that could not even be started holds nothing, and its number is used again.
+        _ = fs::remove_file(self.paths.main.join(segment_name(self.number + 1)));
+        os::create_private_folder(&self.paths.overflow)?;
+        // The checker may not have opened it in time.
+        if let Some(deleted) = self.segment.take().filter(Segment::is_deleted) {
+            deleted.copy_to(&self.paths.overflow.join(segment_name(self.number)))?;
+        }
+        self.spares = Spares::start(&self.paths.overflow).ok();
+        let mut records = self.preamble.clone();
+        records.push(Record::Overflowed(os::describe_write_error(cause, &self.paths.main)));
+        records.iter().try_for_each(|record| self.write(&[], record))
+    }
+
+    fn folder(&self) -> &Path {
+        if self.has_overflowed { &self.paths.overflow } else { &self.paths.main }
+    }
+}

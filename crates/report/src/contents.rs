@@ -1,0 +1,76 @@
+//! What a report is made of, and what of it may leave this machine.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use spvguard_calls::ShaderHash;
+use spvguard_check::diagnostic::Diagnostic;
+
+use super::privacy::Homes;
+use crate::{Result, Summary, dumped_shader, folder};
+
+pub const WITHOUT_SHADERS: &str = "this report was made without its shaders";
+
+pub struct Contents {
+    pub folder: PathBuf,
+    pub summary: Summary,
+    pub findings: Vec<Diagnostic>,
+    /// The files of each shader that has a finding.
+    pub dumps: BTreeMap<ShaderHash, Vec<PathBuf>>,
+    pub homes: Homes,
+}
+
+impl Contents {
+    /// The folder may be another person's, so no path in it is followed.
+    pub fn read(run: &Path, summary: Summary) -> Result<Self> {
+        let mut lines = match fs::read(run.join(folder::FINDINGS)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            bytes => bytes?,
+        };
+        if summary.ended.is_none() {
+            // The checker may be in the middle of a line.
+            lines.truncate(memchr::memrchr(b'\n', &lines).unwrap_or(0));
+        }
+        let findings: Vec<Diagnostic> =
+            folder::read_lines(&lines).map_err(|error| format!("{}: {error}", folder::FINDINGS))?;
+        let wanted: BTreeSet<_> = findings.iter().filter_map(|it| it.shader).collect();
+        let mut dumps: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for file in own_files(&run.join(folder::SHADERS)) {
+            if let Some(hash) = dumped_shader(&file).filter(|it| wanted.contains(it)) {
+                dumps.entry(hash).or_default().push(file);
+            }
+        }
+        Ok(Self { folder: run.into(), summary, findings, dumps, homes: Homes::new()? })
+    }
+
+    pub fn into_shareable(mut self, with_shaders: bool) -> Result<Self> {
+        if !with_shaders {
+            self.dumps.clear();
+            self.findings.iter_mut().for_each(strip_code);
+            self.summary.notes.retain(|note| note != WITHOUT_SHADERS);
+            self.summary.notes.push(WITHOUT_SHADERS.into());
+        }
+        self.summary = self.homes.out_of(&self.summary)?;
+        self.findings = self.findings.iter().map(|it| self.homes.out_of(it)).collect::<Result<_>>()?;
+        Ok(self)
+    }
+}
+
+/// Sorted, and without links.
+pub fn own_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<_> =
+        entries.filter(|it| it.file_type().is_ok_and(|it| it.is_file())).map(|it| it.path()).collect();
+    files.sort();
+    files
+}
+
+fn strip_code(diagnostic: &mut Diagnostic) {
+    diagnostic.file = None;
+    diagnostic.context.clear();
+    for location in &mut diagnostic.locations {
+        location.text.clear();
+        location.source.iter_mut().for_each(|source| source.text = None);
+    }
+}

@@ -1,0 +1,171 @@
+//! `shaders/` and `stages.jsonl`.
+
+mod commands;
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use spvguard_calls::text::{Count, Printable};
+use spvguard_calls::{DeviceId, Route, ShaderHash, Stage};
+use spvguard_check::Source;
+use spvguard_check::diagnostic::{Diagnostic, Shader};
+use spvguard_check::spirv::{self, Module};
+use spvguard_check::validator::Options;
+
+use crate::files::Files;
+use crate::folder::{SHADERS, STAGES, device_file, json_line};
+
+/// A line of `stages.jsonl`.
+#[derive(Serialize, Deserialize)]
+pub struct StageLine {
+    pub shader: ShaderHash,
+    stage: String,
+    pub route: Route,
+    /// The device's file. The first release did not write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
+    #[serde(flatten)]
+    pub details: Stage,
+}
+
+/// A shader, with how it was checked.
+#[derive(Clone, Copy)]
+pub struct ShaderUse<'a> {
+    pub shader: &'a Shader,
+    pub stage: Option<&'a Stage>,
+    pub options: &'a Options,
+}
+
+pub struct Dumps {
+    /// `shaders/<hash>.<stage>`, for each shader on disk.
+    stems: HashMap<ShaderHash, String>,
+    /// The stages of shaders that may be dumped later, packed.
+    unlisted: HashMap<ShaderHash, Vec<Vec<u8>>>,
+    listed: HashSet<u128>,
+}
+
+impl Dumps {
+    pub fn resume(files: &mut Files) -> Self {
+        let names = fs::read_dir(files.folder.join(SHADERS)).into_iter().flatten().flatten();
+        let stems = names.filter_map(|name| {
+            let stem = name.file_name().to_str()?.strip_suffix(".txt")?.to_owned();
+            Some((dumped_shader(&name.path())?, format!("{SHADERS}/{stem}")))
+        });
+        let listed = files.resume_lines(STAGES).iter().map(|line| identity(line)).collect();
+        Self { stems: stems.collect(), unlisted: HashMap::new(), listed }
+    }
+
+    /// Gives the path of the code, where it could be saved.
+    pub fn save(&mut self, files: &mut Files, used: ShaderUse, findings: &[Diagnostic]) -> Option<String> {
+        let shader = used.shader;
+        if let Some(stem) = self.stems.get(&shader.hash) {
+            return Some(format!("{stem}.spv"));
+        }
+        let first_entry =
+            || Module::read(&spirv::words(&shader.code)).entry_points().next().map(|it| it.model.stage());
+        let kind = used.stage.map(|it| it.kind).or_else(first_entry).unwrap_or_default();
+        let stem = format!("{SHADERS}/{}.{}", shader.hash, kind.file_suffix());
+        let code_file = format!("{stem}.spv");
+        _ = fs::create_dir(files.folder.join(SHADERS));
+        let head = format!("shader {}, {} bytes\n", shader.hash, Count(shader.code.len() as u64));
+        let is_saved = files.replace(&code_file, &shader.code)
+            && files.replace(&format!("{stem}.spvasm"), printable_lines(shader.listing.text()))
+            && files.replace(&format!("{stem}.txt"), head);
+        self.stems.insert(shader.hash, is_saved.then_some(stem)?);
+
+        if findings.iter().all(|it| it.source == Source::Rules) {
+            let purpose = match findings {
+                [] => "To validate it for this device",
+                _ => "The finding below is not from spirv-val. To run that too",
+            };
+            self.add_text(files, shader.hash, &commands::validate(purpose, &code_file, used.options));
+        }
+        let stages = self.unlisted.remove(&shader.hash).unwrap_or_default();
+        for (device, route, stage) in stages.iter().flat_map(|packed| postcard::from_bytes(packed)) {
+            self.add_stage(files, shader.hash, device, route, &stage);
+        }
+        Some(code_file)
+    }
+
+    pub fn has(&self, hash: ShaderHash) -> bool {
+        self.stems.contains_key(&hash)
+    }
+
+    pub fn forget_stages(&mut self) {
+        self.unlisted.clear();
+    }
+
+    pub fn add_text(&self, files: &mut Files, hash: ShaderHash, text: &str) {
+        if let Some(stem) = self.stems.get(&hash) {
+            files.append(&format!("{stem}.txt"), &format!("\n{text}\n"));
+        }
+    }
+
+    /// The command that shows a finding again, where another tool can.
+    pub fn add_reproduction(&self, files: &mut Files, used: ShaderUse, source: Source) {
+        let Some(stem) = self.stems.get(&used.shader.hash) else { return };
+        let (purpose, file) = ("To see it again", format!("{stem}.spv"));
+        let text = match (source, used.stage) {
+            (Source::Validator, _) => commands::validate(purpose, &file, used.options),
+            (Source::ValidatorAfterOthers, _) => {
+                "spirv-val shows this one once the faults before it are fixed.".into()
+            }
+            (Source::ValidatorAfterSpecialization, Some(stage)) => {
+                commands::validate_specialized(purpose, &file, used.options, &used.shader.code, stage)
+            }
+            _ => return,
+        };
+        self.add_text(files, used.shader.hash, &text);
+    }
+
+    pub fn add_stage(
+        &mut self,
+        files: &mut Files,
+        shader: ShaderHash,
+        device: DeviceId,
+        route: Route,
+        stage: &Stage,
+    ) {
+        if !self.stems.contains_key(&shader) {
+            return self
+                .unlisted
+                .entry(shader)
+                .or_default()
+                .extend(postcard::to_stdvec(&(device, route, stage)));
+        }
+        let line = json_line(&StageLine {
+            shader,
+            stage: stage.kind.to_string(),
+            route,
+            device: Some(device_file(device)),
+            details: stage.clone(),
+        });
+        if self.listed.insert(identity(line.trim_end())) {
+            files.append(STAGES, &line);
+        }
+    }
+}
+
+/// The shader that a file in `shaders/` is about, where its name is one of ours.
+pub fn dumped_shader(file: &Path) -> Option<ShaderHash> {
+    let [hash, stage, "spv" | "spvasm" | "txt"] =
+        file.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    hash.parse().ok().filter(|_| stage.bytes().all(|byte| byte.is_ascii_lowercase()))
+}
+
+fn identity(line: &str) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(line.as_bytes())
+}
+
+/// Strings in a shader may hold terminal escapes, and people `cat` these files. Lines keep their numbers.
+fn printable_lines(text: &str) -> String {
+    let is_plain = |line: &str| line.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
+    text.lines()
+        .map(|line| if is_plain(line) { format!("{line}\n") } else { format!("{}\n", Printable(line)) })
+        .collect()
+}

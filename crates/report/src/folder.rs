@@ -1,0 +1,204 @@
+//! The run folder, and the log's share in it. `docs/formats.md` describes its files.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::{fs, io};
+
+use serde::de::DeserializeOwned;
+use spvguard_calls::text::{Printable, decode};
+use spvguard_calls::{DebugNames, DeviceId, Policy, Route, ShaderHash, Stage};
+use spvguard_check::Severity;
+use spvguard_check::diagnostic::{Diagnostic, Origin, render};
+use spvguard_check::rules::overlap::is_ignored_by;
+use tracing::{error, info, warn};
+
+use crate::dump::{Dumps, ShaderUse};
+use crate::files::Files;
+use crate::groups::Groups;
+use crate::{FORMAT, Summary};
+
+pub const FINDINGS: &str = "findings.jsonl";
+pub const STAGES: &str = "stages.jsonl";
+pub const SUMMARY: &str = "summary.json";
+pub const SUMMARY_TEXT: &str = "summary.txt";
+pub const SHADERS: &str = "shaders";
+
+/// Later findings of a group take one line of the log.
+const SHOWN_IN_FULL: u64 = 3;
+
+pub struct RunFolder {
+    files: Files,
+    dumps: Dumps,
+    groups: Groups,
+    /// The identities of findings that no file holds, so a checkpoint must.
+    pub ignored: HashSet<u128>,
+}
+
+impl RunFolder {
+    /// Goes on from whatever an earlier checker wrote.
+    pub fn resume(path: &Path) -> Self {
+        let mut files = Files { folder: path.into(), has_failed: false };
+        let mut groups = Groups::default();
+        for diagnostic in files.resume_lines(FINDINGS).iter().flat_map(|line| serde_json::from_str(line)) {
+            groups.add(&diagnostic);
+        }
+        Self { dumps: Dumps::resume(&mut files), files, groups, ignored: HashSet::new() }
+    }
+
+    pub fn add_device(&mut self, id: DeviceId, profile: &str) {
+        self.files.replace(&device_file(id), profile);
+    }
+
+    pub fn add_stage(&mut self, shader: ShaderHash, device: DeviceId, route: Route, stage: &Stage) {
+        self.dumps.add_stage(&mut self.files, shader, device, route, stage);
+    }
+
+    /// Gives the findings that are not ignored, each with its text. `shader` is there wherever it may be dumped.
+    pub fn add_findings(
+        &mut self,
+        findings: &[Diagnostic],
+        shader: Option<ShaderUse>,
+        device: DeviceId,
+        policy: &Policy,
+    ) -> Vec<(Diagnostic, String)> {
+        let is_ignored =
+            |it: &&Diagnostic| policy.ignored.iter().any(|ignore| is_ignored_by(ignore, &it.id, it.shader));
+        let (ignored, reported): (Vec<_>, Vec<_>) = findings.iter().partition(is_ignored);
+        self.ignored.extend(ignored.iter().map(|it| it.identity()));
+
+        let shader = shader.filter(|_| policy.dumps_all || !reported.is_empty());
+        let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings));
+        let written = reported.into_iter().map(|diagnostic| {
+            let diagnostic =
+                Diagnostic { file: file.clone(), device: device_file(device), ..diagnostic.clone() };
+            let text = render::full(&diagnostic);
+            if !self.groups.has(&diagnostic) {
+                if let Some(used) = shader {
+                    self.dumps.add_text(&mut self.files, used.shader.hash, &text);
+                    self.dumps.add_reproduction(&mut self.files, used, diagnostic.source);
+                }
+                self.add_new_finding(&diagnostic, &text);
+            }
+            (diagnostic, text)
+        });
+        written.collect()
+    }
+
+    /// Its line is written last: a checker that takes over redoes a finding without one.
+    fn add_new_finding(&mut self, diagnostic: &Diagnostic, text: &str) {
+        let shown = if self.groups.add(diagnostic) <= SHOWN_IN_FULL {
+            text.into()
+        } else {
+            render::brief(diagnostic)
+        };
+        if diagnostic.severity == Severity::Error {
+            error!("{shown}")
+        } else {
+            warn!("{shown}")
+        }
+        self.files.append(FINDINGS, &json_line(diagnostic));
+    }
+
+    /// For names that the program gave after the shader was reported.
+    pub fn add_names(&mut self, hash: ShaderHash, names: &DebugNames) {
+        let text =
+            Printable(format!("shader {hash}: {}", render::names(names).unwrap_or_default())).to_string();
+        info!("{text}");
+        self.dumps.add_text(&mut self.files, hash, &text);
+    }
+
+    /// Writes the findings again, with where their shaders were found and in that order.
+    pub fn add_origins(
+        &mut self,
+        all: impl Iterator<Item = (ShaderHash, Origin)>,
+        names: &HashMap<ShaderHash, DebugNames>,
+    ) -> io::Result<Vec<Diagnostic>> {
+        let mut diagnostics: Vec<Diagnostic> = read_lines(&fs::read(self.path().join(FINDINGS))?)?;
+        let mut found: HashMap<ShaderHash, (usize, Vec<Origin>)> = HashMap::new();
+        let mut seen = HashSet::new();
+        for (rank, (hash, origin)) in
+            all.filter(|it| self.dumps.has(it.0) && seen.insert(it.clone())).enumerate()
+        {
+            found.entry(hash).or_insert((rank, Vec::new())).1.push(origin);
+        }
+        for (hash, (_, origins)) in &found {
+            let lines: Vec<_> =
+                render::origins(origins, usize::MAX).map(|it| format!("Found {}", Printable(it))).collect();
+            self.dumps.add_text(&mut self.files, *hash, &lines.join("\n"));
+        }
+        let of = |diagnostic: &Diagnostic| found.get(&diagnostic.shader?);
+        for diagnostic in &mut diagnostics {
+            diagnostic.origins = of(diagnostic).map(|it| it.1.clone()).unwrap_or_default();
+            if let Some(given) = diagnostic.shader.and_then(|hash| names.get(&hash)) {
+                diagnostic.names = given.clone();
+            }
+        }
+        diagnostics.sort_by_cached_key(|it| {
+            (of(it).map(|it| it.0), it.locations.first().map(|it| it.line), it.identity())
+        });
+        self.files.replace(FINDINGS, diagnostics.iter().map(json_line).collect::<String>());
+        Ok(diagnostics)
+    }
+
+    /// The stages of shaders that are not dumped by now will not be listed.
+    pub fn forget_stages(&mut self) {
+        self.dumps.forget_stages();
+    }
+
+    pub fn findings(&self) -> usize {
+        self.groups.findings()
+    }
+
+    /// Adds what the findings say.
+    pub fn complete(&self, mut summary: Summary) -> Summary {
+        self.groups.fill(&mut summary);
+        summary.ignored = self.ignored.len() as u64;
+        Summary { format: FORMAT, incomplete: summary.incomplete || self.files.has_failed, ..summary }
+    }
+
+    pub fn write_summary(&mut self, summary: &Summary) {
+        self.files.replace(SUMMARY_TEXT, summary.text(usize::MAX) + "\n");
+        self.files.replace(SUMMARY, serde_json::to_string_pretty(summary).unwrap_or_default() + "\n");
+    }
+
+    pub fn fail(&mut self, why: &str) {
+        self.files.fail(why);
+    }
+
+    /// File by file, since a journal that is still open may stay until the game has ended.
+    pub fn discard(&self) {
+        fs::read_dir(self.path())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|it| _ = fs::remove_file(it.path()));
+        _ = fs::remove_dir(self.path());
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.files.folder
+    }
+}
+
+pub fn read_summary(run_folder: &Path) -> io::Result<Summary> {
+    let text = decode(&fs::read(run_folder.join(SUMMARY))?).map_err(io::Error::other)?;
+    Ok(serde_json::from_str(&text)?)
+}
+
+/// A file of JSON lines, as we wrote it or as an editor saved it.
+pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
+    let text = decode(bytes).map_err(io::Error::other)?;
+    Ok(serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>()?)
+}
+
+pub fn device_file(id: DeviceId) -> String {
+    if id <= 1 { "device.json".into() } else { format!("device-{id}.json") }
+}
+
+pub fn is_device_file(name: &str) -> bool {
+    name == device_file(name.trim_start_matches("device-").trim_end_matches(".json").parse().unwrap_or(1))
+}
+
+pub fn json_line(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default() + "\n"
+}

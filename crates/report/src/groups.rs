@@ -1,0 +1,100 @@
+//! Findings that differ only in ids, numbers and names are one bug, and so one group.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use spvguard_calls::ShaderHash;
+use spvguard_check::Severity;
+use spvguard_check::diagnostic::Diagnostic;
+
+use crate::summary::Group;
+use crate::{Summary, pattern};
+
+/// What a group's findings share.
+type Kind = (Severity, String, Option<String>, String);
+/// The smallest shader is the easiest to read, so it leads. A stage without code comes last.
+type Rank = (u64, Option<ShaderHash>);
+
+fn kind(diagnostic: &Diagnostic) -> Kind {
+    (diagnostic.severity, diagnostic.id.clone(), diagnostic.target.clone(), pattern(&diagnostic.message))
+}
+
+fn rank(diagnostic: &Diagnostic) -> Rank {
+    (diagnostic.size.unwrap_or(u64::MAX), diagnostic.shader)
+}
+
+/// As the summary orders them: errors first, and the most frequent of those.
+pub fn grouped<'e>(diagnostics: impl IntoIterator<Item = &'e Diagnostic>) -> Vec<Vec<&'e Diagnostic>> {
+    let mut groups: BTreeMap<Kind, Vec<&Diagnostic>> = BTreeMap::new();
+    diagnostics
+        .into_iter()
+        .for_each(|diagnostic| groups.entry(kind(diagnostic)).or_default().push(diagnostic));
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups
+        .iter_mut()
+        .for_each(|group| group.sort_by_key(|diagnostic| (rank(diagnostic), &diagnostic.message)));
+    groups.sort_by_key(|group| (group[0].severity, Reverse(group.len())));
+    groups
+}
+
+/// What the findings so far add up to.
+#[derive(Default)]
+pub struct Groups {
+    by_kind: BTreeMap<Kind, Members>,
+    seen: HashSet<u128>,
+}
+
+struct Members {
+    count: u64,
+    lead: (Rank, String),
+    shaders: BTreeSet<Rank>,
+}
+
+impl Groups {
+    pub fn findings(&self) -> usize {
+        self.seen.len()
+    }
+
+    pub fn has(&self, diagnostic: &Diagnostic) -> bool {
+        self.seen.contains(&diagnostic.identity())
+    }
+
+    /// Gives the number of findings in its group.
+    pub fn add(&mut self, diagnostic: &Diagnostic) -> u64 {
+        let own = (rank(diagnostic), diagnostic.message.clone());
+        let members = self.by_kind.entry(kind(diagnostic));
+        let members =
+            members.or_insert_with(|| Members { count: 0, lead: own.clone(), shaders: BTreeSet::new() });
+        members.count += 1;
+        members.shaders.insert(own.0);
+        if own < members.lead {
+            members.lead = own;
+        }
+        self.seen.insert(diagnostic.identity());
+        members.count
+    }
+
+    pub fn fill(&self, summary: &mut Summary) {
+        let groups = self.by_kind.iter().map(|((severity, id, target, _), members)| Group {
+            severity: *severity,
+            id: id.clone(),
+            message: members.lead.1.clone(),
+            target: target.clone(),
+            count: members.count,
+            shaders: members.shaders.iter().filter_map(|rank| rank.1).collect(),
+        });
+        let mut groups: Vec<_> = groups.collect();
+        groups.sort_by_key(|group| (group.severity, Reverse(group.count)));
+        let modules_with = |severity| {
+            let groups = groups.iter().filter(|group| group.severity == severity);
+            groups.flat_map(|group| &group.shaders).collect::<HashSet<_>>().len() as u64
+        };
+        (summary.offenders, summary.unchecked) =
+            (modules_with(Severity::Error), modules_with(Severity::Unchecked));
+        for target in &mut summary.targets {
+            let own = groups.iter().filter(|it| it.target.as_ref() == Some(&target.name));
+            target.warnings = own.map(|it| it.count).sum();
+        }
+        summary.findings = groups;
+    }
+}

@@ -1,0 +1,29 @@
+//! Findings in, what people read out.
+//!
+//! A [`RunFolder`](folder::RunFolder) takes each checked shader, and writes the log's lines, the findings, the
+//! dumps and the [`Summary`]. [`Contents`] reads such a folder back, for the [`page`] and the zip file of
+//! [`bundle`]. An [`Outcome`](outcome::Outcome) is a finished check, as JSON, SARIF or JUnit.
+#![forbid(unsafe_code)]
+
+pub mod bundle;
+mod contents;
+mod dump;
+mod files;
+pub mod folder;
+mod groups;
+pub mod outcome;
+pub mod page;
+mod pattern;
+mod privacy;
+mod summary;
+
+pub use contents::{Contents, WITHOUT_SHADERS};
+pub use dump::{ShaderUse, StageLine, dumped_shader};
+pub use groups::grouped;
+pub use pattern::pattern;
+pub use summary::{DeviceSummary, Ending, FORMAT, ShaderDemand, Summary, TargetSummary};
+
+/// What a run folder of `spvguard check` calls its program.
+pub const CHECK_PROGRAM: &str = "spvguard check";
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -1,0 +1,250 @@
+//! `summary.json`, and the same for people.
+
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+use spvguard_calls::text::{Count, Printable, clipped, counted};
+use spvguard_calls::{Device, DeviceId, InFlight, Program, ShaderHash, StageCounts};
+use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR};
+use spvguard_check::{Demand, LargestDemands, Resource, Severity};
+
+use crate::folder::device_file;
+
+/// The version of a run folder's files.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub format: u32,
+    pub program: Program,
+    /// Which SPIRV-Tools gave the verdicts. The first release did not write it.
+    pub validator: Option<String>,
+    /// Distinct code, by any route.
+    pub modules: u64,
+    #[serde(flatten)]
+    pub stages: StageCounts,
+    /// Modules with an error.
+    pub offenders: u64,
+    /// Modules of which something could not be judged.
+    pub unchecked: u64,
+    pub ignored: u64,
+    /// Verdicts that came from the cache.
+    pub cached: u64,
+    /// Errors first, and the most frequent of those.
+    pub findings: Vec<Group>,
+    pub devices: Vec<DeviceSummary>,
+    pub targets: Vec<TargetSummary>,
+    pub demands: Vec<ShaderDemand>,
+    pub ended: Option<Ending>,
+    pub signal: Option<String>,
+    pub in_flight: Vec<InFlight>,
+    /// Records were lost, or files could not be written.
+    pub incomplete: bool,
+    /// What `spvguard check` had to say of its input.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Clean,
+    Died,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    pub severity: Severity,
+    pub id: String,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    pub count: u64,
+    /// The smallest first. The message is that one's.
+    pub shaders: Vec<ShaderHash>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TargetSummary {
+    pub name: String,
+    pub warnings: u64,
+    #[serde(rename = "margins")]
+    pub limit_usage: Vec<LimitUsage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceSummary {
+    pub name: String,
+    pub api_version: String,
+    pub file: String,
+    #[serde(rename = "margins")]
+    pub limit_usage: Vec<LimitUsage>,
+}
+
+/// An amount of shared memory or of invocations, with one shader that asked for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShaderDemand {
+    pub what: Resource,
+    pub stage: String,
+    pub wanted: u64,
+    pub shader: ShaderHash,
+}
+
+/// The most that one kind of stage asked for, beside a GPU's limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LimitUsage {
+    #[serde(flatten)]
+    pub most: ShaderDemand,
+    pub limit: u64,
+}
+
+impl ShaderDemand {
+    pub fn all(demands: &LargestDemands) -> Vec<Self> {
+        demands.rows().flatten().map(Self::new).collect()
+    }
+
+    fn new((Demand { kind, resource, amount }, shader): (Demand, ShaderHash)) -> Self {
+        Self { what: resource, stage: kind.to_string(), wanted: amount, shader }
+    }
+}
+
+impl LimitUsage {
+    /// A kind of stage that the GPU states no limit for is left out.
+    fn all(demands: &LargestDemands, device: &Device) -> Vec<Self> {
+        let largest = demands.rows().filter_map(|mut row| row.next_back());
+        let with_limit = |most: (Demand, _)| {
+            Some(Self {
+                limit: device.limit(most.0.resource.limit(most.0.kind))?,
+                most: ShaderDemand::new(most),
+            })
+        };
+        largest.filter_map(with_limit).collect()
+    }
+}
+
+impl DeviceSummary {
+    pub fn new(id: DeviceId, device: &Device, demands: &LargestDemands) -> Self {
+        let (name, api_version) = (device.name().into(), device.api_version.to_string());
+        Self { name, api_version, file: device_file(id), limit_usage: LimitUsage::all(demands, device) }
+    }
+}
+
+impl TargetSummary {
+    /// With no warnings yet.
+    pub fn new(name: &str, device: &Device, demands: &LargestDemands) -> Self {
+        Self { name: name.into(), warnings: 0, limit_usage: LimitUsage::all(demands, device) }
+    }
+
+    fn lines(&self) -> impl Iterator<Item = String> {
+        let limit_usage = self.limit_usage.iter().map(
+            |LimitUsage { most: ShaderDemand { what, stage, wanted, shader }, limit }| {
+                let wanted =
+                    counted(*wanted, if *what == Resource::Invocations { "invocation" } else { "byte" });
+                format!("  largest {what}: {wanted} of {}, {stage} shader {shader}", Count(*limit))
+            },
+        );
+        std::iter::once(format!("on {}: {}", self.name, counted(self.warnings, "warning"))).chain(limit_usage)
+    }
+}
+
+impl Summary {
+    pub fn saw_no_shader(&self) -> bool {
+        self.modules == 0 && self.stages == StageCounts::default()
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.findings.iter().any(|group| group.severity == Severity::Error)
+    }
+
+    /// Whether every shader came before a validator. One that the validator could not judge did.
+    pub fn is_whole(&self) -> bool {
+        let is_our_failure =
+            |id: &String| [LOST, NO_VALIDATOR].iter().any(|it| it.full_ids().any(|own| own == *id));
+        self.ended.is_some()
+            && !self.incomplete
+            && !self.findings.iter().any(|group| is_our_failure(&group.id))
+    }
+
+    pub fn validator_line(&self) -> Option<String> {
+        self.validator.as_ref().map(|it| format!("validated with {it}"))
+    }
+
+    /// The stages that were not read, and the targets.
+    pub fn details(&self) -> Vec<String> {
+        self.unread().into_iter().chain(self.targets.iter().flat_map(TargetSummary::lines)).collect()
+    }
+
+    pub fn unread(&self) -> Vec<String> {
+        let StageCounts { identifier_stages, binary_stages, unknown_stages, .. } = self.stages;
+        let unread = [
+            (identifier_stages, "only a module identifier"),
+            (binary_stages, "only a binary"),
+            (unknown_stages, "a module that is destroyed or was not recorded"),
+        ];
+        let unread = unread.into_iter().filter(|it| it.0 > 0);
+        unread.map(|(count, why)| format!("not read: {} with {why}", counted(count, "stage"))).collect()
+    }
+
+    pub fn text(&self, most_groups: usize) -> String {
+        let mut lines = vec![format!("{} {}: {}", self.program.name, self.fate(), self.totals())];
+        if self.incomplete {
+            lines.push("  incomplete: not everything could be recorded or saved".into());
+        }
+        lines.extend(self.notes.iter().chain(&self.details()).map(|line| format!("  {line}")));
+        for call in &self.in_flight {
+            lines.push(format!(
+                "  {} had not returned{}",
+                call.call,
+                shaders(call.shaders.iter(), usize::MAX)
+            ));
+        }
+        for Group { severity, id, message, count, shaders: hashes, .. } in
+            self.findings.iter().take(most_groups)
+        {
+            let (count, message) = (Count(*count).to_string(), clipped(message, 300));
+            lines.push(format!("{count:>6} x {severity}[{id}]: {message}{}", shaders(hashes.iter(), 3)));
+        }
+        if let Some(more) = self.findings.len().checked_sub(most_groups).filter(|more| *more > 0) {
+            lines.push(format!("  and {} in summary.txt", counted(more as u64, "more group")));
+        }
+        lines.iter().map(|line| Printable(line).to_string()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn fate(&self) -> String {
+        match (self.ended, &self.signal) {
+            (None, _) => "so far".into(),
+            (Some(Ending::Clean), _) => "is done".into(),
+            (Some(Ending::Died), None) => "died".into(),
+            (Some(Ending::Died), Some(signal)) => format!("died of {signal}"),
+        }
+    }
+
+    pub fn totals(&self) -> String {
+        self.totals_with(Some(counted(self.stages.stages, "stage")))
+    }
+
+    /// Plain modules have no stages to speak of.
+    pub fn totals_of_files(&self) -> String {
+        self.totals_with((self.stages.stages > 0).then(|| counted(self.stages.stages, "stage")))
+    }
+
+    fn totals_with(&self, stages: Option<String>) -> String {
+        let (modules, offenders) = (counted(self.modules, "module"), counted(self.offenders, "offender"));
+        let stages = stages.map(|stages| format!(" {stages},")).unwrap_or_default();
+        let mut text = format!("{modules},{stages} {offenders}, {} unchecked", Count(self.unchecked));
+        if self.ignored > 0 {
+            _ = write!(text, ", {} ignored", counted(self.ignored, "finding"));
+        }
+        text
+    }
+}
+
+fn shaders<'h>(hashes: impl ExactSizeIterator<Item = &'h ShaderHash>, most: usize) -> String {
+    let count = hashes.len();
+    let shown: Vec<_> = hashes.take(most).map(ShaderHash::to_string).collect();
+    match count {
+        0 => String::new(),
+        1 => format!(" (shader {})", shown[0]),
+        _ => format!(" (shaders {}{})", shown.join(", "), if count > most { ", ..." } else { "" }),
+    }
+}

@@ -1,0 +1,21 @@
+//! A run from start to end: the settings, the log, and the wiring of journal, checker and report.
+//!
+//! Inside the game, the [`recorder`] writes the journal. [`live`] reads it, in another process or on threads,
+//! and fills the run [`folder`]. [`offline`] does the same for calls from files. Without the feature
+//! `checker`, only the game's side is here.
+#![forbid(unsafe_code)]
+
+pub mod folder;
+#[cfg(feature = "checker")]
+pub mod live;
+pub mod log;
+#[cfg(feature = "checker")]
+pub mod offline;
+pub mod protocol;
+pub mod recorder;
+#[cfg(feature = "checker")]
+mod reporter;
+pub mod run_list;
+pub mod settings;
+
+pub const LAYER_NAME: &str = "VK_LAYER_SPVGUARD_validation";

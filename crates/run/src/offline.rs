@@ -1,0 +1,140 @@
+//! A run without a game: it is handed calls from files, and uses every core.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Seek};
+use std::path::Path;
+
+use spvguard_calls::{
+    BorrowedCode, Code, CodeStore, DebugNames, Device, DeviceId, DeviceSetup, Flaw, ObjectKind, Program,
+    ResolvedCall, ResolvedPipeline, Route, ShaderHash, Stage, in_memory,
+};
+use spvguard_check::diagnostic::{Diagnostic, Origin};
+use spvguard_checker::internal::{Assembler, Isolation};
+use spvguard_os::message;
+use spvguard_report::{Ending, Summary};
+
+use crate::reporter::{Reporter, cores};
+use crate::settings::Tools;
+
+/// Enough that no thread runs dry while a finding is written.
+const OPEN_PER_THREAD: usize = 16;
+/// Such code is only held while a thread has it.
+const LARGE_CODE: usize = 1 << 20;
+/// Past these, what passed is forgotten. Meeting it again costs only time.
+const MOST_VERDICTS: usize = 1 << 15;
+
+pub struct OfflineRun {
+    reporter: Reporter,
+    program: Program,
+    assembler: Assembler,
+    threads: usize,
+    /// Where each shader was found. On disk, since only those of the dumped ones are needed in the end.
+    origins: BufWriter<File>,
+    /// What a game called its offenders, for those that come from its run.
+    names: HashMap<ShaderHash, DebugNames>,
+    verdicts_kept: usize,
+}
+
+impl OfflineRun {
+    /// `origins` is an empty file that nobody else uses.
+    pub fn start(folder: &Path, program: Program, tools: &Tools, origins: File) -> io::Result<Self> {
+        let (threads, origins) = (cores(), BufWriter::new(origins));
+        let reporter = Reporter::start(folder, tools, Isolation::OwnWorkers, threads, || {})?;
+        let assembler = Assembler::new(&reporter.checker, Isolation::OwnWorkers);
+        Ok(Self { reporter, program, assembler, threads, origins, names: HashMap::new(), verdicts_kept: 0 })
+    }
+
+    /// No two devices of a run may be equal.
+    pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup) {
+        self.reporter.folder.add_device(id, &setup.profile);
+        self.reporter.checker.add_device(id, setup);
+    }
+
+    pub fn assemble(&mut self, text: &str, device: &Device) -> Result<Vec<u8>, String> {
+        self.assembler.assemble(text, device)
+    }
+
+    /// Without stages, the module is checked at each of its entry points.
+    pub fn add_module(&mut self, device: DeviceId, bytes: &[u8], stages: Vec<(Route, Stage)>) -> ShaderHash {
+        self.make_room(if bytes.len() < LARGE_CODE { OPEN_PER_THREAD } else { 1 });
+        self.add_code(device, BorrowedCode::new(bytes), None, stages)
+    }
+
+    /// For code of more than `MAX_CODE_SIZE` bytes, which is not read.
+    pub fn add_oversized(&mut self, device: DeviceId, size: u64) -> ShaderHash {
+        self.add_code(device, BorrowedCode::new(&[]), Some(Flaw::TooLarge { size }), Vec::new())
+    }
+
+    fn add_code(
+        &mut self,
+        device: DeviceId,
+        code: BorrowedCode,
+        flaw: Option<Flaw>,
+        stages: Vec<(Route, Stage)>,
+    ) -> ShaderHash {
+        let call = ResolvedCall::WithoutPipeline(Code { hash: code.hash, flaw }, stages);
+        self.reporter.checker.submit(device, &call, &in_memory([code]));
+        self.reporter.list_new_stages();
+        code.hash
+    }
+
+    pub fn add_pipeline(
+        &mut self,
+        device: DeviceId,
+        pipeline: ResolvedPipeline,
+        name: &str,
+        code: &dyn CodeStore,
+    ) {
+        self.make_room(OPEN_PER_THREAD);
+        let checker = &mut self.reporter.checker;
+        for created in checker.submit(device, &ResolvedCall::Pipelines(vec![pipeline]), code) {
+            checker.name(&created.own, ObjectKind::Pipeline, name);
+        }
+        self.reporter.list_new_stages();
+    }
+
+    pub fn add_origin(&mut self, hash: ShaderHash, origin: Origin) {
+        let Origin { file, offset, key } = origin;
+        if let Err(error) = message::send(&mut self.origins, &(hash, file, offset, key)) {
+            self.reporter.folder.fail(&error.to_string());
+        }
+    }
+
+    pub fn add_names(&mut self, hash: ShaderHash, names: DebugNames) {
+        self.names.entry(hash).or_insert(names);
+    }
+
+    pub fn findings_so_far(&self) -> usize {
+        self.reporter.folder.findings()
+    }
+
+    fn make_room(&mut self, per_thread: usize) {
+        self.wait_for_fewer_than(self.threads * per_thread);
+        if self.reporter.checker.verdict_count() > self.verdicts_kept + MOST_VERDICTS {
+            self.wait_for_fewer_than(1);
+            self.reporter.forget_what_passed();
+            self.verdicts_kept = self.reporter.checker.verdict_count();
+        }
+    }
+
+    fn wait_for_fewer_than(&mut self, open: usize) {
+        while let Some(result) = self.reporter.checker.next_result(open) {
+            self.reporter.report(result);
+        }
+    }
+
+    /// `notes` say what of the input was not checked. Gives the findings, in the order of the input.
+    pub fn finish(mut self, notes: Vec<String>) -> io::Result<(Summary, Vec<Diagnostic>)> {
+        self.wait_for_fewer_than(1);
+        self.reporter.checker.save_cache();
+        let mut file = BufReader::new(self.origins.into_inner()?);
+        file.rewind()?;
+        let origins = std::iter::from_fn(|| message::receive(&mut file).ok());
+        let origins = origins.map(|(hash, file, offset, key)| (hash, Origin { file, offset, key }));
+        let findings = self.reporter.folder.add_origins(origins, &self.names)?;
+        let summary = Summary { ended: Some(Ending::Clean), notes, ..self.reporter.summary(&self.program) };
+        self.reporter.folder.write_summary(&summary);
+        Ok((summary, findings))
+    }
+}

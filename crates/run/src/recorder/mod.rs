@@ -1,0 +1,227 @@
+//! The one sink that the hooks write to. It lives inside the game, and does no checking.
+
+mod connection;
+mod launch;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use spvguard_calls::text::Printable;
+use spvguard_calls::{BorrowedCode, Call, CallId, Device, DeviceId, DeviceSetup};
+use spvguard_journal::{JournalPaths, Record, Writer};
+use spvguard_os as os;
+use tracing::{error, info, warn};
+
+use crate::protocol::{Reply, Request, StartMessage};
+use crate::settings::Settings;
+use crate::{folder, log, log_once, run_list};
+use connection::Connection;
+use launch::Launcher;
+
+/// For destroying the last instance and exiting, together.
+const CLOSING_TIME: Duration = Duration::from_secs(2);
+/// Far more than the checker gives a shader. It is for a checker that was stopped.
+const VERDICT_TIME: Duration = Duration::from_secs(60);
+
+/// Never freed: its threads run until the process ends, and a forked child must not unmap for its parent.
+static CURRENT: Mutex<Option<&'static Recorder>> = Mutex::new(None);
+
+pub struct Recorder {
+    generation: os::Generation,
+    program: String,
+    folder: PathBuf,
+    /// `None` once it has failed for good, or the process is exiting.
+    journal: Mutex<Option<Writer>>,
+    launcher: Mutex<Option<Launcher>>,
+    connection: Arc<Connection>,
+    devices: AtomicU32,
+    calls: AtomicU64,
+    closing_time: Mutex<Duration>,
+    /// The checker has written out all that was recorded, and no device has come since.
+    is_settled: AtomicBool,
+}
+
+impl Recorder {
+    /// The run of this process, which its first device starts with its settings.
+    pub fn with_device(device: &Device, settings: &Settings, can_name: bool) -> (&'static Self, DeviceId) {
+        let mut complaints = settings.complaints.clone();
+        let mut current = CURRENT.lock();
+        let ours = current.filter(|it| it.generation.is_current());
+        let recorder = *current
+            .insert(ours.unwrap_or_else(|| Box::leak(Box::new(Self::start(settings, &mut complaints)))));
+
+        let id = recorder.devices.fetch_add(1, Relaxed) + 1;
+        let setup = DeviceSetup { profile: device.to_profile(), policy: settings.policy.clone(), can_name };
+        recorder.announce(device, id);
+        // A setting that does not take effect may be the one that a gate relies on.
+        complaints.iter().filter(|it| is_new(it)).for_each(|it| error!("{}", Printable(it)));
+        let file = settings.file.as_ref().map(|it| format!("settings are read from {}", it.display()));
+        file.iter().filter(|it| is_new(it)).for_each(|it| info!("{}", Printable(it)));
+        recorder.record(&Record::Device(id, setup));
+        *recorder.closing_time.lock() = CLOSING_TIME;
+        recorder.is_settled.store(false, Relaxed);
+        if let Some(launcher) = recorder.launcher.lock().take().filter(|_| recorder.journal.lock().is_some())
+        {
+            recorder.connection.connect(launcher);
+        }
+        (recorder, id)
+    }
+
+    /// The run of this process, if it has one.
+    pub fn current() -> Option<&'static Self> {
+        // A signal handler may exit while its own thread holds the lock.
+        CURRENT.try_lock_for(CLOSING_TIME / 10)?.filter(|it| it.generation.is_current())
+    }
+
+    fn start(settings: &Settings, complaints: &mut Vec<String>) -> Self {
+        let (program, folder) = folder::new_run(&settings.dump_dir);
+        let mut journal = Writer::new(JournalPaths::of(&folder));
+        let name = program.name.clone();
+        let started = journal.append(&[], &Record::Started(program));
+        if let Err(error) = &started {
+            complaints.push(cannot_record(&folder, error));
+        }
+        if os::is_lost_with_container(&settings.dump_dir) {
+            complaints.push(lost_with_container(&settings.dump_dir));
+        }
+        let log = log::LogSettings { leaves_out_totals: run_list::add(&folder), ..settings.log.clone() };
+        if let Err(error) = log::direct(&log, Some(&folder.join(folder::LOG))) {
+            let file = settings.log.file.clone().unwrap_or_default();
+            complaints.push(format!("cannot open the log file {}: {error}; using stderr", file.display()));
+        }
+        let start = StartMessage {
+            run_folder: folder.clone().into(),
+            pid: std::process::id(),
+            log,
+            tools: settings.tools.clone(),
+            is_replacement: false,
+        };
+        Self {
+            generation: os::Generation::current(),
+            program: name,
+            folder,
+            journal: Mutex::new(started.ok().map(|()| journal)),
+            launcher: Mutex::new(Some(Launcher::new(start, &settings.search_path))),
+            connection: Arc::default(),
+            devices: AtomicU32::new(0),
+            calls: AtomicU64::new(0),
+            closing_time: Mutex::new(CLOSING_TIME),
+            is_settled: AtomicBool::new(false),
+        }
+    }
+
+    fn announce(&self, device: &Device, id: DeviceId) {
+        let (used, offered) = (device.api_version, device.offered_version());
+        let version =
+            if used == offered { used.to_string() } else { format!("{used} (the GPU offers {offered})") };
+        let which = if id == 1 { String::new() } else { format!(", device {id},") };
+        let (program, gpu, folder) = (&self.program, device.name(), self.folder.display());
+        info!(
+            "{}",
+            Printable(format!("checking {program}{which} on {gpu}, Vulkan {version}; run folder {folder}"))
+        );
+    }
+
+    pub fn record(&self, record: &Record) {
+        self.append(&[], record);
+    }
+
+    /// Once this returns, no death of the process can lose the call. `None` where it is not recorded.
+    pub fn begin(&self, code: &[BorrowedCode], call: Call) -> Option<CallId> {
+        let id = self.calls.fetch_add(1, Relaxed);
+        self.append(code, &Record::Call(id, call)).then_some(id)
+    }
+
+    /// Waits for the call's findings. Without a checker there are none.
+    pub fn verdict(&self, call: CallId) -> Reply {
+        self.with_journal(Writer::confirm);
+        self.connection.ask(Request::Verdict(call), VERDICT_TIME).unwrap_or_default()
+    }
+
+    /// The program has destroyed its last instance.
+    pub fn close(&self) {
+        self.record(&Record::Closed);
+        self.with_journal(Writer::confirm);
+        self.settle();
+    }
+
+    pub fn exit(&self) {
+        // The checker now deletes the journal, so other threads must not write to it again.
+        let Some(mut writer) = self.journal.try_lock_for(CLOSING_TIME / 10).and_then(|mut it| it.take())
+        else {
+            return;
+        };
+        _ = writer.append(&[], &Record::Exited { thread: os::thread_id() }).and_then(|()| writer.confirm());
+        writer.stop_preparing();
+        if !self.settle() {
+            let folder = Printable(self.folder.display());
+            match self.connection.outlives_the_game() {
+                true => info!("the checker finishes alone, into {folder}"),
+                false => warn!("not every shader is checked yet; `spvguard report` finishes {folder}"),
+            }
+        }
+    }
+
+    fn settle(&self) -> bool {
+        // No reply would be heard.
+        if os::other_threads_are_gone() {
+            return self.is_settled.load(Relaxed);
+        }
+        let (started, allowed) = (Instant::now(), *self.closing_time.lock());
+        // With no time left, a checker that has finished meanwhile can still say so.
+        let is_settled = self.connection.ask(Request::Settle, allowed.max(CLOSING_TIME / 40)).is_some();
+        *self.closing_time.lock() = allowed.saturating_sub(started.elapsed());
+        self.is_settled.store(is_settled, Relaxed);
+        is_settled
+    }
+
+    fn append(&self, code: &[BorrowedCode], record: &Record) -> bool {
+        if !self.generation.is_current() {
+            if let Record::Call(..) = record {
+                log_once!(warn, "a forked process uses its parent's device; its shaders are not checked");
+            }
+            return false;
+        }
+        self.with_journal(|journal| journal.append(code, record))
+    }
+
+    fn with_journal(&self, write: impl FnOnce(&mut Writer) -> std::io::Result<()>) -> bool {
+        let wait = || (!os::other_threads_are_gone()).then(|| self.journal.lock());
+        let Some(mut journal) = self.journal.try_lock().or_else(wait) else { return false };
+        let Some(Err(error)) = journal.as_mut().map(write) else {
+            return journal.is_some();
+        };
+        *journal = None;
+        drop(journal);
+        warn!("{}", Printable(cannot_record(&self.folder, &error)));
+        self.connection.give_up();
+        false
+    }
+}
+
+fn cannot_record(folder: &std::path::Path, error: &std::io::Error) -> String {
+    let (folder, scratch) = (folder.display(), os::scratch_folder());
+    format!(
+        "cannot write a journal to {folder} or to {}: {error}; no more shaders are checked",
+        scratch.display()
+    )
+}
+
+fn lost_with_container(dump_dir: &std::path::Path) -> String {
+    format!(
+        "{} is not shared with this container, so the run folder will be gone when the game ends. Set SPVGUARD_DUMP_DIR \
+         to a shared folder, or share this one: with PRESSURE_VESSEL_FILESYSTEMS_RW in Steam, with --filesystem in Flatpak",
+        dump_dir.display()
+    )
+}
+
+/// Every device reads the settings anew, and each message about them is said once.
+fn is_new(message: &str) -> bool {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    SAID.lock().insert(message.into())
+}

@@ -1,0 +1,172 @@
+//! The user's settings. A value that makes no sense gives one complaint, and the default.
+
+mod sources;
+#[cfg(test)]
+mod tests;
+mod validator;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use spvguard_calls::{Ignore, Policy, Target};
+use spvguard_check::validator::ValidatorSetting;
+use spvguard_os as os;
+
+use crate::log::{Level, LogSettings};
+use sources::{Given, Sources};
+
+pub use sources::FILE_NAME;
+
+pub const NAMES: [&str; 10] = [
+    "dump_dir",
+    "dump",
+    "mode",
+    "log",
+    "log_file",
+    "ignore",
+    "val_args",
+    "cache_dir",
+    "targets",
+    "validator",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Background,
+    Wait,
+    Refuse,
+}
+
+/// What a checker may use on this machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tools {
+    pub validator: ValidatorSetting,
+    pub cache_dir: Option<OsString>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub dump_dir: PathBuf,
+    pub mode: Mode,
+    pub log: LogSettings,
+    pub policy: Policy,
+    pub tools: Tools,
+    pub search_path: Vec<PathBuf>,
+    /// The settings file that was read.
+    pub file: Option<PathBuf>,
+    pub complaints: Vec<String>,
+}
+
+impl Settings {
+    /// `from_program` holds the names and values of `VK_EXT_layer_settings`.
+    pub fn read(from_program: Vec<(String, String)>) -> Self {
+        Self::from_sources(Sources::gather(from_program, Some(FILE_NAME.as_ref())))
+    }
+
+    /// For commands that run in other people's checkouts, where a settings file could name a program to run.
+    pub fn read_without_working_folder() -> Self {
+        Self::from_sources(Sources::gather(Vec::new(), None))
+    }
+
+    fn from_sources(mut sources: Sources) -> Self {
+        use Level::{Debug, Error, Info, Off, Warn};
+        let modes = [("background", Mode::Background), ("wait", Mode::Wait), ("refuse", Mode::Refuse)];
+        let levels = [("info", Info), ("off", Off), ("error", Error), ("warn", Warn), ("debug", Debug)];
+
+        let validator = sources.validator();
+        let mut policy = Policy {
+            dumps_all: sources.choice("dump", &[("offenders", false), ("all", true)]),
+            ignored: sources.ignored(),
+            validator_arguments: sources.validator_arguments(&validator),
+            targets: Vec::new(),
+        };
+        policy.add_targets(sources.targets());
+        let path = |name| sources.get(name).map(|given| sources.path(&given.value));
+        let dump_dir = path("dump_dir").or(sources.user_folder(os::RUNS_FOLDER));
+        let caches = !sources.get("cache_dir").is_some_and(|given| given.is("off"));
+        let cache_dir = path("cache_dir").or(sources.user_folder(os::CACHE_FOLDER)).filter(|_| caches);
+        let log_file = path("log_file").map(OsString::from);
+        let unknown: Vec<_> = (sources.unknown_names())
+            .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
+            .collect();
+        Self {
+            dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
+            mode: sources.choice("mode", &modes),
+            log: LogSettings {
+                level: sources.choice("log", &levels),
+                file: log_file,
+                ..LogSettings::default()
+            },
+            policy,
+            tools: Tools { validator, cache_dir: cache_dir.map(OsString::from) },
+            search_path: sources.search_path(),
+            file: sources.file,
+            complaints: [sources.complaints, unknown].concat(),
+        }
+    }
+}
+
+impl Given {
+    fn text(&self) -> String {
+        self.value.to_string_lossy().trim().into()
+    }
+
+    fn is(&self, word: &str) -> bool {
+        self.text().eq_ignore_ascii_case(word)
+    }
+}
+
+impl Sources {
+    fn complain(&mut self, given: &Given, why: impl std::fmt::Display) {
+        self.complaints.push(format!("{} is \"{}\": {why}", given.origin, given.text()));
+    }
+
+    /// The first choice is the default.
+    fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> T {
+        let Some(given) = self.get(name) else { return choices[0].1 };
+        choices.iter().find(|choice| given.is(choice.0)).map_or_else(
+            || {
+                let words: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+                self.complain(&given, format!("the choices are {}; using {}", words.join(", "), words[0]));
+                choices[0].1
+            },
+            |choice| choice.1,
+        )
+    }
+
+    fn ignored(&mut self) -> Vec<Ignore> {
+        let Some(given) = self.get("ignore") else { return Vec::new() };
+        let text = given.text();
+        let words = || text.split([',', ':', ';']).flat_map(str::split_whitespace);
+        let senseless: Vec<_> = words().filter(|word| Ignore::parse(word).is_none()).collect();
+        if !senseless.is_empty() {
+            let why = "it takes ids, their last numbers and 16-digit shader hashes";
+            self.complain(&given, format!("{why}; leaving out {}", senseless.join(", ")));
+        }
+        words().filter_map(Ignore::parse).collect()
+    }
+
+    fn targets(&mut self) -> Vec<Target> {
+        let Some(given) = self.get("targets") else { return Vec::new() };
+        let mut targets = Vec::new();
+        for word in given.text().split(',').map(str::trim).filter(|word| !word.is_empty()) {
+            match Target::find(word, |file| self.path(&file.into())) {
+                Ok(found) => targets.extend(found),
+                Err(why) => self.complain(&given, format!("leaving out {word}: {why}")),
+            }
+        }
+        targets
+    }
+
+    fn validator_arguments(&mut self, validator: &ValidatorSetting) -> Vec<String> {
+        let Some(given) = self.get("val_args") else { return Vec::new() };
+        let parse = || {
+            let arguments = shlex::split(&given.text().replace(',', " ")).ok_or("a quote is not closed")?;
+            validator.accepts(&arguments)?;
+            Ok::<_, Box<dyn std::error::Error>>(arguments)
+        };
+        parse().inspect_err(|why| self.complain(&given, format!("{why}; using none"))).unwrap_or_default()
+    }
+}

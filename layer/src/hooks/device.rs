@@ -1,0 +1,93 @@
+//! Devices, and the lookup of commands through them.
+
+use std::ffi::{CStr, c_char};
+
+use ash::vk;
+use spvguard_calls::capture;
+use spvguard_journal::Record;
+
+use super::{layouts, objects, pipelines, shaders};
+use crate::device::{DEVICES, Device, DeviceCommands};
+use crate::instance::INSTANCES;
+use crate::loader;
+use crate::panics::contained;
+use crate::recording::Recording;
+
+pub fn hooks() -> DeviceCommands {
+    DeviceCommands {
+        lookup: Some(get_device_proc_addr),
+        destroy: Some(destroy_device),
+        create_module: Some(shaders::create_module),
+        create_shaders: Some(shaders::create_shaders),
+        create_compute: Some(pipelines::create_compute),
+        create_graphics: Some(pipelines::create_graphics),
+        create_ray_tracing: Some(pipelines::create_ray_tracing),
+        create_ray_tracing_nv: Some(pipelines::create_ray_tracing_nv),
+        create_binaries: Some(pipelines::create_binaries),
+        deferred_result: Some(pipelines::deferred_result),
+        destroy_deferred: Some(pipelines::destroy_deferred),
+        destroy_module: Some(objects::destroy_module),
+        destroy_shader: Some(objects::destroy_shader),
+        destroy_pipeline: Some(objects::destroy_pipeline),
+        create_set_layout: Some(layouts::create_set_layout),
+        create_pipeline_layout: Some(layouts::create_pipeline_layout),
+        destroy_set_layout: Some(objects::destroy_set_layout),
+        destroy_pipeline_layout: Some(objects::destroy_pipeline_layout),
+        set_name: Some(objects::set_name),
+        set_marker_name: Some(objects::set_marker_name),
+    }
+}
+
+/// Any other command is the driver's own pointer, so it costs nothing.
+pub unsafe extern "system" fn get_device_proc_addr(
+    device: vk::Device,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: valid usage. The layer below has taken the name as a C string.
+    unsafe {
+        let below = DEVICES.get(device)?.next.lookup?(device, name)?;
+        hooks().find(CStr::from_ptr(name)).or(Some(below))
+    }
+}
+
+pub unsafe extern "system" fn create_device(
+    gpu: vk::PhysicalDevice,
+    info: *const vk::DeviceCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    output: *mut vk::Device,
+) -> vk::Result {
+    // SAFETY: valid usage, with the loader's link in the chain. On success `output` holds a device.
+    unsafe {
+        let link = loader::take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO);
+        let (Some(link), Some(instance)) = (link, INSTANCES.get(gpu)) else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let create = (link.get_instance_proc_addr)(instance.handle, c"vkCreateDevice".as_ptr());
+        let create = std::mem::transmute::<vk::PFN_vkVoidFunction, Option<vk::PFN_vkCreateDevice>>(create);
+        let (Some(create), Some(lookup)) =
+            (create.or(instance.next.create_device), link.get_device_proc_addr)
+        else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let result = create(gpu, info, allocator, output);
+        if result == vk::Result::SUCCESS {
+            let next = DeviceCommands {
+                lookup: Some(lookup),
+                ..DeviceCommands::load(|name| lookup(*output, name.as_ptr()))
+            };
+            let recording = contained(|| {
+                Recording::start(&capture::device(&instance.queries(), gpu, &*info), instance.clone())
+            });
+            DEVICES.insert(*output, Device { next, recording });
+        }
+        result
+    }
+}
+
+unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *const vk::AllocationCallbacks) {
+    // SAFETY: valid usage. The key is read while the device lives.
+    let Some(device) = (unsafe { DEVICES.remove(handle) }) else { return };
+    device.record(Record::DeviceDestroyed);
+    // SAFETY: the arguments go down untouched.
+    device.next.destroy.inspect(|destroy| unsafe { destroy(handle, allocator) });
+}

@@ -1,0 +1,60 @@
+//! What the hooks share: finding the command below us, and recording a call around it.
+
+use ash::vk;
+use spvguard_calls::capture::{Capture, raw};
+use spvguard_calls::{CallId, Command, Item};
+
+use crate::device::Device;
+
+/// Our state for the device and the command below us, or else the hook returns `$missing`.
+macro_rules! below {
+    ($handle:expr, $command:ident $(, $missing:expr)?) => {
+        // SAFETY: a hook is only called with a live device.
+        match unsafe { $crate::device::DEVICES.get($handle) }.and_then(|it| Some((it.next.$command?, it))) {
+            Some((next, device)) => (device, next),
+            None => return $($missing)?,
+        }
+    };
+}
+
+pub(super) use below;
+
+pub const REFUSED: vk::Result = vk::Result::ERROR_VALIDATION_FAILED_EXT;
+pub const UNKNOWN_DEVICE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
+
+/// A call that makes one object from each of its create infos.
+pub struct Batch<Info, Made> {
+    pub command: Command,
+    pub infos: *const Info,
+    pub outputs: *mut Made,
+    pub count: u32,
+}
+
+impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
+    /// # Safety
+    /// Valid usage, and `read` asks no more of a create info than that.
+    pub unsafe fn run<'a>(
+        &self,
+        device: &'a Device,
+        read: unsafe fn(&mut Capture<'a>, &Info) -> Item,
+        call_down: impl FnOnce(Option<CallId>) -> vk::Result,
+    ) -> vk::Result {
+        // SAFETY: the caller's promise.
+        let items = |capture: &mut _| unsafe {
+            raw::items(self.infos, self.count).iter().map(|it| read(capture, it)).collect()
+        };
+        let Ok(call) = device.begin_call(self.command, items) else {
+            // SAFETY: there is an output for each create info, and zeros are a null handle.
+            unsafe { self.outputs.write_bytes(0, self.count as usize) };
+            return REFUSED;
+        };
+        let result = call_down(call.as_ref().map(|it| it.id));
+        // The outputs of a deferred call are the driver's until it is over.
+        if result != vk::Result::OPERATION_DEFERRED_KHR {
+            // SAFETY: as above.
+            let made = unsafe { raw::items(self.outputs, self.count) };
+            device.end_call(call, result, made.iter().map(|handle| handle.as_raw()).collect());
+        }
+        result
+    }
+}

@@ -1,0 +1,93 @@
+//! Instances, and the lookup of commands through them.
+
+use std::ffi::{CStr, c_char};
+use std::mem::transmute;
+
+use ash::vk;
+use spvguard_calls::capture::raw;
+use spvguard_calls::device::ApiVersion;
+use spvguard_run::recorder::Recorder;
+
+use super::device;
+use crate::instance::{INSTANCES, Instance, InstanceCommands};
+use crate::layer_settings::layer_settings;
+use crate::loader;
+use crate::panics::contained;
+
+fn hooks() -> InstanceCommands {
+    InstanceCommands {
+        destroy: Some(destroy_instance),
+        create_device: Some(device::create_device),
+        ..Default::default()
+    }
+}
+
+pub unsafe extern "system" fn get_instance_proc_addr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: valid usage. The caller casts a function back to the type of the command that it named.
+    unsafe {
+        let wanted = CStr::from_ptr((!name.is_null()).then_some(name)?);
+        match wanted.to_bytes() {
+            b"vkCreateInstance" => {
+                transmute::<vk::PFN_vkCreateInstance, vk::PFN_vkVoidFunction>(create_instance)
+            }
+            b"vkGetInstanceProcAddr" => {
+                transmute::<vk::PFN_vkGetInstanceProcAddr, vk::PFN_vkVoidFunction>(get_instance_proc_addr)
+            }
+            _ => hooks().find(wanted).or_else(|| {
+                // A command that is missing below must stay missing.
+                let below = (INSTANCES.get(instance)?.next_lookup)(instance, name)?;
+                device::hooks().find(wanted).or(Some(below))
+            }),
+        }
+    }
+}
+
+unsafe extern "system" fn create_instance(
+    info: *const vk::InstanceCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    output: *mut vk::Instance,
+) -> vk::Result {
+    // SAFETY: valid usage, with the loader's link in the chain. On success `output` holds an instance.
+    unsafe {
+        let link = loader::take_link((*info).p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO);
+        let Some(lookup) = link.map(|it| it.get_instance_proc_addr) else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let Some(create) = lookup(vk::Instance::null(), c"vkCreateInstance".as_ptr()) else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let result = transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create)(
+            info, allocator, output,
+        );
+        if result == vk::Result::SUCCESS {
+            let (handle, info) = (*output, &*info);
+            let instance = Instance {
+                handle,
+                next: InstanceCommands::load(|name| lookup(handle, name.as_ptr())),
+                next_lookup: lookup,
+                api_version: ApiVersion::from_packed(
+                    info.p_application_info.as_ref().map_or(0, |it| it.api_version),
+                ),
+                extensions: raw::texts(info.pp_enabled_extension_names, info.enabled_extension_count)
+                    .collect(),
+                layer_settings: contained(|| layer_settings(info)).unwrap_or_default(),
+            };
+            INSTANCES.insert(handle, instance);
+        }
+        result
+    }
+}
+
+unsafe extern "system" fn destroy_instance(handle: vk::Instance, allocator: *const vk::AllocationCallbacks) {
+    // SAFETY: valid usage. The key is read while the instance lives.
+    unsafe {
+        let Some(destroy) = INSTANCES.remove(handle).and_then(|it| it.next.destroy) else { return };
+        destroy(handle, allocator);
+    }
+    if INSTANCES.is_empty() {
+        contained(|| Recorder::current().map(Recorder::close));
+    }
+}

@@ -1,0 +1,98 @@
+//! Puts one device's calls into the journal, and applies the mode to them.
+
+use std::sync::Arc;
+
+use ash::vk;
+use spvguard_calls::capture::{Capture, DeviceState, PendingCall};
+use spvguard_calls::{Call, CallId, Command, Device, DeviceId, Handle, Item, Object, ObjectKind};
+use spvguard_check::Severity;
+use spvguard_journal::Record;
+use spvguard_os as os;
+use spvguard_run::log_once;
+use spvguard_run::recorder::Recorder;
+use spvguard_run::settings::{Mode, Settings};
+
+use crate::instance::Instance;
+
+pub struct Recording {
+    recorder: &'static Recorder,
+    id: DeviceId,
+    mode: Mode,
+    instance: Arc<Instance>,
+    state: DeviceState,
+}
+
+/// The user's mode keeps this call from the driver.
+pub struct Refused;
+
+/// A call that is in the journal.
+pub struct RecordedCall {
+    pub id: CallId,
+    pending: PendingCall,
+}
+
+impl Recording {
+    pub fn start(device: &Device, instance: Arc<Instance>) -> Self {
+        let settings = Settings::read(instance.layer_settings.clone());
+        let can_name = instance.has_debug_utils() || device.has_extension("VK_EXT_debug_marker");
+        let (recorder, id) = Recorder::with_device(device, &settings, can_name);
+        if ["VK_AMDX_shader_enqueue", "VK_ARM_data_graph"].iter().any(|name| device.has_extension(name)) {
+            log_once!(
+                info,
+                "execution graph and data graph pipelines are not checked; their shader modules are"
+            );
+        }
+        Self { recorder, id, mode: settings.mode, instance, state: DeviceState::new(device) }
+    }
+
+    /// Puts the call into the journal and, where the mode says so, waits for its verdict.
+    /// `None` is a call that goes through unrecorded.
+    pub fn begin_call<'a>(
+        &'a self,
+        command: Command,
+        read: impl FnOnce(&mut Capture<'a>) -> Vec<Item>,
+    ) -> Result<Option<RecordedCall>, Refused> {
+        let mut capture = Capture::new(&self.state);
+        let call = Call { device: self.id, thread: os::thread_id(), command, items: read(&mut capture) };
+        let Some(id) = self.recorder.begin(&capture.code, call) else { return Ok(None) };
+        if self.mode != Mode::Background {
+            self.wait_for_verdict(id)?;
+        }
+        Ok(Some(RecordedCall { id, pending: capture.pending }))
+    }
+
+    fn wait_for_verdict(&self, call: CallId) -> Result<(), Refused> {
+        let notices = self.recorder.verdict(call);
+        notices.iter().for_each(|notice| self.instance.tell_messengers(notice));
+        if self.mode == Mode::Refuse && notices.iter().any(|notice| notice.severity == Severity::Error) {
+            self.recorder.record(&Record::Withheld(call));
+            return Err(Refused);
+        }
+        Ok(())
+    }
+
+    pub fn end_call(
+        &self,
+        RecordedCall { id, pending }: RecordedCall,
+        result: vk::Result,
+        handles: Vec<Handle>,
+    ) {
+        self.state.add_pipelines(&pending, &handles);
+        if result.as_raw() < 0 {
+            self.recorder.record(&Record::Excused { call: id, items: pending.excused(&handles) });
+        }
+        self.recorder.record(&Record::Returned { call: id, result: result.as_raw(), handles });
+    }
+
+    /// Before the driver can give the handle to another thread.
+    pub fn destroying(&self, kind: ObjectKind, handle: Handle) {
+        if kind == ObjectKind::Pipeline {
+            self.state.remove_pipeline(handle);
+        }
+        self.record(|device| Record::Destroyed(Object { device, kind, handle }));
+    }
+
+    pub fn record(&self, record: impl FnOnce(DeviceId) -> Record) {
+        self.recorder.record(&record(self.id));
+    }
+}
