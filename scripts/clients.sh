@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 . scripts/cross.sh
 clients=$cross_folder/clients
 
-need_packages gcc-multilib g++-mingw-w64-x86-64-posix libvulkan1:i386 mesa-vulkan-drivers:i386 wine wine64 unzip bubblewrap
+need_packages "${packages_for_clients[@]}"
 cargo_for "$linux_32" build --release --package spvguard-client
 cargo_for "$windows" build --release --package spvguard-client
 install -D -t "$clients" "$cross_folder/$linux_32/release/client" "$cross_folder/$windows/release/client.exe"

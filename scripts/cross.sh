@@ -29,5 +29,5 @@ lint_for_msvc() {
 for word; do case $word in -out:*) : > "${word#-out:}" ;; esac; done
 END
     CXX_x86_64_pc_windows_msvc=true AR_x86_64_pc_windows_msvc=$cross_folder/librarian SPVGUARD_CARRY=/dev/null \
-        cargo_for x86_64-pc-windows-msvc clippy -- -D warnings
+        cargo_for x86_64-pc-windows-msvc clippy --package spvguard --package spvguard-layer --package spvguard-capi -- -D warnings
 }

@@ -13,6 +13,7 @@ cp "$rust/COPYRIGHT-library.html" "$folder/Rust-standard-library.html"
 cat > "$folder/INDEX.txt" <<'END'
 What spvguard contains. A crate's own notices are in the folder of its name.
 
+spvguard itself: MIT OR Apache-2.0
 SPIRV-Tools: Apache-2.0, copyright The Khronos Group Inc. and its contributors
 SPIRV-Headers: MIT, copyright The Khronos Group Inc.
 Tables made from the Vulkan registry: Apache-2.0 OR MIT, copyright The Khronos Group Inc.

@@ -11,6 +11,7 @@ version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 mkdir -p dist
+shipped=(--package spvguard --package spvguard-layer --package spvguard-capi)
 
 # usage: add_manifest PREFIX FILE LIBRARY BITS, with the library's path as sed's replacement
 add_manifest() {
@@ -18,11 +19,16 @@ add_manifest() {
         manifest/VkLayer_spvguard.json > "$1/share/vulkan/explicit_layer.d/$2"
 }
 
-# usage: lay_out PREFIX TARGET
+# usage: lay_out PREFIX TARGET FLAGS, with the linker's flags by which a program finds the C library at its start
 lay_out() {
     mkdir -p "$1"/{bin,lib,share/vulkan/{explicit,implicit}_layer.d,share/doc/spvguard}
     cp manifest/VkLayer_spvguard_auto.json "$1/share/vulkan/implicit_layer.d"
     cp -r README.md docs "$1/share/doc/spvguard"
+    install -D -m 644 -t "$1/include" crates/capi/include/spvguard.h
+    install -D -m 644 -t "$1/share/doc/spvguard/examples" crates/capi/examples/check.c
+    install -D -m 644 -t "$1/lib/cmake/spvguard" crates/capi/spvguardConfig*.cmake
+    install -D -m 644 -t "$1/lib/pkgconfig" crates/capi/spvguard.pc
+    sed -i "s/@VERSION@/$version/; s/@RPATH@/$3/" "$1"/lib/{cmake/spvguard,pkgconfig}/*
     scripts/licences.sh "$2" "$1/share/doc/spvguard/licences"
 }
 
@@ -35,10 +41,10 @@ linux() {
     need_packages g++ binutils gcc-multilib
     validator=$(scripts/validator.sh)
     cargo_for "$linux_32" build --release --package spvguard-layer --no-default-features
-    SPVGUARD_CARRY_32=$narrow cargo build --release --locked
-    lay_out "$prefix" x86_64-unknown-linux-gnu
+    SPVGUARD_CARRY_32=$narrow cargo build --release --locked "${shipped[@]}"
+    lay_out "$prefix" x86_64-unknown-linux-gnu "-Wl,-rpath,\${libdir} "
     install -s -t "$prefix/bin" "$built/spvguard"
-    install -s -t "$prefix/lib" "$built/$library"
+    install -s -t "$prefix/lib" "$built/$library" "$built/libspvguard.so"
     install -s -D -t "$prefix/lib/i386-linux-gnu" "$narrow"
     install -D -t "$prefix/lib/spvguard" "$validator"/lib/libSPIRV-Tools{,-opt}.so
     install -D -m 644 -t "$prefix/share/doc/spvguard/licences/SPIRV-Tools" "$validator/LICENSE"
@@ -51,13 +57,15 @@ linux() {
 windows() {
     local name=spvguard-$version-windows-x86_64 library=VkLayer_spvguard.dll
     local prefix=$stage/$name built=$cross_folder/$windows/release strip=x86_64-w64-mingw32-strip
-    need_packages g++-mingw-w64-x86-64-posix zip
+    need_packages "${packages_for_windows[@]}"
     cargo_for "$windows" build --release --package spvguard-layer --no-default-features
     "$strip" -o "$stage/$library" "$built/$library"
-    SPVGUARD_CARRY=$stage/$library cargo_for "$windows" build --release
-    lay_out "$prefix" "$windows"
+    SPVGUARD_CARRY=$stage/$library cargo_for "$windows" build --release "${shipped[@]}"
+    lay_out "$prefix" "$windows" ""
     "$strip" -o "$prefix/bin/spvguard.exe" "$built/spvguard.exe"
     "$strip" -o "$prefix/lib/$library" "$built/$library"
+    "$strip" -o "$prefix/bin/spvguard.dll" "$built/spvguard.dll"
+    cp "$built/libspvguard.dll.a" "$prefix/lib"
     add_manifest "$prefix" VkLayer_spvguard.json '..\\\\..\\\\..\\\\lib\\\\VkLayer_spvguard.dll' 64
     (cd "$stage" && zip -qrX "$name.zip" "$name")
     mv "$stage/$name.zip" dist

@@ -22,7 +22,7 @@ validator=$(scripts/validator.sh)
 ln -sfn "$validator" "$stack/carried"
 
 if [ "${1:-}" = --programs ]; then
-    need_packages glmark2-x11 libgl1-mesa-dri libglx-mesa0 libgl1 vkd3d-demos
+    need_packages "${packages_for_programs[@]}"
     conda_prefix "$cache/spvguard-ffmpeg" ffmpeg=9
     conda_prefix "$cache/spvguard-python" python=3.11 pip
     "$cache/spvguard-python/bin/python" -m pip install -q wgpu==0.33.0 taichi==1.7.4 ruff mypy >&2

@@ -5,6 +5,6 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/packages.sh
 . scripts/packages.sh
 
-need_packages g++ binutils libvulkan1 mesa-vulkan-drivers spirv-tools vulkan-tools xvfb xauth
-cargo build --locked --workspace
+need_packages "${packages_for_tests[@]}"
+cargo build --locked --workspace --all-targets
 cargo test --locked --workspace --no-fail-fast "$@"

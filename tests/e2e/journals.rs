@@ -100,3 +100,15 @@ fn what_was_ignored_or_cached_before_a_checkpoint_is_still_counted() {
         ([3, 1, 1], &json!("died"))
     );
 }
+
+#[test]
+fn a_damaged_checkpoint_is_reported_and_nothing_is_removed() {
+    let user = Game::user();
+    for file in machine::files_in(&machine::root().join("tests/journals/1")) {
+        let mut bytes = fs::read(&file).unwrap();
+        *bytes.last_mut().unwrap() ^= u8::from(file.ends_with("checkpoint"));
+        user.write(&format!("run/journal/{}", file.file_name().unwrap().display()), bytes);
+    }
+    user.spvguard("report run").expect(2, &["checkpoint is damaged"]);
+    assert!(["checkpoint", "00000004.segment"].iter().all(|it| user.path("run/journal").join(it).exists()));
+}

@@ -1,11 +1,12 @@
 //! A new user on Linux, in a home folder with a space and an accent in its name.
 
 use std::collections::BTreeSet;
-use std::env;
+
+use spvguard_tests::assembly::compute;
 
 use crate::prelude::*;
 
-fn assert_vkcube_is_checked(user: &Game) {
+pub fn assert_vkcube_is_checked(user: &Game) {
     let (Some(xvfb), Some(vkcube)) = (machine::program("xvfb-run"), machine::program("vkcube")) else {
         return;
     };
@@ -93,7 +94,8 @@ fn the_archive_has_its_licences_and_needs_only_glibc_and_libgcc() {
     assert!(folder.join("share/doc/spvguard/licences/SPIRV-Tools/LICENSE").is_file());
     // The validator that it carries needs libstdc++ too, and the program does without it.
     let binaries = [folder.join("bin"), folder.join("lib")].map(|it| machine::files_in(&it)).concat();
-    for binary in binaries.into_iter().filter(|it| !it.starts_with(folder.join("lib/spvguard"))) {
+    let others = ["lib/spvguard", "lib/cmake", "lib/pkgconfig"].map(|it| folder.join(it));
+    for binary in binaries.into_iter().filter(|it| !others.iter().any(|other| it.starts_with(other))) {
         let needed = imports(&binary);
         let is_basic = |name: &String| {
             ["libc.so", "libm.so", "ld-linux", "libgcc_s.so"].iter().any(|it| name.starts_with(it))
@@ -103,40 +105,22 @@ fn the_archive_has_its_licences_and_needs_only_glibc_and_libgcc() {
 }
 
 #[test]
-fn cargo_installs_a_working_layer_from_git() {
-    // The archive's build has compiled SPIRV-Tools for this profile, and this one uses that.
-    let Some(_) = machine::package(".tar.gz") else { return };
-    let user = Game::user();
-    let name = format!("spvguard-test-{}", std::process::id());
-    let source = tempfile::tempdir().unwrap();
-    let copy = "git ls-files -z -co --exclude-standard | tar c --null --ignore-failed-read -T - | tar x --one-top-level=\"$0\"
-        cd \"$0\" && git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm test";
-    Said::by(
-        Command::new("sh").args(["-c", copy]).arg(source.path().join(&name)).current_dir(machine::root()),
-    )
-    .expect(0, &[]);
-    // Cargo takes a git checkout to be unchanged, and would install the archive's program.
-    let clean = ["clean", "--release", "--package=spvguard"];
-    Said::by(Command::new(env!("CARGO")).args(clean)).expect(0, &[]);
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([
-        "install",
-        "--locked",
-        "spvguard",
-        "--git",
-        &format!("file://{}/{name}", source.path().display()),
-    ]);
-    cargo.arg("--root").arg(user.path(".cargo")).arg("--target-dir").arg(machine::built().parent().unwrap());
-    Said::by(&mut cargo).expect(0, &["Compiling spvguard v"]);
-
-    drop(source);
-    let cargo_home = env::var_os("CARGO_HOME").map_or(env::home_dir().unwrap().join(".cargo"), PathBuf::from);
-    let clones = ["git/db", "git/checkouts"]
-        .iter()
-        .flat_map(|it| fs::read_dir(cargo_home.join(it)).unwrap())
-        .flatten();
-    let is_ours = |it: &Path| it.file_name().unwrap().to_string_lossy().starts_with(&name);
-    clones.map(|it| it.path()).filter(|it| is_ours(it)).for_each(|it| fs::remove_dir_all(it).unwrap());
-    Said::by(user.command(user.path(".cargo/bin/spvguard")).arg("install")).expect(0, &[]);
-    assert_vkcube_is_checked(&user);
+fn the_example_builds_from_the_archive_with_pkg_config_and_with_cmake() {
+    let user = on_system_stack();
+    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    user.write("CMakeLists.txt", from_the_manual("cmake"));
+    fs::copy(folder.join("share/doc/spvguard/examples/check.c"), user.path("check.c")).unwrap();
+    // pkg-config escapes the spaces in the folder's name, for a shell to read.
+    let build = r#"eval "cc check.c $(PKG_CONFIG_PATH="$0/lib/pkgconfig" pkg-config --cflags --libs spvguard) -o check"
+        cmake -B build -DCMAKE_PREFIX_PATH="$0" && cmake --build build"#;
+    Said::by(user.command("sh").args(["-ec", build]).arg(&folder)).expect(0, &[]);
+    for example in ["check", "build/check"] {
+        let check = |file| Said::by(user.command(user.path(example)).arg(file));
+        check("bad.spv")
+            .expect(1, &["error[VUID-VkShaderModuleCreateInfo-pCode-08737]", "OpStore %flag %true"]);
+        assert_eq!(check("good.comp.spv").expect(0, &[]).stdout, "");
+    }
+    // Only the validator that the archive carries knows this capability.
+    user.write("new.spv", compute("cap FMAKHR; ext SPV_KHR_fma"));
+    Said::by(user.command(user.path("check")).arg("new.spv")).expect(0, &[]);
 }

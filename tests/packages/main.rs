@@ -1,6 +1,7 @@
 //! What users get: the archives of `scripts/package.sh`, and `cargo install`.
 
 mod container;
+mod from_git;
 mod linux;
 mod widths;
 mod windows;
@@ -35,6 +36,12 @@ mod prelude {
             .write("tiles.comp.spv", samples::tiles());
         let drivers = ["x86_64", "i686"].map(|it| format!("/usr/share/vulkan/icd.d/lvp_icd.{it}.json"));
         user.set("VK_DRIVER_FILES", drivers.join(":"))
+    }
+
+    /// The first block of code in that language, from the manual's page on the library.
+    pub fn from_the_manual(language: &str) -> String {
+        let page = fs::read_to_string(machine::root().join("docs/library.md")).unwrap();
+        page.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap().into()
     }
 
     pub fn read_json(path: &Path) -> Value {

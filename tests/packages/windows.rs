@@ -29,7 +29,8 @@ fn the_zip_has_its_licences_and_needs_only_what_windows_has() {
     let manifests = folder.join("share/vulkan/explicit_layer.d");
     let library =
         read_json(&only_entry(&manifests))["layer"]["library_path"].as_str().unwrap().replace('\\', "/");
-    for binary in [folder.join("bin/spvguard.exe"), manifests.join(library)] {
+    for binary in [folder.join("bin/spvguard.exe"), folder.join("bin/spvguard.dll"), manifests.join(library)]
+    {
         let needed = imports(&binary);
         assert!(
             !needed.is_empty() && needed.iter().all(|name| OWN.iter().any(|it| name.starts_with(it))),
@@ -181,4 +182,13 @@ fn the_linux_layer_names_a_run_under_wine_after_the_game() {
             .unwrap()
             .starts_with("My_Game.EXE-")
     );
+}
+
+#[test]
+fn the_example_builds_from_the_zip() {
+    let Some(wine) = Wine::new() else { return };
+    let build = "x86_64-w64-mingw32-gcc zip/share/doc/spvguard/examples/check.c -Izip/include -Lzip/lib -lspvguard -o zip/bin/check.exe";
+    let check =
+        "wine zip/bin/check.exe good.comp.spv && echo the twin passes && wine zip/bin/check.exe bad.spv";
+    wine.run(&format!("{build} && {check}")).expect(1, &["the twin passes", "OpStore %flag %true"]);
 }

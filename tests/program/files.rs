@@ -102,7 +102,7 @@ fn input_without_a_shader_never_passes_and_says_what_it_is() {
         (&b""[..], "is empty"),
         (b"#version 450\nvoid main() {}", "GLSL source"),
         (&utf16, "GLSL source"),
-        (b"; SPIR-V\r\nOpCapability Shader", "spirv-as"),
+        (b"const char *code = \"OpCapability Shader\";", "assembly text"),
         (b"\x1f\x8b\x08", "unpack it"),
         (b"\x81FOSSILIZEDB\0\0\0\x06", "no shader"),
         (b"hello", "no SPIR-V"),

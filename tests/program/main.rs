@@ -1,7 +1,9 @@
 //! The `spvguard` program, as a user runs it.
 
 mod archives;
+mod assembly;
 mod baselines;
+mod c_interface;
 mod caches;
 mod ci;
 mod devices;

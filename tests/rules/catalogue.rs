@@ -8,10 +8,10 @@ use spvguard_calls::Route;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT};
 use spvguard_check::rules::{check_module, explanation};
 use spvguard_check::spirv::{self, Module};
+use spvguard_tests::machine;
 use spvguard_tests::run::short_id;
-use spvguard_tests::{devices, machine};
 
-use crate::case;
+use crate::cases;
 
 fn our_ids() -> BTreeSet<String> {
     catalogue::all().flat_map(|rule| rule.full_ids()).collect()
@@ -20,6 +20,14 @@ fn our_ids() -> BTreeSet<String> {
 fn spvguard(arguments: &[&str]) -> (Option<i32>, String) {
     let output = Command::new(machine::built().join("spvguard")).args(arguments).output().unwrap();
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+fn every_rule_has_a_case() {
+    let tripped: BTreeSet<_> = cases::all().flat_map(|case| case.expected).map(|it| it.id).collect();
+    let rules = catalogue::TOPICS.iter().flat_map(|topic| topic.1);
+    let untested = rules.filter(|rule| !tripped.iter().any(|id| rule.has_id(id)));
+    assert_eq!(untested.map(|rule| rule.ids[0]).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -100,13 +108,12 @@ fn explain_knows_every_id_that_a_validator_can_print() {
 
 #[test]
 fn no_rule_of_a_stage_or_a_pipeline_fires_for_a_module_alone() {
-    let generous = devices::generous();
     let is_of_a_use =
         |id: &String| id.starts_with("VUID-Vk") && !id.starts_with("VUID-VkShaderModuleCreateInfo");
     let mut fired = BTreeSet::new();
-    for case in case::all() {
-        let device = devices::changed(generous.clone(), &case.faulty.words("device").join(" "));
-        for code in case.faulty.stages.iter().map(|it| &it.code) {
+    for [faulty, _] in cases::all().map(|case| case.twins()) {
+        let device = faulty.device();
+        for code in faulty.stages.iter().map(|it| &it.code) {
             let findings =
                 check_module(&Module::read(&spirv::words(code)), code.len(), None, Route::Module, &device);
             fired.extend(findings.into_iter().map(|it| it.id));

@@ -1,9 +1,18 @@
-//! The rules, one by one.
+//! The rules, one by one and in this process.
 
-mod case;
+macro_rules! test_of {
+    ($name:ident, $assert:path) => {
+        #[test]
+        fn $name() {
+            $assert(CASES.iter().find(|case| case.name == stringify!($name)).unwrap());
+        }
+    };
+}
+
+mod cases;
 mod catalogue;
-mod differential;
+mod in_process;
+mod library;
 mod reader;
-mod scene;
 mod withdrawn;
 mod workgroups;

@@ -11,7 +11,7 @@ use spvguard_check::{Listing, rules};
 use spvguard_tests::{devices, samples};
 
 fn seeds() -> Vec<Vec<u8>> {
-    let cases = crate::case::all().into_iter().flat_map(|case| case.faulty.stages);
+    let cases = crate::cases::all().flat_map(|case| case.twins().into_iter().next().unwrap().stages);
     cases.map(|stage| stage.code).chain([samples::tiles(), samples::endless(40)]).collect()
 }
 

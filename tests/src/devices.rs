@@ -1,6 +1,7 @@
 //! Devices that no machine needs to have.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use spvguard_calls::Device;
@@ -24,6 +25,11 @@ pub fn property(name: &str) -> Property {
 
 /// Vulkan 1.4 with every feature, and limits that are common on desktops.
 pub fn generous() -> Device {
+    static GENEROUS: LazyLock<Device> = LazyLock::new(describe_generous);
+    GENEROUS.clone()
+}
+
+fn describe_generous() -> Device {
     let with_structs =
         FEATURE_STRUCTS.iter().map(|it| it.extensions).chain(PROPERTY_STRUCTS.iter().map(|it| it.extensions));
     let others = [

@@ -3,6 +3,7 @@
 
 pub mod assembly;
 pub mod browser;
+pub mod case;
 pub mod containers;
 pub mod devices;
 pub mod game;
@@ -10,6 +11,7 @@ pub mod gpu;
 pub mod machine;
 pub mod run;
 pub mod samples;
+pub mod scene;
 pub mod shell;
 
 /// The name that the layer gives a shader.

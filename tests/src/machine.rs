@@ -36,10 +36,10 @@ fn needed<T>(found: Option<T>, what: &str) -> Option<T> {
 pub fn built() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
-        // `cargo test` builds no cdylib.
+        // `cargo test` builds no cdylib. With the examples, dependencies have the features that they have for tests.
         let mut cargo = Command::new(env!("CARGO"));
         cargo
-            .args(["build", "--quiet", "--workspace"])
+            .args(["build", "--quiet", "--workspace", "--lib", "--bins", "--examples"])
             .args((!cfg!(debug_assertions)).then_some("--release"));
         assert!(cargo.current_dir(root()).status().unwrap().success());
         let program = env::current_exe().unwrap();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use spvguard_os::describe_write_error;
-use spvguard_report::{CHECK_PROGRAM, dumped_shader, folder};
+use spvguard_report::{CHECK_PROGRAM, dumped_shader, folder, layout};
 use spvguard_run::folder::{LOG, is_run_folder, new_run};
 use tempfile::TempDir;
 
@@ -54,11 +54,11 @@ impl Destination {
 
 fn clear(run: &Path) -> io::Result<()> {
     let own =
-        [folder::FINDINGS, folder::STAGES, folder::SUMMARY, folder::SUMMARY_TEXT].map(|name| run.join(name));
-    let dumps = fs::read_dir(run.join(folder::SHADERS)).into_iter().flatten().flatten().map(|it| it.path());
+        [layout::FINDINGS, layout::STAGES, layout::SUMMARY, layout::SUMMARY_TEXT].map(|name| run.join(name));
+    let dumps = fs::read_dir(run.join(layout::SHADERS)).into_iter().flatten().flatten().map(|it| it.path());
     own.into_iter()
         .filter(|it| it.exists())
-        .chain((1..).map(|id| run.join(folder::device_file(id))).take_while(|it| it.exists()))
+        .chain((1..).map(|id| run.join(layout::device_file(id))).take_while(|it| it.exists()))
         .chain(dumps.filter(|it| dumped_shader(it).is_some()))
         .try_for_each(fs::remove_file)
 }

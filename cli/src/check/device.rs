@@ -10,7 +10,7 @@ use spvguard_check::Resource;
 use spvguard_check::targets::default_device;
 use spvguard_check::validator::TARGET_ENVS;
 use spvguard_report::bundle;
-use spvguard_report::folder::device_file;
+use spvguard_report::layout::device_file;
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::settings::Settings;
 

@@ -11,7 +11,7 @@ use spvguard_calls::ShaderHash;
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::Diagnostic;
 use spvguard_check::rules::overlap;
-use spvguard_report::{Contents, bundle, dumped_shader, folder, pattern};
+use spvguard_report::{Contents, bundle, dumped_shader, layout, pattern};
 use spvguard_run::settings::Tools;
 
 use crate::runs::{self, Run};
@@ -57,7 +57,7 @@ impl Baseline {
             let summary = runs::finish(run.folder(), tools).map_err(at(path))?;
             Contents::read(run.folder(), summary).map_err(at(path))?.findings
         } else {
-            let diagnostics = fs::read(path).and_then(|bytes| folder::read_lines(&bytes));
+            let diagnostics = fs::read(path).and_then(|bytes| layout::read_lines(&bytes));
             diagnostics.map_err(|error| at(path)(format!("{error}; {HOW}")))?
         };
         let mut baseline = Self::default();

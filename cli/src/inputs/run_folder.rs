@@ -8,7 +8,7 @@ use std::path::{self, Path};
 use spvguard_calls::text::{Count, counted};
 use spvguard_calls::{DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target};
 use spvguard_check::diagnostic::{Diagnostic, Origin};
-use spvguard_report::folder::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
+use spvguard_report::layout::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
 use spvguard_report::{StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::settings::Tools;

@@ -45,7 +45,7 @@ impl Runs {
                         say(format!(
                             "not in the baseline: {} ({})",
                             render::headline(&it.diagnostic),
-                            render::subject(&it.diagnostic)
+                            render::shader_line(&it.diagnostic)
                         ))
                     });
                     say(format!("run folder {}", folder.display()));

@@ -7,7 +7,7 @@ use spvguard_check::spirv::{AddressingModel, Capability, MAGIC, MemoryModel, Op}
 use spvguard_check::validator::Version;
 use spvguard_checker::internal::{Isolation, Selection, select_validator};
 use spvguard_os::{self as os, describe_write_error};
-use spvguard_report::folder;
+use spvguard_report::layout::{FINDINGS, SHADERS};
 use spvguard_run::LAYER_NAME;
 use spvguard_run::settings::Settings;
 
@@ -112,7 +112,7 @@ fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
         .into());
     };
     // Read before we finish the run ourselves, which would hide that the layer has no checker.
-    let was_caught = fs::read(run.join(folder::FINDINGS)).is_ok_and(|it| !it.is_empty());
+    let was_caught = fs::read(run.join(FINDINGS)).is_ok_and(|it| !it.is_empty());
     let summary = runs::finish(&run, &settings.tools)?;
     if !was_caught {
         return Err(
@@ -120,7 +120,7 @@ fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
         );
     }
     match summary.findings.first() {
-        _ if summary.offenders == 1 && run.join(folder::SHADERS).is_dir() => Ok(()),
+        _ if summary.offenders == 1 && run.join(SHADERS).is_dir() => Ok(()),
         finding => Err(format!("the shader is not judged: {}", finding.map_or("", |it| &it.message)).into()),
     }
 }

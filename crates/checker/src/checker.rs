@@ -21,7 +21,7 @@ use crate::job::{Checked, Job, JobResult};
 use crate::linking::{self, Created};
 use crate::scheduler::Scheduler;
 use crate::validators::{Selection, Validator, select_validator};
-use crate::worker::Isolation;
+use crate::worker::{Assembler, Isolation};
 
 /// Holds shaders against a device, with spvguard's rules and SPIRV-Tools.
 ///
@@ -76,7 +76,13 @@ impl Checker {
         let Selection { validator, passed_over } = select_validator(&options.validator, &options.isolation);
         passed_over.iter().for_each(|why| info!("{}", Printable(why)));
         info!("the validator is {}", Printable(&validator));
-        let scheduler = Scheduler::start(options, &validator, wake)?;
+        let scheduler = Scheduler::start(
+            options.threads,
+            &options.isolation,
+            &validator,
+            options.cache_folder.as_deref(),
+            wake,
+        )?;
         let (setups, criteria, names, totals, new_stages) = Default::default();
         Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages })
     }
@@ -235,8 +241,17 @@ impl Checker {
         &self.totals
     }
 
-    /// Those that have had a shader, with `None` for one that cannot be used.
-    pub fn devices(&self) -> impl Iterator<Item = (DeviceId, Option<&Criteria>)> {
-        self.criteria.iter().map(|(id, criteria)| (*id, criteria.as_deref()))
+    /// Those that have had a shader, and can be used.
+    pub fn devices(&self) -> impl Iterator<Item = (DeviceId, &Criteria)> {
+        self.criteria.iter().filter_map(|(id, criteria)| Some((*id, criteria.as_deref()?)))
+    }
+
+    /// Whether some shaders got no verdict, since their device's setup cannot be read.
+    pub fn has_unusable_device(&self) -> bool {
+        self.criteria.values().any(Option::is_none)
+    }
+
+    pub fn assembler(&self, isolation: Isolation) -> Assembler {
+        Assembler::new(self.validator.library(), isolation)
     }
 }

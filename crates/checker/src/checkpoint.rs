@@ -34,6 +34,7 @@ impl Checkpoint {
     pub fn of<'a>(tracker: &'a ObjectTracker, checker: &'a Checker) -> impl Serialize + 'a {
         let ObjectTracker { devices, objects, layouts, calls, in_flight, has_gap, .. } = tracker;
         let Checker { setups, names, totals: Totals { modules, stages, demands, .. }, .. } = checker;
+        let has_gap = *has_gap || checker.has_unusable_device();
         let open: Vec<_> = checker.open_items().collect();
         (devices, setups, objects, layouts, demands, calls, names, modules, stages, in_flight, has_gap, open)
     }

@@ -66,7 +66,7 @@ fn candidates(setting: &ValidatorSetting, isolation: &Isolation) -> Vec<Tool> {
     let programs = program_folders.map(|it| it.join(format!("spirv-val{EXE_SUFFIX}")));
     let programs: Vec<_> = programs.filter(|it| os::is_program(it)).collect();
 
-    // A link on PATH may lead into the prefix, or the prefix may be created of links.
+    // A link on PATH may lead into the prefix, or the prefix may be made of links.
     let behind_links = programs.iter().flat_map(|it| [Some(it.clone()), it.canonicalize().ok()]).flatten();
     let prefixes =
         sdk.chain(os::SYSTEM_PREFIXES.iter().map(PathBuf::from)).chain(behind_links.filter_map(prefix_of));

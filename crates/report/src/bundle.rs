@@ -9,7 +9,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::contents::{Contents, own_files};
-use crate::folder::{self, is_device_file};
+use crate::layout::{self, is_device_file};
 use crate::{Result, StageLine, dumped_shader};
 
 const PAGE: &str = "report.html";
@@ -25,18 +25,18 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
         Ok(zip.write_all(bytes)?)
     };
     add(PAGE, page.as_bytes())?;
-    add(folder::SUMMARY_TEXT, (summary.text(usize::MAX) + "\n").as_bytes())?;
-    add(folder::SUMMARY, &serde_json::to_vec_pretty(summary)?)?;
-    add(folder::FINDINGS, findings.iter().map(folder::json_line).collect::<String>().as_bytes())?;
+    add(layout::SUMMARY_TEXT, (summary.text(usize::MAX) + "\n").as_bytes())?;
+    add(layout::SUMMARY, &serde_json::to_vec_pretty(summary)?)?;
+    add(layout::FINDINGS, findings.iter().map(layout::json_line).collect::<String>().as_bytes())?;
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     for path in own_files(run) {
         let name = name_of(&path);
         if is_device_file(&name) {
             add(&name, &fs::read(path)?)?;
-        } else if name == folder::STAGES {
-            let stages: Vec<StageLine> = folder::read_lines(&fs::read(path)?)?;
+        } else if name == layout::STAGES {
+            let stages: Vec<StageLine> = layout::read_lines(&fs::read(path)?)?;
             let kept = stages.iter().filter(|it| dumps.contains_key(&it.shader));
-            add(&name, kept.map(folder::json_line).collect::<String>().as_bytes())?;
+            add(&name, kept.map(layout::json_line).collect::<String>().as_bytes())?;
         }
     }
 
@@ -45,7 +45,7 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
         let (bytes, is_code) = (fs::read(path)?, path.extension().is_some_and(|it| it == "spv"));
         let shared = if is_code { homes.out_of_code(&bytes) } else { homes.out_of_text(&bytes) };
         masked += u64::from(is_code && *shared != *bytes);
-        add(&format!("{}/{}", folder::SHADERS, name_of(path)), &shared)?;
+        add(&format!("{}/{}", layout::SHADERS, name_of(path)), &shared)?;
     }
     zip.finish()?;
     Ok(masked)
@@ -67,11 +67,11 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
     }
     let mut zip =
         ZipArchive::new(file).map_err(|error| format!("this zip file is cut off or damaged: {error}"))?;
-    if [folder::SUMMARY, folder::FINDINGS].iter().any(|name| zip.index_for_name(name).is_none()) {
+    if [layout::SUMMARY, layout::FINDINGS].iter().any(|name| zip.index_for_name(name).is_none()) {
         return Ok(None);
     }
     let run = tempfile::Builder::new().prefix("spvguard-").tempdir()?;
-    fs::create_dir(run.path().join(folder::SHADERS))?;
+    fs::create_dir(run.path().join(layout::SHADERS))?;
     let mut room = LARGEST_CONTENT;
     for index in 0..zip.len() {
         let entry = zip.by_index(index)?;
@@ -97,10 +97,10 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
 fn is_own_name(name: &str) -> bool {
     match name.split_once('/') {
         Some((top, file)) => {
-            top == folder::SHADERS
+            top == layout::SHADERS
                 && !file.contains(['/', '\\', ':'])
                 && dumped_shader(file.as_ref()).is_some()
         }
-        None => [folder::SUMMARY, folder::FINDINGS, folder::STAGES].contains(&name) || is_device_file(name),
+        None => [layout::SUMMARY, layout::FINDINGS, layout::STAGES].contains(&name) || is_device_file(name),
     }
 }

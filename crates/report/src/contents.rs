@@ -8,7 +8,7 @@ use spvguard_calls::ShaderHash;
 use spvguard_check::diagnostic::Diagnostic;
 
 use super::privacy::Homes;
-use crate::{Result, Summary, dumped_shader, folder};
+use crate::{Result, Summary, dumped_shader, layout};
 
 pub const WITHOUT_SHADERS: &str = "this report was made without its shaders";
 
@@ -24,7 +24,7 @@ pub struct Contents {
 impl Contents {
     /// The folder may be another person's, so no path in it is followed.
     pub fn read(run: &Path, summary: Summary) -> Result<Self> {
-        let mut lines = match fs::read(run.join(folder::FINDINGS)) {
+        let mut lines = match fs::read(run.join(layout::FINDINGS)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             bytes => bytes?,
         };
@@ -33,10 +33,10 @@ impl Contents {
             lines.truncate(memchr::memrchr(b'\n', &lines).unwrap_or(0));
         }
         let findings: Vec<Diagnostic> =
-            folder::read_lines(&lines).map_err(|error| format!("{}: {error}", folder::FINDINGS))?;
+            layout::read_lines(&lines).map_err(|error| format!("{}: {error}", layout::FINDINGS))?;
         let wanted: BTreeSet<_> = findings.iter().filter_map(|it| it.shader).collect();
         let mut dumps: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for file in own_files(&run.join(folder::SHADERS)) {
+        for file in own_files(&run.join(layout::SHADERS)) {
             if let Some(hash) = dumped_shader(&file).filter(|it| wanted.contains(it)) {
                 dumps.entry(hash).or_default().push(file);
             }

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::{fs, io};
 
-use serde::de::DeserializeOwned;
 use spvguard_calls::text::{Printable, decode};
 use spvguard_calls::{DebugNames, DeviceId, Policy, Route, ShaderHash, Stage};
 use spvguard_check::Severity;
@@ -15,13 +14,8 @@ use tracing::{error, info, warn};
 use crate::dump::{Dumps, ShaderUse};
 use crate::files::Files;
 use crate::groups::Groups;
+use crate::layout::{FINDINGS, SUMMARY, SUMMARY_TEXT, device_file, json_line, read_lines};
 use crate::{FORMAT, Summary};
-
-pub const FINDINGS: &str = "findings.jsonl";
-pub const STAGES: &str = "stages.jsonl";
-pub const SUMMARY: &str = "summary.json";
-pub const SUMMARY_TEXT: &str = "summary.txt";
-pub const SHADERS: &str = "shaders";
 
 /// Later findings of a group take one line of the log.
 const SHOWN_IN_FULL: u64 = 3;
@@ -183,22 +177,4 @@ impl RunFolder {
 pub fn read_summary(run_folder: &Path) -> io::Result<Summary> {
     let text = decode(&fs::read(run_folder.join(SUMMARY))?).map_err(io::Error::other)?;
     Ok(serde_json::from_str(&text)?)
-}
-
-/// A file of JSON lines, as we wrote it or as an editor saved it.
-pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
-    let text = decode(bytes).map_err(io::Error::other)?;
-    Ok(serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>()?)
-}
-
-pub fn device_file(id: DeviceId) -> String {
-    if id <= 1 { "device.json".into() } else { format!("device-{id}.json") }
-}
-
-pub fn is_device_file(name: &str) -> bool {
-    name == device_file(name.trim_start_matches("device-").trim_end_matches(".json").parse().unwrap_or(1))
-}
-
-pub fn json_line(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default() + "\n"
 }

@@ -11,6 +11,7 @@ mod dump;
 mod files;
 pub mod folder;
 mod groups;
+pub mod layout;
 pub mod outcome;
 pub mod page;
 mod pattern;

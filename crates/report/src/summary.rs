@@ -8,7 +8,7 @@ use spvguard_calls::{Device, DeviceId, InFlight, Program, ShaderHash, StageCount
 use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR};
 use spvguard_check::{Demand, LargestDemands, Resource, Severity};
 
-use crate::folder::device_file;
+use crate::layout::device_file;
 
 /// The version of a run folder's files.
 pub const FORMAT: u32 = 1;

@@ -28,7 +28,7 @@ pub fn new_run(dump_dir: &Path) -> (Program, PathBuf) {
 
 #[cfg(feature = "checker")]
 pub fn is_run_folder(path: &Path) -> bool {
-    use spvguard_report::folder::{FINDINGS, SUMMARY};
+    use spvguard_report::layout::{FINDINGS, SUMMARY};
     let has = |name| path.join(name).exists();
     has(LOG) || has(SUMMARY) && has(FINDINGS) || spvguard_journal::JournalPaths::of(path).is_begun()
 }

@@ -41,7 +41,7 @@ impl OfflineRun {
     pub fn start(folder: &Path, program: Program, tools: &Tools, origins: File) -> io::Result<Self> {
         let (threads, origins) = (cores(), BufWriter::new(origins));
         let reporter = Reporter::start(folder, tools, Isolation::OwnWorkers, threads, || {})?;
-        let assembler = Assembler::new(&reporter.checker, Isolation::OwnWorkers);
+        let assembler = reporter.checker.assembler(Isolation::OwnWorkers);
         Ok(Self { reporter, program, assembler, threads, origins, names: HashMap::new(), verdicts_kept: 0 })
     }
 

@@ -73,9 +73,10 @@ impl Reporter {
     /// Without what only a game's run has, and without an ending.
     pub fn summary(&self, program: &Program) -> Summary {
         let totals = self.checker.totals();
-        let usable = || self.checker.devices().filter_map(|(id, criteria)| Some((id, criteria?)));
         let mut targets: Vec<TargetSummary> = Vec::new();
-        for (target, (_, device)) in usable().flat_map(|(_, it)| it.policy.targets.iter().zip(&it.targets)) {
+        for (target, (_, device)) in
+            self.checker.devices().flat_map(|(_, it)| it.policy.targets.iter().zip(&it.targets))
+        {
             if targets.iter().all(|known| known.name != target.name) {
                 targets.push(TargetSummary::new(&target.name, device, &totals.demands));
             }
@@ -86,10 +87,14 @@ impl Reporter {
             modules: totals.modules.len() as u64,
             stages: totals.stages,
             cached: totals.cached,
-            devices: usable().map(|(id, it)| DeviceSummary::new(id, &it.device, &totals.demands)).collect(),
+            devices: self
+                .checker
+                .devices()
+                .map(|(id, it)| DeviceSummary::new(id, &it.device, &totals.demands))
+                .collect(),
             targets,
             demands: ShaderDemand::all(&totals.demands),
-            incomplete: self.checker.devices().any(|(_, criteria)| criteria.is_none()),
+            incomplete: self.checker.has_unusable_device(),
             ..Summary::default()
         })
     }

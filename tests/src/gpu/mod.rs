@@ -25,6 +25,27 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    /// With no loader: every command comes from `lookup`, and no handle means anything.
+    ///
+    /// # Safety
+    /// `lookup` gives null, or a function with the type of the command that is named.
+    pub unsafe fn without_loader(lookup: vk::PFN_vkGetInstanceProcAddr) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr: lookup });
+            let instance = ash::Instance::load(entry.static_fn(), vk::Instance::null());
+            let device = ash::Device::load(instance.fp_v1_0(), vk::Device::null());
+            Self {
+                entry,
+                instance,
+                physical: Default::default(),
+                device,
+                layout: Default::default(),
+                messenger: None,
+            }
+        }
+    }
+
     /// Vulkan 1.2 with no feature.
     pub fn plain() -> Self {
         Setup::default().create()

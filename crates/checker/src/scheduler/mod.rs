@@ -4,6 +4,7 @@ mod cache;
 
 use std::collections::HashMap;
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -11,12 +12,11 @@ use parking_lot::Mutex;
 use spvguard_check::Demand;
 use spvguard_os as os;
 
-use crate::checker::Options;
 use crate::criteria::Key;
 use crate::item::CheckItem;
 use crate::job::{Job, JobResult};
 use crate::validators::Validator;
-use crate::worker::Worker;
+use crate::worker::{Isolation, Worker};
 use cache::Cache;
 
 pub struct Scheduler {
@@ -32,15 +32,17 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn start(
-        options: &Options,
+        threads: usize,
+        isolation: &Isolation,
         validator: &Validator,
+        cache_folder: Option<&Path>,
         wake: impl Fn() + Clone + Send + 'static,
     ) -> io::Result<Self> {
         let ((jobs, queue), (deliver, results)) = (channel::<Job>(), channel());
         let queue = Arc::new(Mutex::new(queue));
-        for _ in 0..options.threads {
+        for _ in 0..threads {
             let (queue, deliver, wake) = (queue.clone(), deliver.clone(), wake.clone());
-            let (validator, isolation) = (validator.clone(), options.isolation.clone());
+            let (validator, isolation) = (validator.clone(), isolation.clone());
             os::spawn_thread("spvguard-check", move || {
                 let mut worker = Worker::new(isolation);
                 for job in std::iter::from_fn(|| queue.lock().recv().ok()) {
@@ -49,7 +51,7 @@ impl Scheduler {
                 }
             })?;
         }
-        let cache = options.cache_folder.as_deref().map(Cache::open).unwrap_or_default();
+        let cache = cache_folder.map(Cache::open).unwrap_or_default();
         let (open, waiting, verdicts) = Default::default();
         Ok(Self { jobs, results, cache, open, waiting, verdicts })
     }

@@ -6,7 +6,6 @@ use spvguard_calls::Device;
 use spvguard_check::validator::Options;
 
 use super::{Isolation, Step, Task, Worker};
-use crate::Checker;
 
 pub struct Assembler {
     worker: Worker,
@@ -14,8 +13,9 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(checker: &Checker, isolation: Isolation) -> Self {
-        Self { worker: Worker::new(isolation), library: checker.validator.library() }
+    /// Without a library, the built-in one assembles.
+    pub(crate) fn new(library: Option<OsString>, isolation: Isolation) -> Self {
+        Self { worker: Worker::new(isolation), library }
     }
 
     /// The module gets the SPIR-V version of its `; Version:` line, or else the highest that the device takes.

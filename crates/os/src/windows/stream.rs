@@ -22,7 +22,7 @@ use windows_sys::core::BOOL;
 
 use super::{checked, owned, wide};
 
-/// A briefing fits, so it can be sent before its reader has started.
+/// The game's first message fits, so it can be sent before its reader has started.
 const BUFFER_SIZE: u32 = 256 << 10;
 
 pub struct Stream(Arc<Mutex<Shared>>);

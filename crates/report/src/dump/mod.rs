@@ -15,7 +15,7 @@ use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::Options;
 
 use crate::files::Files;
-use crate::folder::{SHADERS, STAGES, device_file, json_line};
+use crate::layout::{SHADERS, STAGES, device_file, json_line};
 
 /// A line of `stages.jsonl`.
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::fmt;
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::{Diagnostic, Origin};
 
-use crate::{Result, Summary, folder};
+use crate::{Result, Summary, layout};
 
 pub struct Outcome {
     pub summary: Summary,
@@ -70,7 +70,7 @@ impl Outcome {
 
     /// The lines of `findings.jsonl`.
     pub fn to_json(&self) -> String {
-        self.findings.iter().map(|it| folder::json_line(&it.diagnostic)).collect()
+        self.findings.iter().map(|it| layout::json_line(&it.diagnostic)).collect()
     }
 
     pub fn to_sarif(&self) -> Result<String> {

@@ -114,7 +114,7 @@ fn result(Found { diagnostic, is_known, .. }: &Found, origin: &Origin, has_basel
     let mut result = json!({
         "ruleId": diagnostic.id,
         "level": level,
-        "message": message(&format!("{text} ({}{key}){help}", render::subject(diagnostic))),
+        "message": message(&format!("{text} ({}{key}){help}", render::shader_line(diagnostic))),
         "properties": { "shader": diagnostic.shader, "stage": diagnostic.stage, "target": diagnostic.target },
     });
     // The source is where the fix goes, and each further location would count as another fault.

@@ -50,7 +50,7 @@ fn finding(diagnostic: &Diagnostic) -> Value {
         "shader": diagnostic.shader,
         "size": diagnostic.size,
         "message": diagnostic.message,
-        "subject": render::subject(diagnostic),
+        "subject": render::shader_line(diagnostic),
         "marks": marks.collect::<Value>(),
     });
     spell_out(&mut value);

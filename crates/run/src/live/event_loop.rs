@@ -95,6 +95,7 @@ impl EventLoop {
     fn follow_to_the_end(&mut self) -> Result<(), CheckerError> {
         let mut is_closed = false;
         loop {
+            // First, since a full queue keeps the journal from being read.
             self.follower.report_results(false);
             // A request or a death is only acted on after a later look at the journal.
             let has_more = self.follower.read()?;

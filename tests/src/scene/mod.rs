@@ -1,4 +1,4 @@
-//! The calls that a case makes. A number stands for the Vulkan enum or flags with that value.
+//! The calls that a case makes. Enums and flags are the words of `names`, with `+` between flags.
 //!
 //! | statement | meaning |
 //! | --- | --- |
@@ -6,17 +6,22 @@
 //! | `@device changes` | as for `devices::changed` |
 //! | `@spirv minor`, `@code flaw` | the modules' version; a flaw in the last one's bytes |
 //! | `@values n...`, `@map id offset size...`, `@stage flags`, `@size n`, `@quirk name` | for the last stage |
-//! | `@objects flags`, `@binary offset`, `@libraries`, `@flags n` | shader objects, the first a binary; a library for each stage; pipeline flags |
+//! | `@objects flags`, `@binary offset`, `@libraries`, `@flags flags` | shader objects, the first a binary; a library for each stage; pipeline flags |
 //! | `@bind type count stages`, `@push offset size stages` | the next binding of set 0; a push constant range |
-//! | `@attribute format`, `@topology n`, `@stream n`, `@rendering colors views`, `@state names` | graphics state |
+//! | `@attribute format`, `@topology name`, `@stream n`, `@rendering colors views`, `@state names` | graphics state |
 
-use std::ffi::c_void;
+mod graphics;
+mod names;
+
 use std::ptr::{self, from_ref};
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset};
+use spvguard_calls::Device;
 use spvguard_check::spirv::{self, Module};
-use spvguard_tests::assembly::shader_of_version;
-use spvguard_tests::gpu::{Gpu, Setup, Source, Stage, aligned};
+
+use crate::assembly::shader_of_version;
+use crate::devices;
+use crate::gpu::{Gpu, Source, Stage, aligned};
 
 pub struct Shader {
     pub code: Vec<u8>,
@@ -32,7 +37,7 @@ impl Scene {
     pub fn parse(text: &str) -> Self {
         let (mut sources, mut scene) =
             (Vec::<(&str, String)>::new(), Self { stages: Vec::new(), settings: Vec::new() });
-        for statement in text.split(';').map(str::trim).filter(|it| !it.is_empty()) {
+        for statement in text.split([';', '\n']).map(str::trim).filter(|it| !it.is_empty()) {
             match (statement.strip_prefix('@'), sources.last_mut()) {
                 (Some(model), _) if model.starts_with(char::is_uppercase) => {
                     sources.push((model, String::new()))
@@ -63,7 +68,7 @@ impl Scene {
     }
 
     fn numbers(&self, name: &str) -> Vec<u32> {
-        self.words(name).iter().map(|word| word.parse().unwrap()).collect()
+        self.words(name).iter().map(|word| names::value(name, word).try_into().unwrap()).collect()
     }
 
     fn number(&self, name: &str) -> Option<u32> {
@@ -74,8 +79,12 @@ impl Scene {
         self.words(name).contains(&word)
     }
 
-    pub fn play(&self, setup: Setup) {
-        let mut gpu = setup.create();
+    /// A generous one, with the scene's changes.
+    pub fn device(&self) -> Device {
+        devices::changed(devices::generous(), &self.words("device").join(" "))
+    }
+
+    pub fn play(&self, mut gpu: Gpu) {
         if let Some(flaw) = self.words("code").first() {
             return flawed_module(&gpu, &self.stages[0].code, flaw);
         }
@@ -118,7 +127,7 @@ impl Scene {
         let flags = self
             .words("flags")
             .first()
-            .map(|word| vk::PipelineCreateFlags2KHR::from_raw(word.parse().unwrap()));
+            .map(|word| vk::PipelineCreateFlags2KHR::from_raw(names::value("flags", word)));
         let flags = flags.map(|flags| vk::PipelineCreateFlags2CreateInfoKHR::default().flags(flags));
         let p_next = flags.as_ref().map_or(ptr::null(), |it| from_ref(it).cast());
         match self.stages[0].kind {
@@ -168,97 +177,6 @@ impl Scene {
         }
         stages.push(last);
         stages
-    }
-
-    fn graphics(
-        &self,
-        gpu: &Gpu,
-        stages: &[Stage],
-        p_next: *const c_void,
-        subset: Option<Subset>,
-    ) -> ash::prelude::VkResult<vk::Pipeline> {
-        let is = |name| self.has("state", name);
-        let formats = self.numbers("attribute").into_iter().map(|it| vk::Format::from_raw(it.cast_signed()));
-        let attributes: Vec<_> = (0..)
-            .zip(formats)
-            .map(|(location, format)| vk::VertexInputAttributeDescription {
-                location,
-                format,
-                ..Default::default()
-            })
-            .collect();
-        let buffers = [vk::VertexInputBindingDescription::default()];
-        let input = vk::PipelineVertexInputStateCreateInfo::default()
-            .vertex_attribute_descriptions(&attributes)
-            .vertex_binding_descriptions(&buffers);
-        let has_patches = self.stages.iter().any(|it| it.kind == vk::ShaderStageFlags::TESSELLATION_CONTROL);
-        let topology = self.number("topology").unwrap_or(if has_patches { 10 } else { 3 }).cast_signed();
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(vk::PrimitiveTopology::from_raw(topology));
-        let patches = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(3);
-        let viewports = 1 + u32::from(is("viewports"));
-        let viewports =
-            vk::PipelineViewportStateCreateInfo::default().viewport_count(viewports).scissor_count(viewports);
-        let mut stream = vk::PipelineRasterizationStateStreamCreateInfoEXT::default()
-            .rasterization_stream(self.number("stream").unwrap_or(0));
-        let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
-            .line_width(1.0)
-            .rasterizer_discard_enable(is("discard"))
-            .push_next(&mut stream);
-        let mut locations = vk::PipelineSampleLocationsStateCreateInfoEXT::default()
-            .sample_locations_enable(is("sample-locations"));
-        let samples = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-        let samples = samples
-            .alpha_to_coverage_enable(is("alpha"))
-            .sample_shading_enable(is("some-samples"))
-            .push_next(&mut locations);
-        let tests = vk::PipelineDepthStencilStateCreateInfo::default()
-            .flags(vk::PipelineDepthStencilStateCreateFlags::from_raw(is("ordered").into()))
-            .depth_write_enable(is("depth-writes"))
-            .front(vk::StencilOpState::default().write_mask(is("stencil-writes").into()));
-
-        let external =
-            vk::ExternalFormatANDROID { p_next: p_next.cast_mut(), ..Default::default() }.external_format(1);
-        let p_next = if is("external") { from_ref(&external).cast() } else { p_next };
-        let [colors, views] = self.numbers("rendering").try_into().unwrap_or([0; 2]);
-        let (colors, depth) =
-            (vec![vk::Format::R8G8B8A8_UNORM; colors as usize], vk::Format::D32_SFLOAT_S8_UINT);
-        let rendering = vk::PipelineRenderingCreateInfo { p_next, ..Default::default() }
-            .color_attachment_formats(&colors)
-            .view_mask(views);
-        let rendering = rendering.depth_attachment_format(depth).stencil_attachment_format(depth);
-        let p_next = if self.number("rendering").is_some() { from_ref(&rendering).cast() } else { p_next };
-        // As the specification has it, the mapping is part of the fragment shader's state and not of the output's.
-        let indices = [1];
-        let mapping = vk::RenderingInputAttachmentIndexInfoKHR { p_next, ..Default::default() }
-            .color_attachment_input_indices(&indices);
-        let is_remapped = is("remapped") && subset.is_none_or(|it| it == Subset::FRAGMENT_SHADER);
-        let p_next = if is_remapped { from_ref(&mapping).cast() } else { p_next };
-        use vk::DynamicState as Dynamic;
-        let optional = [
-            ("dynamic-topology", Dynamic::PRIMITIVE_TOPOLOGY),
-            ("dynamic-restart", Dynamic::PRIMITIVE_RESTART_ENABLE),
-        ];
-        let dynamic = optional.into_iter().filter(|it| is(it.0)).map(|it| it.1);
-        let dynamic: Vec<_> = dynamic.chain([Dynamic::VIEWPORT, Dynamic::SCISSOR]).collect();
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
-        let part = vk::GraphicsPipelineLibraryCreateInfoEXT { p_next, ..Default::default() }
-            .flags(subset.unwrap_or_default());
-        gpu.graphics_with(stages, |info| {
-            (info.p_vertex_input_state, info.p_input_assembly_state) = (from_ref(&input).cast(), &assembly);
-            (info.p_tessellation_state, info.p_dynamic_state) = (&patches, from_ref(&dynamic).cast());
-            (info.p_viewport_state, info.p_rasterization_state) =
-                (&viewports, from_ref(&rasterization).cast());
-            (info.p_multisample_state, info.p_depth_stencil_state, info.p_next) =
-                (from_ref(&samples).cast(), &tests, p_next);
-            if self.number("rendering").is_some() {
-                info.render_pass = vk::RenderPass::null();
-            }
-            if subset.is_some() {
-                (info.flags, info.p_next) = (vk::PipelineCreateFlags::LIBRARY_KHR, from_ref(&part).cast());
-            }
-        })
     }
 }
 

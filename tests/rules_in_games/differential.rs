@@ -7,13 +7,18 @@ use std::fs;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT};
 use spvguard_tests::game::Game;
 use spvguard_tests::gpu::{MESSAGES, Setup};
-use spvguard_tests::run::short_id;
+use spvguard_tests::run::{Run, short_id};
 use spvguard_tests::{devices, hash, machine};
 
-use crate::case::{self, ids_in, in_parallel};
+use crate::{cases, in_parallel};
 
 /// Each is `ours 12345` or `theirs 12345`, with where it showed.
 type Differences = Vec<(String, String)>;
+
+fn ids_in(run: &Run) -> BTreeSet<String> {
+    let findings = if run.folders.is_empty() { Vec::new() } else { run.findings() };
+    findings.iter().map(|it| it["id"].as_str().unwrap().to_owned()).collect()
+}
 
 fn khronos() -> Game {
     Game::new().with_khronos_layer().set("VK_LAYER_ENABLE_MESSAGE_LIMIT", "0")
@@ -40,7 +45,7 @@ fn compare(ours: &BTreeSet<String>, theirs: impl Iterator<Item = String>, exampl
 
 fn assert_explained(section: &str, differences: impl IntoIterator<Item = Differences>) {
     let differences: Differences = differences.into_iter().flatten().collect();
-    let file = fs::read_to_string(machine::root().join("tests/rules/differences.txt")).unwrap();
+    let file = fs::read_to_string(machine::root().join("tests/rules_in_games/differences.txt")).unwrap();
     let lines = file
         .lines()
         .skip_while(|line| *line != format!("[{section}]"))
@@ -66,8 +71,9 @@ fn assert_explained(section: &str, differences: impl IntoIterator<Item = Differe
 #[test]
 fn on_the_cases() {
     let Some(_) = machine::current_stack() else { return };
-    let differences = in_parallel(&case::all(), |case| {
-        [("faulty", &case.faulty), ("correct", &case.correct)].map(|(reading, scene)| {
+    let differences = in_parallel(&Vec::from_iter(cases::all()), |case| {
+        let [faulty, correct] = case.twins();
+        [("faulty", &faulty), ("correct", &correct)].map(|(reading, scene)| {
             // Its limits are lavapipe's own, but a case can do without its features.
             let changes =
                 scene.words("device").into_iter().filter(|it| it.starts_with('-') || it.starts_with("api="));
@@ -76,11 +82,13 @@ fn on_the_cases() {
                 &changes.collect::<Vec<_>>().join(" "),
             ));
             // Either layer has its say before lavapipe may crash.
-            let ours = ids_in(&Game::new().mode("wait").start(|| scene.play(setup.clone())).wait());
-            let theirs =
-                khronos().set("MESSAGE_FILE", "messages").start(|| scene.play(listening(setup))).wait();
+            let ours = ids_in(&Game::new().mode("wait").start(|| scene.play(setup.create())).wait());
+            let theirs = khronos()
+                .set("MESSAGE_FILE", "messages")
+                .start(|| scene.play(listening(setup).create()))
+                .wait();
             let theirs = fs::read_to_string(theirs.home().join("messages")).unwrap_or_default();
-            compare(&ours, theirs.lines().map(String::from), &format!("{reading} {}", case.text))
+            compare(&ours, theirs.lines().map(String::from), &format!("{reading} {}", case.name))
         })
     });
     assert_explained("cases", differences.into_iter().flatten());

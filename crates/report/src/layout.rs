@@ -1,0 +1,31 @@
+//! The names of a run folder's files, and the form of those that hold lines of JSON.
+
+use std::io;
+
+use serde::de::DeserializeOwned;
+use spvguard_calls::DeviceId;
+use spvguard_calls::text::decode;
+
+pub const FINDINGS: &str = "findings.jsonl";
+pub const STAGES: &str = "stages.jsonl";
+pub const SUMMARY: &str = "summary.json";
+pub const SUMMARY_TEXT: &str = "summary.txt";
+pub const SHADERS: &str = "shaders";
+
+/// A file of JSON lines, as we wrote it or as an editor saved it.
+pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
+    let text = decode(bytes).map_err(io::Error::other)?;
+    Ok(serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>()?)
+}
+
+pub fn device_file(id: DeviceId) -> String {
+    if id <= 1 { "device.json".into() } else { format!("device-{id}.json") }
+}
+
+pub fn is_device_file(name: &str) -> bool {
+    name == device_file(name.trim_start_matches("device-").trim_end_matches(".json").parse().unwrap_or(1))
+}
+
+pub fn json_line(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default() + "\n"
+}
