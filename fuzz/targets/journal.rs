@@ -1,12 +1,11 @@
 //! Any bytes as a journal: a checkpoint and two segments.
 #![no_main]
 
-use std::{fs};
+use std::fs;
 
+use spvguard_calls::ShaderHash;
 use spvguard_journal::{JournalPaths, Reader};
-use spvguard_calls::{ShaderHash};
 use spvguard_os as os;
-
 
 /// A fuzzer cannot guess a checksum, so a piece that starts with 0 to 3 becomes a whole frame.
 fn framed(piece: &[u8]) -> Vec<u8> {

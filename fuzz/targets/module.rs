@@ -1,15 +1,14 @@
 //! Any bytes as a shader, through the reader, every rule, and the search for further faults.
 #![no_main]
 
-use std::sync::{LazyLock};
+use std::sync::LazyLock;
 
-use spvguard_calls::device::{Property};
+use spvguard_calls::device::Property;
 use spvguard_calls::pipeline::{Context, State};
-use spvguard_check::{Listing, rules};
-use spvguard_check::spirv::{Module, self};
+use spvguard_calls::{Device, MapEntry, Route, Specialization, Stage};
+use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{Complaint, Excision, with_values};
-use spvguard_calls::{Device, MapEntry, Route, Specialization, Stage, StageKind};
-
+use spvguard_check::{Listing, rules};
 
 /// No feature and low limits, so that many rules have something to say.
 static DEVICE: LazyLock<Device> = LazyLock::new(|| Device {
@@ -67,7 +66,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
         && excision.cut(&complaint(2)).is_some()
     {
         let remainder = excision.remainder();
-        excision.judge(&complaint(4), &remainder, &listing);
+        excision.classify(&complaint(4), &remainder, &listing);
     }
     assert!(
         findings.iter().flat_map(|it| &it.places).all(|it| listing.instruction(it.instruction).is_some())

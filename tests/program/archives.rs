@@ -99,14 +99,12 @@ fn a_cut_archive_is_checked_as_far_as_it_goes_and_a_damaged_one_does_not_pass() 
 #[test]
 fn a_finding_among_many_pipelines_keeps_its_name() {
     let mut archive = Fossilize::default();
-    archive.module(1, &samples::tiles());
+    archive.module(1, &valid(1));
+    archive.module(2, &samples::tiles());
     // More verdicts than a check keeps at one time.
-    for (hash, rows) in (1..).zip([8; 18_000].into_iter().chain([256])) {
-        archive.add(
-            "computePipelines",
-            hash,
-            json!({ "stage": Fossilize::stage(COMPUTE, 1, &[rows, 32, hash as u32]) }),
-        );
+    for (hash, module) in (1..).zip([1; 18_000].into_iter().chain([2])) {
+        let stage = Fossilize::stage(COMPUTE, module, &[256, 32, hash as u32]);
+        archive.add("computePipelines", hash, json!({ "stage": stage }));
     }
     let findings = Game::user()
         .write("a.foz", archive.0)

@@ -23,10 +23,8 @@ fn main() -> Result<()> {
 
     let mut build = cc::Build::new();
     build.cpp(true).std("c++17").opt_level(2).debug(false).warnings(false).define("NDEBUG", None);
-    build.define(
-        if env::var("CARGO_CFG_TARGET_OS")? == "windows" { "SPIRV_WINDOWS" } else { "SPIRV_LINUX" },
-        None,
-    );
+    let is_windows = env::var("CARGO_CFG_TARGET_OS")? == "windows";
+    build.define(if is_windows { "SPIRV_WINDOWS" } else { "SPIRV_LINUX" }, None);
     let includes = [
         "spirv-tools",
         "spirv-tools/include",
@@ -35,11 +33,13 @@ fn main() -> Result<()> {
         "spirv-headers/include/spirv/unified1",
     ];
     build.includes(includes.map(|it| root.join(it)));
+    // A unit may have more sections than a plain Windows object file holds.
     if build.get_compiler().is_like_msvc() {
         build.flag("/bigobj");
     } else {
         // GCC inlines no function that another library could replace.
         build.flags(["-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w"]);
+        build.flags(is_windows.then_some("-Wa,-mbig-obj"));
         prefer_static_libstdcxx(&build)?;
     }
     for (number, unit) in
