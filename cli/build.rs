@@ -22,11 +22,7 @@ fn prebuilt(variable: &str) -> Option<PathBuf> {
 
 /// In a run of its own, since this one has the validator turned on for every package.
 fn build(out: &Path) -> io::Result<PathBuf> {
-    for source in ["calls", "check", "journal", "os", "run"]
-        .map(|it| format!("../crates/{it}/src"))
-        .into_iter()
-        .chain(["../layer".into(), "../Cargo.lock".into()])
-    {
+    for source in ["../crates", "../layer", "../Cargo.lock"] {
         println!("cargo::rerun-if-changed={source}");
     }
     let [cargo, target, profile] =

@@ -70,6 +70,8 @@ pub struct InputReader<'a> {
     /// Read last and together, since one's pipelines may use another's modules.
     archives: Vec<Input>,
     copies: Vec<TempPath>,
+    /// So that a list of one run's dumps reads that run once.
+    run_of_last_dump: Option<run_folder::EarlierRun>,
 }
 
 impl<'a> InputReader<'a> {
@@ -95,6 +97,7 @@ impl<'a> InputReader<'a> {
             progress,
             archives,
             copies,
+            run_of_last_dump: None,
         }
     }
 

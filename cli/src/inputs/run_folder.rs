@@ -1,26 +1,28 @@
 //! An earlier run: its dumped shaders, with the stages that they were used in and the devices that they were made on.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
-use std::io;
-use std::path::{self, Path};
+use std::{io};
+use std::fs::{File, self};
+use std::path::{Path, PathBuf, self};
 
 use spvguard_calls::text::{Count, counted};
 use spvguard_calls::{DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target};
 use spvguard_check::diagnostic::{Diagnostic, Origin};
 use spvguard_report::layout::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
 use spvguard_report::{StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
-use spvguard_run::folder::is_run_folder;
-use spvguard_run::settings::Tools;
+use spvguard_run::folder::{is_run_folder};
+use spvguard_run::settings::{Tools};
 
 use super::{Input, InputReader, Outcome, Recorded, read_at, shown, walk};
 use crate::{Result, runs};
 
+
+
 type Stages = Vec<(Route, Stage)>;
 
 /// What a run folder says of how its dumped shaders were used.
-struct EarlierRun<'a> {
-    folder: &'a Path,
+pub struct EarlierRun {
+    folder: PathBuf,
     summary: Summary,
     /// A shader's stages, by the file of their device. `None` where the run does not say which it was.
     uses: HashMap<ShaderHash, BTreeMap<Option<String>, Stages>>,
@@ -28,8 +30,8 @@ struct EarlierRun<'a> {
     devices: HashMap<Option<String>, DeviceId>,
 }
 
-impl<'a> EarlierRun<'a> {
-    fn open(folder: &'a Path, tools: &Tools) -> Result<Self> {
+impl EarlierRun {
+    fn open(folder: &Path, tools: &Tools) -> Result<Self> {
         let summary = runs::finish(folder, tools)?;
         // A run that is still going may be in the middle of a line.
         let findings: Vec<Diagnostic> =
@@ -45,12 +47,12 @@ impl<'a> EarlierRun<'a> {
         }
         let named = findings.into_iter().filter(|it| it.names != DebugNames::default());
         let names = named.rev().filter_map(|it| Some((it.shader?, it.names))).collect();
-        Ok(Self { folder, summary, uses, names, devices: HashMap::new() })
+        Ok(Self { folder: folder.into(), summary, uses, names, devices: HashMap::new() })
     }
 
     /// At least one.
-    fn take_uses(&mut self, reader: &mut InputReader, shader: ShaderHash) -> Result<Vec<(DeviceId, Stages)>> {
-        let uses = self.uses.remove(&shader).unwrap_or([(None, Vec::new())].into());
+    fn uses_of(&mut self, reader: &mut InputReader, shader: ShaderHash) -> Result<Vec<(DeviceId, Stages)>> {
+        let uses = self.uses.get(&shader).cloned().unwrap_or([(None, Vec::new())].into());
         uses.into_iter().map(|(file, stages)| Ok((self.device(reader, file)?, stages))).collect()
     }
 
@@ -92,7 +94,11 @@ pub fn uses_of_dump(reader: &mut InputReader, file: &Path) -> Result<Option<Vec<
         .and_then(Path::parent)
         .filter(|it| is_run_folder(it));
     let Some((folder, shader)) = folder.zip(dumped_shader(&file)) else { return Ok(None) };
-    EarlierRun::open(folder, reader.tools)?.take_uses(reader, shader).map(Some)
+    let last = reader.run_of_last_dump.take().filter(|it| it.folder == folder);
+    let mut earlier = last.map_or_else(|| EarlierRun::open(folder, reader.tools), Ok)?;
+    let uses = earlier.uses_of(reader, shader);
+    reader.run_of_last_dump = Some(earlier);
+    uses.map(Some)
 }
 
 pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
@@ -112,7 +118,7 @@ pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
             let code = read_at(&mut file, 0, size)?;
             // By its name, since a report may have masked a path inside it.
             let hash = dumped_shader(path).unwrap_or_else(|| ShaderHash::of(&code));
-            for (device, stages) in earlier.take_uses(reader, hash)? {
+            for (device, stages) in earlier.uses_of(reader, hash)? {
                 let added = reader.run.add_module(device, &code, stages);
                 reader.run.add_origin(added, origin.clone());
                 if let Some(names) = earlier.names.get(&hash) {

@@ -42,16 +42,11 @@ fn main() -> Result<()> {
         build.flags(is_windows.then_some("-Wa,-mbig-obj"));
         prefer_static_libstdcxx(&build)?;
     }
-    for (number, unit) in
-        units::of_folders(&FOLDERS.map(|it| root.join("spirv-tools/source").join(it)), &LEFT_OUT)?
-            .iter()
-            .enumerate()
-    {
+    let folders = FOLDERS.map(|it| root.join("spirv-tools/source").join(it));
+    for (number, unit) in units::of_folders(&folders, &LEFT_OUT)?.iter().enumerate() {
         let name = format!("unit-{number}.cpp");
-        fs::write(
-            &name,
-            unit.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect::<String>(),
-        )?;
+        let text: String = unit.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect();
+        fs::write(&name, text)?;
         build.file(name);
     }
     Ok(build.try_compile("spvguard-spirv-tools")?)
