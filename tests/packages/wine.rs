@@ -22,7 +22,7 @@ impl Wine {
         let user =
             on_system_stack().unset("SPVGUARD_DUMP_DIR").set("WINEPREFIX", prefix()).set("LC_ALL", "C.UTF-8");
         let user = user
-            .set("WINEDEBUG", "-all")
+            .set("WINEDEBUG", "-all,err+virtual")
             .set("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=");
         machine::program("wine")?;
         fs::rename(unpack(&user, ".zip")?, user.path("zip")).unwrap();
@@ -48,7 +48,8 @@ impl Wine {
         let script = format!(
             "spvguard() {{ wine zip/bin/spvguard.exe \"$@\"; }}; ({script}); code=$?; wineserver -w; exit $code"
         );
-        Said::by(self.user.command("xvfb-run").args(["-a", "sh", "-c", &script]))
+        // Wine needs some fixed addresses. Debian's has no preloader to reserve them, so a randomized heap may be there.
+        Said::by(self.user.command("setarch").args(["-R", "xvfb-run", "-a", "sh", "-c", &script]))
     }
 
     /// Below `%LOCALAPPDATA%`.
