@@ -84,3 +84,26 @@ fn the_corpus_gives_the_layers_findings() {
         live.symmetric_difference(&offline)
     );
 }
+
+#[test]
+fn a_profile_builds_on_those_of_the_other_files_and_on_the_built_in_ones() {
+    let user = Game::user();
+    let write = |name: &str, parent: &str, limits: Value| {
+        let capabilities =
+            json!({ "own": { "properties": { "VkPhysicalDeviceProperties": { "limits": limits } } } });
+        let profile = json!({ "api-version": "1.3.0", "profiles": [parent], "capabilities": ["own"] });
+        user.write(name, json!({ "capabilities": capabilities, "profiles": { name: profile } }).to_string());
+    };
+    write("child", "parent", json!({}));
+    write("parent", "VP_ANDROID_vulkan_profile_2022", json!({ "maxComputeWorkGroupInvocations": 512 }));
+    user.write("a.spv", compute("%v = var Workgroup arr4097_uint"));
+
+    let inherited = "512 invocations, 16,384 bytes of shared memory";
+    user.spvguard("check a.spv --device parent").expect(1, &[inherited]);
+    user.spvguard("check a.spv --device child --targets parent").expect(1, &[inherited]);
+    user.spvguard("check a.spv --targets child,parent").expect(0, &["on child: 1 warning"]);
+    user.spvguard("check a.spv --targets child").expect(2, &["child builds on parent, which is neither"]);
+
+    write("parent", "child", json!({ "maxComputeSharedMemorySize": 16384 }));
+    user.spvguard("check a.spv --targets child,parent").expect(0, &["on child: 1 warning"]);
+}

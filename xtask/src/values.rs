@@ -3,7 +3,8 @@
 use crate::registry::{Registry, children, name};
 use crate::{Result, lines};
 
-const NAMES: [&str; 6] = [
+const NAMES: [&str; 7] = [
+    "VK_DESCRIPTOR_TYPE_TENSOR_ARM",
     "VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR",
     "VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT",
     "VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT",

@@ -63,17 +63,16 @@ impl Choice {
             .validator
             .accepts(&settings.policy.validator_arguments)
             .map_err(|why| format!("--val-arg: {why}"))?;
-        for word in self.targets.iter().map(|it| it.trim()).filter(|it| !it.is_empty()) {
-            let found =
-                Target::find(word, |file| file.into()).map_err(|why| format!("--targets {word}: {why}"))?;
-            settings.policy.add_targets(found);
+        let words: Vec<_> = self.targets.iter().map(|it| it.trim()).filter(|it| !it.is_empty()).collect();
+        for (word, found) in words.iter().zip(Target::find_each(&words, |file| file.into())) {
+            settings.policy.add_targets(found.map_err(|why| format!("--targets {word}: {why}"))?);
         }
 
         let named = self
             .device
             .as_deref()
             .map(str::trim)
-            .map(|word| named(word).map_err(|why| format!("--device {word}: {why}")));
+            .map(|word| named(word, &words).map_err(|why| format!("--device {word}: {why}")));
         Ok(Devices { choice: self, named: named.transpose()?, policy: settings.policy.clone(), format })
     }
 
@@ -161,7 +160,7 @@ fn limits(device: &Device) -> String {
     limits.join(", ")
 }
 
-fn named(word: &str) -> Result<Device> {
+fn named(word: &str, targets: &[&str]) -> Result<Device> {
     if word.eq_ignore_ascii_case("local") {
         return Ok(Local::open()?.device());
     }
@@ -170,7 +169,7 @@ fn named(word: &str) -> Result<Device> {
         let path = report.as_ref().map_or(Path::new(file), |it| it.path());
         if is_run_folder(path) { path.join(device_file(1)) } else { path.into() }
     };
-    let mut device = Target::find_device(word, to_path)?;
+    let mut device = Target::find_device(word, targets, to_path)?;
     device.properties.entry(Property::deviceName).or_insert(word.into());
     Ok(device)
 }

@@ -1,22 +1,20 @@
 //! An earlier run: its dumped shaders, with the stages that they were used in and the devices that they were made on.
 
 use std::collections::{BTreeMap, HashMap};
-use std::{io};
-use std::fs::{File, self};
-use std::path::{Path, PathBuf, self};
+use std::fs::{self, File};
+use std::io;
+use std::path::{self, Path, PathBuf};
 
 use spvguard_calls::text::{Count, counted};
 use spvguard_calls::{DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target};
 use spvguard_check::diagnostic::{Diagnostic, Origin};
 use spvguard_report::layout::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
 use spvguard_report::{StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
-use spvguard_run::folder::{is_run_folder};
-use spvguard_run::settings::{Tools};
+use spvguard_run::folder::is_run_folder;
+use spvguard_run::settings::Tools;
 
 use super::{Input, InputReader, Outcome, Recorded, read_at, shown, walk};
 use crate::{Result, runs};
-
-
 
 type Stages = Vec<(Route, Stage)>;
 

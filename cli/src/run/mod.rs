@@ -99,8 +99,9 @@ fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
 }
 
 fn absolute_targets(list: &str) -> Result<String> {
-    let words = list.split(',').map(str::trim).filter(|word| !word.is_empty()).map(|word| {
-        Target::find(word, |file| file.into()).map_err(|why| format!("--targets {word}: {why}"))?;
+    let words: Vec<_> = list.split(',').map(str::trim).filter(|word| !word.is_empty()).collect();
+    let words = words.iter().zip(Target::find_each(&words, |file| file.into())).map(|(&word, found)| {
+        found.map_err(|why| format!("--targets {word}: {why}"))?;
         let is_name = targets::find(word).is_some();
         Ok(if is_name { word.into() } else { std::path::absolute(word)?.display().to_string() })
     });

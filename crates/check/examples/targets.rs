@@ -15,7 +15,7 @@ const ROADMAP: &str = "Khronos/VP_KHR_roadmap.json";
 const REPORTS: &str = "LunarG/VP_LUNARG_desktop_baseline_2026/vp_gpuinfo_";
 
 /// Name, description, file, and the end of the profile's name.
-const PROFILES: [(&str, &str, &str, &str); 9] = [
+const PROFILES: [(&str, &str, &str, &str); 10] = [
     ("minimum-1.0", "The least that Vulkan 1.0 requires", MINIMUM, "1_0"),
     ("minimum-1.1", "The least that Vulkan 1.1 requires", MINIMUM, "1_1"),
     ("minimum-1.2", "The least that Vulkan 1.2 requires", MINIMUM, "1_2"),
@@ -25,6 +25,7 @@ const PROFILES: [(&str, &str, &str, &str); 9] = [
     ("roadmap-2024", "The Khronos roadmap of 2024", ROADMAP, "2024"),
     ("roadmap-2026", "The Khronos roadmap of 2026", ROADMAP, "2026"),
     ("android-2022", "Google's Android baseline of 2022", "Android/VP_ANDROID_vulkan_profile_2022.json", ""),
+    ("android-2025", "Google's Android baseline of 2025", "Android/VP_ANDROID_vulkan_profile_2025.json", ""),
 ];
 
 /// Name, description, and the report's file.
@@ -58,14 +59,14 @@ fn main() {
     for (name, description, file, ending) in profiles.into_iter().chain(gpus) {
         let devices =
             Device::from_profiles(&fs::read_to_string(Path::new(&folder).join(file)).unwrap()).unwrap();
-        let device = devices.into_iter().find(|it| it.0.ends_with(ending)).unwrap().1;
+        let (profile, device) = devices.into_iter().find(|it| it.0.ends_with(ending)).unwrap();
         let kept = |names: Vec<String>| {
             names.into_iter().filter(|it| named.contains(it)).collect::<Vec<_>>().join(" ")
         };
         let properties = device.properties.iter().map(|(key, value)| (key.to_string(), value.clone()));
         let properties: Value = properties.filter(|it| named.contains(&it.0)).collect();
         println!(
-            "    BuiltIn {{\n        name: {name:?}, description: {description:?}, api_version: \"{}\",",
+            "    BuiltIn {{\n        name: {name:?}, description: {description:?}, profile: {profile:?}, api_version: \"{}\",",
             device.api_version
         );
         println!("        extensions: {:?},", kept(device.extensions.into_iter().collect()));

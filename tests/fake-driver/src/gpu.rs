@@ -157,6 +157,9 @@ fn bits(kind: Type, value: &Value) -> u64 {
         (Type::Enum(names) | Type::Flags(names) | Type::Flags64(names), name) => {
             names.iter().find(|it| name == it.1).map_or(0, |it| it.0)
         }
+        (Type::Struct(fields), _) => layout(fields)
+            .map(|(field, range)| bits(field.kind, &value[field.name]) << (8 * range.start))
+            .sum(),
         (_, Value::Bool(is_on)) => (*is_on).into(),
         (Type::Float, number) => (number.as_f64().unwrap_or_default() as f32).to_bits().into(),
         (_, number) => number.as_i64().unwrap_or_default().cast_unsigned(),

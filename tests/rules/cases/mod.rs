@@ -5,6 +5,8 @@ mod features;
 mod floats;
 mod graphics;
 mod layouts;
+mod mobile;
+mod nvidia;
 mod rays;
 mod setup;
 mod subgroups;
@@ -15,11 +17,13 @@ use spvguard_tests::cases;
 
 pub type RuleCase = Case<&'static [Expected]>;
 
-pub const TOPICS: [&[RuleCase]; 8] = [
+pub const TOPICS: [&[RuleCase]; 10] = [
     features::CASES,
     floats::CASES,
     graphics::CASES,
     layouts::CASES,
+    mobile::CASES,
+    nvidia::CASES,
     rays::CASES,
     setup::CASES,
     subgroups::CASES,

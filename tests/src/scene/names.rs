@@ -31,6 +31,7 @@ fn named(statement: &str, name: &str) -> Option<u64> {
         ("stage", _) => find(name, bits(), PipelineShaderStageCreateFlags::from_raw),
         ("attribute", _) => find(name, 0..256, |it| Format::from_raw(it as i32)),
         ("topology", _) => find(name, 0..16, |it| PrimitiveTopology::from_raw(it as i32)),
+        ("bind", "TENSOR_ARM") => Some(values::DESCRIPTOR_TYPE_TENSOR_ARM),
         (_, "ALL_GRAPHICS") => Some(ShaderStageFlags::ALL_GRAPHICS.as_raw().into()),
         _ => {
             let newer = [DescriptorType::INLINE_UNIFORM_BLOCK, DescriptorType::ACCELERATION_STRUCTURE_KHR];

@@ -16,7 +16,7 @@ use crate::generated::extensions::VULKAN_EXTENSIONS;
 pub use crate::generated::features::{FEATURE_STRUCTS, Feature};
 use crate::generated::properties::VkShaderStageFlagBits;
 pub use crate::generated::properties::{PROPERTY_STRUCTS, Property};
-pub use profile::ProfileError;
+pub use profile::{ProfileError, ProfileFile};
 use structure::{Field, Structure, Type, layout};
 pub use version::ApiVersion;
 

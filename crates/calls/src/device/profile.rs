@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::structure::{Field, Type};
-use super::{Device, FEATURE_STRUCTS, PROPERTY_STRUCTS, Property};
+use super::{Device, FEATURE_STRUCTS, PROPERTY_STRUCTS, Property, targets};
 
 /// The version of what `to_profile` writes.
 const FORMAT: u32 = 1;
@@ -20,19 +20,35 @@ pub enum ProfileError {
     NoVersion(String),
     #[error("the profile {0} names the capabilities {1}, which the file does not have")]
     NoBlock(String, String),
-    #[error("the profile {0} builds on {1}, which the file does not have")]
+    #[error("the profile {0} builds on {1}, which is neither built in nor in a file that is given")]
     NoParent(String, String),
     #[error("{0} is {1}, where {2} belongs")]
     WrongValue(&'static str, String, &'static str),
 }
 
+/// A file with at least one profile.
+pub struct ProfileFile(Value);
+
+impl ProfileFile {
+    pub fn parse(text: &str) -> Result<Self, ProfileError> {
+        let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+        entries(&file["profiles"]).next().ok_or(ProfileError::NoProfiles)?;
+        Ok(Self(file))
+    }
+
+    /// Each of its profiles, by name. They may build on those of `others`, and on the built-in ones.
+    pub fn devices(&self, others: &[&Self]) -> Result<Vec<(String, Device)>, ProfileError> {
+        let files = [&[self], others].concat();
+        entries(&self.0["profiles"])
+            .map(|(name, _)| Ok((name.clone(), Device::from_named_profile(&files, name)?)))
+            .collect()
+    }
+}
+
 impl Device {
     /// Every profile of the file, by name.
     pub fn from_profiles(text: &str) -> Result<Vec<(String, Self)>, ProfileError> {
-        let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
-        let profiles =
-            file["profiles"].as_object().filter(|it| !it.is_empty()).ok_or(ProfileError::NoProfiles)?;
-        profiles.keys().map(|name| Ok((name.clone(), Self::from_named_profile(&file, name)?))).collect()
+        ProfileFile::parse(text)?.devices(&[])
     }
 
     /// The first profile of the file.
@@ -40,21 +56,30 @@ impl Device {
         Ok(Self::from_profiles(text)?.swap_remove(0).1)
     }
 
-    fn from_named_profile(file: &Value, name: &str) -> Result<Self, ProfileError> {
-        let version = file["profiles"][name]["api-version"].as_str().and_then(|text| text.parse().ok());
+    /// `files` are searched in their order for the profiles that it builds on, and the first has it.
+    fn from_named_profile(files: &[&ProfileFile], name: &str) -> Result<Self, ProfileError> {
+        let own = &files[0].0;
+        let version = own["profiles"][name]["api-version"].as_str().and_then(|text| text.parse().ok());
         let api_version = version.ok_or_else(|| ProfileError::NoVersion(name.into()))?;
-        let extras = serde_json::from_value(file["spvguard"].clone()).unwrap_or_default();
+        let extras = serde_json::from_value(own["spvguard"].clone()).unwrap_or_default();
         let mut device = Self { api_version, extras, ..Self::default() };
 
         let mut lineage = BTreeSet::from([name]);
-        let mut pending = vec![name];
-        while let Some(current) = pending.pop() {
+        let mut pending = vec![(name, own)];
+        while let Some((current, file)) = pending.pop() {
             let profile = &file["profiles"][current];
-            for parent in items(&profile["profiles"]).iter().filter_map(Value::as_str) {
-                if file["profiles"].get(parent).is_none() {
-                    return Err(ProfileError::NoParent(current.into(), parent.into()));
+            for parent in
+                items(&profile["profiles"]).iter().filter_map(Value::as_str).filter(|it| lineage.insert(it))
+            {
+                let mut candidates = [file].into_iter().chain(files.iter().map(|it| &it.0));
+                match (
+                    candidates.find(|it| it["profiles"].get(parent).is_some()),
+                    targets::find_profile(parent),
+                ) {
+                    (Some(file), _) => pending.push((parent, file)),
+                    (None, Some(built_in)) => device.add(built_in.device()),
+                    (None, None) => return Err(ProfileError::NoParent(current.into(), parent.into())),
                 }
-                pending.extend(lineage.insert(parent).then_some(parent));
             }
             for entry in items(&profile["capabilities"]) {
                 // A list in place of a name means "any one of these".

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Device, Feature, Property};
+use super::{Device, Feature, ProfileFile, Property};
 use crate::Target;
 use crate::generated::targets::TARGETS;
 
@@ -16,6 +16,8 @@ const LARGEST_FILE: u64 = 16 << 20;
 pub struct BuiltIn {
     pub name: &'static str,
     pub description: &'static str,
+    /// Its name in Vulkan-Profiles.
+    pub(crate) profile: &'static str,
     pub api_version: &'static str,
     /// Names between spaces.
     pub(crate) extensions: &'static str,
@@ -30,6 +32,10 @@ pub fn built_in() -> &'static [BuiltIn] {
 
 pub fn find(name: &str) -> Option<&'static BuiltIn> {
     TARGETS.iter().find(|it| it.name.eq_ignore_ascii_case(name))
+}
+
+pub(super) fn find_profile(profile: &str) -> Option<&'static BuiltIn> {
+    TARGETS.iter().find(|it| it.profile == profile)
 }
 
 impl BuiltIn {
@@ -54,29 +60,29 @@ impl BuiltIn {
 }
 
 impl Target {
-    /// `word` is a built-in name, `FILE` for every profile in it, or `FILE#PROFILE` for one.
-    pub fn find(word: &str, to_path: impl Fn(&str) -> PathBuf) -> Result<Vec<Self>, String> {
-        if let Some(built_in) = find(word) {
-            return Ok(vec![Self::new(word.into(), built_in.device())]);
-        }
-        let (file, chosen) = word
-            .rsplit_once('#')
-            .filter(|_| !to_path(word).exists())
-            .map_or((word, None), |it| (it.0, Some(it.1)));
-        let profiles = read(&to_path(file))?;
-        let names: Vec<_> = profiles.iter().map(|it| it.0.clone()).collect();
-        let wanted =
-            profiles.into_iter().filter(|it| chosen.is_none_or(|chosen| it.0.eq_ignore_ascii_case(chosen)));
-        let name = |profile| {
-            if chosen.is_none() && names.len() > 1 { format!("{file}#{profile}") } else { word.into() }
-        };
-        let found: Vec<_> = wanted.map(|(profile, device)| Self::new(name(profile), device)).collect();
-        if found.is_empty() { Err(format!("its profiles are {}", names.join(", "))) } else { Ok(found) }
+    /// Each word is a built-in name, `FILE` for every profile in it, or `FILE#PROFILE` for one. A profile may
+    /// build on those in any of the files.
+    pub fn find_each(words: &[&str], to_path: impl Fn(&str) -> PathBuf) -> Vec<Result<Vec<Self>, String>> {
+        let sources: Vec<_> = words.iter().map(|word| Source::open(word, &to_path)).collect();
+        let files: Vec<_> = sources
+            .iter()
+            .flatten()
+            .filter_map(|it| if let Source::File { file, .. } = it { Some(file) } else { None })
+            .collect();
+        words.iter().zip(&sources).map(|(word, source)| source.as_ref()?.targets(word, &files)).collect()
     }
 
-    /// As `find`, for a word that must name one device.
-    pub fn find_device(word: &str, to_path: impl Fn(&str) -> PathBuf) -> Result<Device, String> {
-        match &Self::find(word, to_path)?[..] {
+    pub fn find(word: &str, to_path: impl Fn(&str) -> PathBuf) -> Result<Vec<Self>, String> {
+        Self::find_each(&[word], to_path).remove(0)
+    }
+
+    /// For a word that must name one device. It may build on the profiles of `others`.
+    pub fn find_device(
+        word: &str,
+        others: &[&str],
+        to_path: impl Fn(&str) -> PathBuf,
+    ) -> Result<Device, String> {
+        match &Self::find_each(&[&[word], others].concat(), to_path).remove(0)?[..] {
             [only] => Device::from_profile(&only.profile).map_err(|error| error.to_string()),
             several => {
                 let names: Vec<_> = several.iter().map(|it| it.name.as_str()).collect();
@@ -97,7 +103,41 @@ impl Target {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<(String, Device)>, String> {
+enum Source<'a> {
+    BuiltIn(&'static BuiltIn),
+    File { name: &'a str, file: ProfileFile, chosen: Option<&'a str> },
+}
+
+impl<'a> Source<'a> {
+    fn open(word: &'a str, to_path: impl Fn(&str) -> PathBuf) -> Result<Self, String> {
+        if let Some(built_in) = find(word) {
+            return Ok(Self::BuiltIn(built_in));
+        }
+        let (name, chosen) = word
+            .rsplit_once('#')
+            .filter(|_| !to_path(word).exists())
+            .map_or((word, None), |it| (it.0, Some(it.1)));
+        Ok(Self::File { name, file: read(&to_path(name))?, chosen })
+    }
+
+    fn targets(&self, word: &str, all_files: &[&ProfileFile]) -> Result<Vec<Target>, String> {
+        let (name, file, chosen) = match self {
+            Self::BuiltIn(built_in) => return Ok(vec![Target::new(word.into(), built_in.device())]),
+            Self::File { name, file, chosen } => (name, file, chosen),
+        };
+        let profiles = file.devices(all_files).map_err(|error| error.to_string())?;
+        let names: Vec<_> = profiles.iter().map(|it| it.0.clone()).collect();
+        let wanted =
+            profiles.into_iter().filter(|it| chosen.is_none_or(|chosen| it.0.eq_ignore_ascii_case(chosen)));
+        let label = |profile| {
+            if chosen.is_none() && names.len() > 1 { format!("{name}#{profile}") } else { word.into() }
+        };
+        let found: Vec<_> = wanted.map(|(profile, device)| Target::new(label(profile), device)).collect();
+        if found.is_empty() { Err(format!("its profiles are {}", names.join(", "))) } else { Ok(found) }
+    }
+}
+
+fn read(path: &Path) -> Result<ProfileFile, String> {
     if !path.is_file() {
         let names: Vec<_> = built_in().iter().map(|it| it.name).collect();
         return Err(format!("it is no file, and none of {}", names.join(", ")));
@@ -109,5 +149,5 @@ fn read(path: &Path) -> Result<Vec<(String, Device)>, String> {
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
     }
-    Device::from_profiles(&crate::text::decode(&bytes)?).map_err(|error| error.to_string())
+    ProfileFile::parse(&crate::text::decode(&bytes)?).map_err(|error| error.to_string())
 }

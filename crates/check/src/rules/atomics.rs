@@ -15,6 +15,7 @@ rules! {
     FLOAT_16: ["RuntimeSpirv-None-06337"], "An atomic works on 16-bit floats, and no feature for that width is on.", ENABLE_IT;
     FLOAT_32: ["RuntimeSpirv-None-06338"], "An atomic works on 32-bit floats, and no feature for that width is on.", ENABLE_IT;
     FLOAT_64: ["RuntimeSpirv-None-06339"], "An atomic works on 64-bit floats, and no feature for that width is on.", ENABLE_IT;
+    HALF_VECTORS: ["RuntimeSpirv-shaderFloat16VectorAtomics-09581"], "An atomic works on a vector of 16-bit floats without shaderFloat16VectorAtomics.", ENABLE_IT;
 }
 
 const INTEGERS: [(Class, Feature, Rule); 4] = [
@@ -87,8 +88,19 @@ fn check_atomic(
         return None;
     };
     let value_type = atomic.result_type().or_else(|| module.type_of(atomic.ids().last()?))?;
-    // Atomics on vectors have a capability of their own.
-    let (number, _) = module.as_numbers(value_type).filter(|it| it.1 == 1)?;
+    let (number, count) = module.as_numbers(value_type)?;
+    if count > 1 {
+        // The validator refuses any other vector.
+        if number.is_float() && number.width == 16 {
+            findings.needs(
+                &HALF_VECTORS,
+                &format!("Op{} on a vector", atomic.op),
+                shaderFloat16VectorAtomics,
+                atomic,
+            );
+        }
+        return None;
+    }
     let what = format!("Op{} on a {number} in {class} storage", atomic.op);
     if !number.is_float() {
         let (_, feature, rule) = INTEGERS.iter().find(|row| row.0 == class && number.width == 64)?;

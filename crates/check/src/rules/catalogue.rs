@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub const TOPICS: [(&str, &[Rule]); 24] = [
+pub const TOPICS: [(&str, &[Rule]); 28] = [
     ("Code", code::RULES),
     ("Capabilities and extensions", capabilities::RULES),
     ("Stages", stage_setup::RULES),
@@ -20,6 +20,10 @@ pub const TOPICS: [(&str, &[Rule]); 24] = [
     ("Transform feedback", transform_feedback::RULES),
     ("Task and mesh shaders", mesh::RULES),
     ("Cooperative matrices", cooperative::RULES),
+    ("NV cooperative matrices", cooperative_nv::RULES),
+    ("Cooperative vectors", cooperative_vectors::RULES),
+    ("Tensors", tensors::RULES),
+    ("Tile shading and image processing", tile_shading::RULES),
     ("Rays", rays::RULES),
     ("Descriptors and push constants", layout::RULES),
     ("Between stages", linking::RULES),
@@ -33,10 +37,10 @@ pub const TOPICS: [(&str, &[Rule]); 24] = [
 pub const NOTICES: &[Rule] = limits_of_checking::RULES;
 
 /// Why, and the last numbers of the ids.
-pub const LEFT_OUT: [(&str, &[&str]); 6] = [
+pub const LEFT_OUT: [(&str, &[&str]); 7] = [
     (
         "SPIRV-Tools checks it, with options that follow the device",
-        &["08736", "10213", "10824", "11165", "12295", "12297"],
+        &["06981", "06984", "08736", "09221", "10213", "10824", "11165", "12295", "12297"],
     ),
     (
         "It is an umbrella for rules that are checked under their own ids",
@@ -49,6 +53,10 @@ pub const LEFT_OUT: [(&str, &[&str]); 6] = [
             "11292", "11312", "11314", "11315", "11316", "11317", "11318", "11378", "11385", "11387",
             "11388", "11399",
         ],
+    ),
+    (
+        "It needs the GPU's list of NV matrices or cooperative vectors",
+        &["06316", "10059", "10089", "10095", "10165", "10166"],
     ),
     ("It needs to know which samplers convert from YCbCr", &["10718", "12205", "12206", "12207"]),
     (

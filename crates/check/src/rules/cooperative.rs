@@ -64,7 +64,7 @@ impl Matrix {
     }
 }
 
-fn used_types<'a>(view: &EntryView<'a, '_>) -> Vec<Instruction<'a>> {
+pub(super) fn used_types<'a>(view: &EntryView<'a, '_>) -> Vec<Instruction<'a>> {
     let types = || view.module.all(Op::TypeCooperativeMatrixKHR);
     let used: BTreeSet<_> =
         types().take(1).flat_map(|_| view.instructions()).filter_map(|it| it.result_type()).collect();
@@ -138,14 +138,18 @@ pub(super) fn check_stage(view: &EntryView, stage: &Stage, findings: &mut Findin
             )
             .at(*first);
     }
-    if !is_object && types.iter().any(|it| view.constant_at(*it, 2) == Some(Scope::Subgroup.0.into())) {
-        // Where the size may vary, only a multiple of the smallest can be whole.
-        let default = if is_1_6 || stage.subgroups.may_vary {
-            Property::minSubgroupSize
-        } else {
-            Property::subgroupSize
-        };
-        let size = stage.subgroups.required_size.map(u64::from).or(view.device.limit(default));
-        view.check_whole_subgroups(size, &WHOLE_SUBGROUPS, findings);
+    if !is_object && types.iter().any(|it| has_scope(view, *it, Scope::Subgroup)) {
+        view.check_whole_subgroups(least_subgroup_size(view, stage), &WHOLE_SUBGROUPS, findings);
     }
+}
+
+pub(super) fn has_scope(view: &EntryView, matrix_type: Instruction, scope: Scope) -> bool {
+    view.constant_at(matrix_type, 2) == Some(scope.0.into())
+}
+
+/// Where the size may vary, only a multiple of the smallest can be whole.
+pub(super) fn least_subgroup_size(view: &EntryView, stage: &Stage) -> Option<u64> {
+    let may_vary = view.module.version() >= (1, 6) || stage.subgroups.may_vary;
+    let default = if may_vary { Property::minSubgroupSize } else { Property::subgroupSize };
+    stage.subgroups.required_size.map(u64::from).or(view.device.limit(default))
 }

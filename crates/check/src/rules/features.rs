@@ -136,7 +136,7 @@ fn check_instruction(view: &ModuleView, instruction: Instruction, findings: &mut
 }
 
 pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
-    if view.context.flags.indexes_with_64_bits || view.mode(Mode::Shader64BitIndexingEXT).is_some() {
+    if view.indexes_with_64_bits() {
         return;
     }
     let lengths =

@@ -25,6 +25,8 @@ rules! {
         "A primitive's shading rate is written with several viewports, on a GPU that cannot have both.", ONE_VIEWPORT;
     RATE_AND_INDEX: ["VkGraphicsPipelineCreateInfo-primitiveFragmentShadingRateWithMultipleViewports-04504"],
         "A primitive's shading rate and its viewport are both written, on a GPU that cannot have both.", ONE_VIEWPORT;
+    RATE_AND_MASK: ["VkGraphicsPipelineCreateInfo-primitiveFragmentShadingRateWithMultipleViewports-04505"],
+        "A primitive's shading rate is written with ViewportMaskNV, on a GPU that cannot have both.", ONE_VIEWPORT;
     RATE_AND_FORMAT: ["VkGraphicsPipelineCreateInfo-externalFormatResolve-09308"],
         "A primitive's shading rate is used while resolving to an external format.", "leave the rate out of this pass";
     LAYER: ["VkGraphicsPipelineCreateInfo-renderPass-06059"], "A shader has Layer in a multiview pass, where the view chooses it.", "leave Layer out of the multiview variant";
@@ -78,6 +80,11 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
             has_one_viewport && view.write_of(BuiltIn::ViewportIndex).is_some(),
             RATE_AND_INDEX,
             format!("ViewportIndex on {}", findings.gpu()),
+        ),
+        (
+            has_one_viewport && view.write_of(BuiltIn::ViewportMaskNV).is_some(),
+            RATE_AND_MASK,
+            format!("ViewportMaskNV on {}", findings.gpu()),
         ),
         (
             is_last && state.has_external_format && view.device.has(Feature::externalFormatResolve),

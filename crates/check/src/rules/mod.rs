@@ -6,6 +6,8 @@ mod capabilities;
 pub mod catalogue;
 pub mod code;
 mod cooperative;
+mod cooperative_nv;
+mod cooperative_vectors;
 pub mod explanation;
 mod features;
 mod float_controls;
@@ -26,7 +28,9 @@ mod stage_limits;
 mod stage_setup;
 mod storage;
 mod subgroups;
+mod tensors;
 mod tessellation;
+mod tile_shading;
 mod transform_feedback;
 mod vertex_input;
 mod view;
@@ -67,6 +71,10 @@ const ENTRY_CHECKS: &[fn(&EntryView, &mut Findings)] = &[
     transform_feedback::check_entry,
     mesh::check_entry,
     cooperative::check_entry,
+    cooperative_nv::check_entry,
+    cooperative_vectors::check_entry,
+    tensors::check_entry,
+    tile_shading::check_entry,
     rays::check_entry,
     fragment_state::check_entry,
 ];
@@ -78,6 +86,9 @@ const STAGE_CHECKS: &[fn(&EntryView, &Stage, &mut Findings)] = &[
     shared_memory::check,
     subgroups::check_stage,
     cooperative::check_stage,
+    cooperative_nv::check_stage,
+    tensors::check_stage,
+    tile_shading::check_stage,
 ];
 
 const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
@@ -91,6 +102,7 @@ const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
     mesh::check_pipeline,
     rays::check_pipeline,
     features::check_pipeline,
+    cooperative_vectors::check_pipeline,
 ];
 
 /// The rules that hold for a module, whichever of its entry points is used.

@@ -5,6 +5,7 @@ use crate::spirv::{Instruction, Kind, Op, RayFlags as Flag};
 
 const KEEP_ONE: Fix = Fix::Change("keep one of these flags");
 const DO_NOT_TRACE: Fix = Fix::Change("drop the ray's flag or the pipeline's: together they skip everything");
+const ALLOW_MOTION: Fix = Fix::Change("set the pipeline's ALLOW_MOTION flag");
 
 rules! {
     TRACE_SKIPS: ["RuntimeSpirv-OpTraceRayKHR-06552"], "A ray skips both triangles and boxes.", KEEP_ONE;
@@ -20,7 +21,14 @@ rules! {
     TRACE_BOXES: ["RuntimeSpirv-OpTraceRayKHR-06554"], "A ray skips boxes in a pipeline that skips triangles.", DO_NOT_TRACE;
     OBJECT_TRIANGLES: ["RuntimeSpirv-OpHitObjectTraceRayEXT-11886"], "A hit object's ray skips triangles in a pipeline that skips boxes.", DO_NOT_TRACE;
     OBJECT_BOXES: ["RuntimeSpirv-OpHitObjectTraceRayEXT-11887"], "A hit object's ray skips boxes in a pipeline that skips triangles.", DO_NOT_TRACE;
-    MOTION: ["RuntimeSpirv-OpHitObjectTraceRayMotionEXT-11877"], "A ray has a time, in a pipeline that does not allow motion.", "set the pipeline's ALLOW_MOTION flag";
+    NV_SKIPS: ["RuntimeSpirv-OpHitObjectTraceRayNV-07712"], "An NV hit object's ray skips both triangles and boxes.", KEEP_ONE;
+    NV_FACES: ["RuntimeSpirv-OpHitObjectTraceRayNV-07713"], "An NV hit object's ray has two flags for skipping or culling triangles.", KEEP_ONE;
+    NV_OPACITY: ["RuntimeSpirv-OpHitObjectTraceRayNV-07714"], "An NV hit object's ray has two flags for opacity.", KEEP_ONE;
+    NV_TRIANGLES: ["RuntimeSpirv-OpHitObjectTraceRayNV-07715"], "An NV hit object's ray skips triangles in a pipeline that skips boxes.", DO_NOT_TRACE;
+    NV_BOXES: ["RuntimeSpirv-OpHitObjectTraceRayNV-07716"], "An NV hit object's ray skips boxes in a pipeline that skips triangles.", DO_NOT_TRACE;
+    TRACE_MOTION: ["RuntimeSpirv-OpTraceRayMotionNV-06367"], "A ray has a time, in a pipeline that does not allow motion.", ALLOW_MOTION;
+    OBJECT_MOTION: ["RuntimeSpirv-OpHitObjectTraceRayMotionEXT-11877"], "A hit object's ray has a time, in a pipeline that does not allow motion.", ALLOW_MOTION;
+    NV_MOTION: ["RuntimeSpirv-OpHitObjectTraceRayMotionNV-07711"], "An NV hit object's ray has a time, in a pipeline that does not allow motion.", ALLOW_MOTION;
     HIT_KIND: ["RuntimeSpirv-OpReportIntersectionKHR-06998"], "A reported hit kind is above 127.", "number your kinds from 0 to 127";
 }
 
@@ -44,7 +52,7 @@ struct Tracer {
     against_pipeline: &'static [Rule],
 }
 
-const TRACERS: [Tracer; 3] = [
+const TRACERS: [Tracer; 4] = [
     Tracer {
         ops: &[Op::TraceRayKHR],
         flags_at: 1,
@@ -63,6 +71,18 @@ const TRACERS: [Tracer; 3] = [
         exclusive: [OBJECT_SKIPS, OBJECT_FACES, OBJECT_OPACITY],
         against_pipeline: &[OBJECT_TRIANGLES, OBJECT_BOXES],
     },
+    Tracer {
+        ops: &[Op::HitObjectTraceRayNV, Op::HitObjectTraceRayMotionNV],
+        flags_at: 2,
+        exclusive: [NV_SKIPS, NV_FACES, NV_OPACITY],
+        against_pipeline: &[NV_TRIANGLES, NV_BOXES],
+    },
+];
+
+const MOTIONS: [(&[Op], Rule); 3] = [
+    (&[Op::TraceRayMotionNV], TRACE_MOTION),
+    (&WITH_MOTION, OBJECT_MOTION),
+    (&[Op::HitObjectTraceRayMotionNV], NV_MOTION),
 ];
 
 /// Whether the invocations may be regrouped at this instruction.
@@ -115,7 +135,9 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
                 .at(instruction);
         }
     }
-    for trace in view.instructions().filter(|it| WITH_MOTION.contains(&it.op) && !pipeline.allows_motion) {
-        findings.add(&MOTION, format!("Op{} needs a pipeline that allows motion", trace.op)).at(trace);
+    for trace in view.instructions().filter(|_| !pipeline.allows_motion) {
+        if let Some((_, rule)) = MOTIONS.iter().find(|row| row.0.contains(&trace.op)) {
+            findings.add(rule, format!("Op{} needs a pipeline that allows motion", trace.op)).at(trace);
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Limits on a stage's inputs, outputs and execution modes.
 
-use spvguard_calls::Stage;
 use spvguard_calls::device::Property::{self, *};
+use spvguard_calls::{Stage, StageKind};
 
 use super::{EntryView, Findings, Fix, Rule, rules};
 use crate::Severity;
-use crate::spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface};
+use crate::spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface, Op};
 
 const SHORTEN: Fix = Fix::Change("declare only as many as the shader uses");
 
@@ -27,6 +27,8 @@ rules! {
         "A geometry shader declares no invocations, or too many.", "keep invocations from 1 to maxGeometryShaderInvocations";
     MESH_VERTICES: ["RuntimeSpirv-MeshEXT-07115"], "A mesh shader declares too many vertices.", "use smaller meshlets";
     MESH_PRIMITIVES: ["RuntimeSpirv-MeshEXT-07116"], "A mesh shader declares too many primitives.", "use smaller meshlets";
+    NV_MESH_VERTICES: ["RuntimeSpirv-MeshNV-07113"], "An NV mesh shader declares too many vertices.", "use smaller meshlets";
+    NV_MESH_PRIMITIVES: ["RuntimeSpirv-MeshNV-07114"], "An NV mesh shader declares too many primitives.", "use smaller meshlets";
 }
 
 /// A limit, and how many of its units make a location.
@@ -63,9 +65,11 @@ const STAGE_COUNTS: [CountLimit; 4] = [
     (Model::Geometry, Mode::Invocations, maxGeometryShaderInvocations, GEOMETRY_INVOCATIONS),
 ];
 
-const MESH_COUNTS: [CountLimit; 2] = [
+const MESH_COUNTS: [CountLimit; 4] = [
     (Model::MeshEXT, Mode::OutputVertices, maxMeshOutputVertices, MESH_VERTICES),
     (Model::MeshEXT, Mode::OutputPrimitivesEXT, maxMeshOutputPrimitives, MESH_PRIMITIVES),
+    (Model::MeshNV, Mode::OutputVertices, maxMeshOutputVerticesNV, NV_MESH_VERTICES),
+    (Model::MeshNV, Mode::OutputPrimitivesEXT, maxMeshOutputPrimitivesNV, NV_MESH_PRIMITIVES),
 ];
 
 const ARRAYS: [(&[BuiltIn], &str, Property, Rule); 4] = [
@@ -103,7 +107,7 @@ fn check_counts(view: &EntryView, limits: &[CountLimit], findings: &mut Findings
     let model = view.entry.model;
     for (_, mode, property, rule) in limits.iter().filter(|row| row.0 == model) {
         match view.count_in(*mode) {
-            Some((0, declaration)) if model != Model::MeshEXT => {
+            Some((0, declaration)) if view.kind != StageKind::MESH => {
                 _ = findings.add(rule, format!("{mode} is 0")).at(declaration)
             }
             Some((count, declaration)) => {
@@ -176,5 +180,25 @@ impl<'a> EntryView<'a, '_> {
             self.constants.unsigned(self.module.array_levels(array.holds).last()?.1?)?,
             array.variable.declaration,
         ))
+    }
+}
+
+impl EntryView<'_, '_> {
+    /// Adds a finding where it uses a kind of type that the GPU has only in the `stages`.
+    pub(super) fn check_stage_has(
+        &self,
+        kind: Op,
+        what: &str,
+        stages: Property,
+        rule: &Rule,
+        findings: &mut Findings,
+    ) {
+        if let Some(first) =
+            self.used_types(kind).first().filter(|_| self.device.excludes_stage(stages, self.kind))
+        {
+            findings
+                .add(rule, format!("{} has no {what} in {} shaders", findings.gpu(), self.kind))
+                .at(*first);
+        }
     }
 }

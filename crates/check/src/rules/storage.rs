@@ -33,6 +33,7 @@ rules! {
     IMAGE_OFFSET: ["RuntimeSpirv-imageDescriptorAlignment-11477"], "An image in a heap's struct is misaligned.", ALIGN_IT;
     BUFFER_OFFSET: ["RuntimeSpirv-bufferDescriptorAlignment-11478"], "A buffer in a heap's struct is misaligned.", ALIGN_IT;
     SCENE_OFFSET: ["RuntimeSpirv-bufferDescriptorAlignment-11479"], "An acceleration structure in a heap's struct is misaligned.", ALIGN_IT;
+    TENSOR_OFFSET: ["RuntimeSpirv-tensorDescriptorAlignment-11480"], "A tensor in a heap's struct is misaligned.", ALIGN_IT;
 }
 
 /// The classes, whether only a Block counts, and what 8 and 16 bits need there.
@@ -66,11 +67,12 @@ const NARROW: [NarrowRow; 4] = [
     ),
 ];
 
-const DESCRIPTORS: [(Op, Property, Rule); 4] = [
+const DESCRIPTORS: [(Op, Property, Rule); 5] = [
     (Op::TypeSampler, Property::samplerDescriptorAlignment, SAMPLER_OFFSET),
     (Op::TypeImage, Property::imageDescriptorAlignment, IMAGE_OFFSET),
     (Op::TypeBufferEXT, Property::bufferDescriptorAlignment, BUFFER_OFFSET),
     (Op::TypeAccelerationStructureKHR, Property::bufferDescriptorAlignment, SCENE_OFFSET),
+    (Op::TypeTensorARM, Property::tensorDescriptorAlignment, TENSOR_OFFSET),
 ];
 
 const INTEGER_8: u8 = 1;

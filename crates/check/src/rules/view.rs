@@ -1,14 +1,15 @@
 //! What checks are given to look at.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Device, Stage, StageKind};
 
 use crate::spirv::{
-    Accesses, BuiltIn, Constants, EntryPoint, ExecutionMode, Footprints, Instruction, Interface, Mode,
-    Module, Op, StorageClass, Usage,
+    Accesses, BuiltIn, Constants, EntryPoint, ExecutionMode, Footprints, Id, Instruction, Interface, Mode,
+    Module, Op, StorageClass, Type, Usage,
 };
 
 /// A whole module. Before it is specialized, what a program can still set is unknown.
@@ -32,6 +33,19 @@ impl<'a> ModuleView<'a> {
     /// The value of the constant whose id is the instruction's word at this place.
     pub fn constant_at(&self, instruction: Instruction, at: usize) -> Option<u64> {
         self.constants.unsigned(instruction.word(at)?)
+    }
+
+    /// The type of the value whose id is the instruction's word at this place.
+    pub fn type_at(&self, instruction: Instruction, at: usize) -> Option<Id> {
+        self.module.type_of(instruction.word(at)?)
+    }
+
+    /// The storage class of the pointer whose id is the instruction's word at this place.
+    pub fn class_at(&self, instruction: Instruction, at: usize) -> Option<StorageClass> {
+        let Type::Pointer { class, .. } = self.module.as_type(self.type_at(instruction, at)?) else {
+            return None;
+        };
+        Some(class)
     }
 }
 
@@ -74,6 +88,16 @@ impl<'a, 'v> EntryView<'a, 'v> {
         self.instructions().filter(move |instruction| instruction.op == op)
     }
 
+    /// The declarations of this kind of type that its variables hold or its instructions give.
+    pub fn used_types(&self, op: Op) -> Vec<Instruction<'a>> {
+        if self.module.all(op).next().is_none() {
+            return Vec::new();
+        }
+        let held = self.usage.variables.iter().filter_map(|variable| self.module.resource_type(variable));
+        let used: BTreeSet<_> = self.instructions().filter_map(|it| it.result_type()).chain(held).collect();
+        self.module.all(op).filter(|it| it.result().is_some_and(|id| used.contains(&id))).collect()
+    }
+
     pub fn mode(&self, mode: ExecutionMode) -> Option<Mode<'a>> {
         self.module.mode(&self.entry, mode)
     }
@@ -104,6 +128,12 @@ pub struct PipelineView<'a, 'v> {
     pub own: EntryView<'a, 'v>,
     pub previous: Option<EntryView<'a, 'v>>,
     pub context: &'v Context,
+}
+
+impl PipelineView<'_, '_> {
+    pub fn indexes_with_64_bits(&self) -> bool {
+        self.context.flags.indexes_with_64_bits || self.mode(ExecutionMode::Shader64BitIndexingEXT).is_some()
+    }
 }
 
 impl<'a, 'v> Deref for PipelineView<'a, 'v> {

@@ -22,7 +22,7 @@ impl Default for Device {
 impl Device {
     /// By a name that `spvguard targets` lists, or the path of a Vulkan Profiles JSON file. `FILE#PROFILE` picks one of several.
     pub fn named(name: &str) -> Result<Self, Error> {
-        Target::find_device(name.trim(), |file| file.into())
+        Target::find_device(name.trim(), &[], |file| file.into())
             .map(Self)
             .map_err(|why| Error(format!("{name}: {why}")))
     }

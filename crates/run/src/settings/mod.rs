@@ -150,9 +150,10 @@ impl Sources {
 
     fn targets(&mut self) -> Vec<Target> {
         let Some(given) = self.get("targets") else { return Vec::new() };
-        let mut targets = Vec::new();
-        for word in given.text().split(',').map(str::trim).filter(|word| !word.is_empty()) {
-            match Target::find(word, |file| self.path(&file.into())) {
+        let (text, mut targets) = (given.text(), Vec::new());
+        let words: Vec<_> = text.split(',').map(str::trim).filter(|word| !word.is_empty()).collect();
+        for (word, found) in words.iter().zip(Target::find_each(&words, |file| self.path(&file.into()))) {
+            match found {
                 Ok(found) => targets.extend(found),
                 Err(why) => self.complain(&given, format!("leaving out {word}: {why}")),
             }
