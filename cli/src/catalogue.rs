@@ -6,7 +6,7 @@ use spvguard_calls::Ignore;
 use spvguard_calls::device::targets;
 use spvguard_check::Severity;
 use spvguard_check::rules::Rule;
-use spvguard_check::rules::catalogue::{self, LEFT_OUT, NOTICES, TOPICS};
+use spvguard_check::rules::catalogue::{self, LEFT_OUT, LeftOut, NOTICES, TOPICS};
 use spvguard_check::rules::explanation::{self, Explanation, validator_ids};
 
 use crate::Result;
@@ -36,7 +36,7 @@ pub fn rules(format: Format) -> String {
             let ids: Vec<_> = rule.full_ids().collect();
             json!({ "ids": ids, "topic": topic, "severity": rule.severity, "meaning": rule.meaning, "fix": rule.fix.text() })
         });
-        let left_out = LEFT_OUT.map(|(why, numbers)| json!({ "numbers": numbers, "why": why }));
+        let left_out = LEFT_OUT.map(|LeftOut { why, numbers, .. }| json!({ "numbers": numbers, "why": why }));
         return format!("{:#}\n", json!({ "rules": rules.collect::<Value>(), "left_out": left_out }));
     }
     let mut page = String::from(INTRODUCTION);
@@ -54,7 +54,7 @@ pub fn rules(format: Format) -> String {
         }
     }
     page += "\n## Left out\n\n";
-    page.extend(LEFT_OUT.map(|(why, numbers)| format!("- {why}: {}.\n", numbers.join(", "))));
+    page.extend(LEFT_OUT.map(|LeftOut { why, numbers, .. }| format!("- {why}: {}.\n", numbers.join(", "))));
     page
 }
 
@@ -78,8 +78,8 @@ pub fn explain(word: &str) -> Result<String> {
         Some(format!("error[{id}]\n\n{meaning}\nThe usual fix: {fix}.\nThe specification: {}\n", link?))
     };
     let number = word.rsplit('-').next().unwrap_or_default();
-    let left_out = LEFT_OUT.iter().find(|it| it.1.contains(&format!("{number:0>5}").as_str()));
-    let left_out = left_out.map(|it| format!("{word} is no rule of spvguard's own. {}.\n", it.0));
+    let left_out = LEFT_OUT.iter().find(|it| it.numbers.contains(&format!("{number:0>5}").as_str()));
+    let left_out = left_out.map(|it| format!("{word} is no rule of spvguard's own. {}.\n", it.why));
     let missing =
         || format!("neither spvguard nor its validators have a rule {word}; `spvguard rules` lists ours");
     Ok(text.or_else(of_validator).or(left_out).ok_or_else(missing)?)

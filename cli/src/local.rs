@@ -1,8 +1,10 @@
 //! This machine's Vulkan loader and GPU.
 
+use std::ffi::CStr;
+
 use ash::vk;
 use spvguard_calls::Device;
-use spvguard_calls::device::query::{Output, Queries};
+use spvguard_calls::device::query::{ListQuery, Output, Queries};
 use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS};
 
 use crate::Result;
@@ -51,14 +53,25 @@ impl Local {
     /// With all that it offers.
     pub fn device(&self) -> Device {
         let (first, second) = (self.instance.fp_v1_0(), self.instance.fp_v1_1());
-        let matrices = ash::khr::cooperative_matrix::Instance::new(self.entry, &self.instance);
+        let list_query = |name: &CStr| {
+            // SAFETY: the instance lives, and each name below is that of such a command.
+            unsafe {
+                let command = self.entry.get_instance_proc_addr(self.instance.handle(), name.as_ptr());
+                std::mem::transmute::<vk::PFN_vkVoidFunction, Option<ListQuery>>(command)
+            }
+        };
         let queries = Queries {
             api_version: self.api_version,
             properties: Some(first.get_physical_device_properties),
             properties2: Some(second.get_physical_device_properties2),
             properties2_khr: None,
             extensions: Some(first.enumerate_device_extension_properties),
-            matrices: Some(matrices.fp().get_physical_device_cooperative_matrix_properties_khr),
+            matrices: list_query(c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"),
+            flexible_matrices: list_query(
+                c"vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV",
+            ),
+            nv_matrices: list_query(c"vkGetPhysicalDeviceCooperativeMatrixPropertiesNV"),
+            vectors: list_query(c"vkGetPhysicalDeviceCooperativeVectorPropertiesNV"),
         };
         let mut device = Device::default();
         // SAFETY: the GPU is the instance's, and the chain has only structs that its version knows.

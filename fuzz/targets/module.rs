@@ -1,11 +1,12 @@
-//! Any bytes as a shader, through the reader, every rule, and the search for further faults.
+//! Any bytes as a shader, through the reader, every rule, the search for hazards, and the search for further faults.
 #![no_main]
 
 use std::sync::LazyLock;
 
 use spvguard_calls::device::Property;
 use spvguard_calls::pipeline::{Context, State};
-use spvguard_calls::{Device, MapEntry, Route, Specialization, Stage};
+use spvguard_calls::{Device, Hazards, MapEntry, Route, Specialization, Stage};
+use spvguard_check::rules::hazards::{Neighbours, Search};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{Complaint, Excision, with_values};
 use spvguard_check::{Listing, rules};
@@ -30,6 +31,8 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
     _ = with_values(&module, &specialization);
 
     let mut findings = rules::check_module(&module, code.len(), None, Route::Alone, &DEVICE);
+    let search = Search { level: Hazards::All, route: Route::Alone, devices: &[&DEVICE] };
+    findings.extend(search.in_module(&module).concat());
     for entry in module.entry_points().take(2) {
         let stage = Stage {
             kind: entry.model.stage(),
@@ -56,6 +59,8 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
             &DEVICE,
         ));
         findings.extend(rules::check_stage(&module, &stage, Route::Graphics, &DEVICE));
+        findings.extend(search.in_stage(&module, &stage).concat());
+        findings.extend(Neighbours::default().search(&search, (&module, &stage), &module, &context));
     }
     let listing = Listing::plain(&module);
     let chosen = |word: usize| words.get(word).map(|it| *it as usize % module.instructions.len().max(1));

@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 
 use ash::vk;
-use spvguard_calls::capture::{BinaryCreateInfo, Capture};
-use spvguard_calls::{Command, DeviceId, Handle, Item, ObjectKind};
+use spvguard_calls::capture::Capture;
+use spvguard_calls::{Command, CreateInfo, DeviceId, Handle, ObjectKind};
 use spvguard_journal::Record;
 
 use crate::dispatch::{Registry, commands};
@@ -29,6 +29,7 @@ commands!(DeviceCommands {
     create_ray_tracing: vk::PFN_vkCreateRayTracingPipelinesKHR = c"vkCreateRayTracingPipelinesKHR";
     create_ray_tracing_nv: vk::PFN_vkCreateRayTracingPipelinesNV = c"vkCreateRayTracingPipelinesNV";
     create_binaries: CreateBinaries = c"vkCreatePipelineBinariesKHR";
+    create_data_graph: CreateDataGraph = c"vkCreateDataGraphPipelinesARM";
     deferred_result: vk::PFN_vkGetDeferredOperationResultKHR = c"vkGetDeferredOperationResultKHR";
     destroy_deferred: vk::PFN_vkDestroyDeferredOperationKHR = c"vkDestroyDeferredOperationKHR";
     destroy_module: vk::PFN_vkDestroyShaderModule = c"vkDestroyShaderModule";
@@ -38,17 +39,48 @@ commands!(DeviceCommands {
     create_pipeline_layout: vk::PFN_vkCreatePipelineLayout = c"vkCreatePipelineLayout";
     destroy_set_layout: vk::PFN_vkDestroyDescriptorSetLayout = c"vkDestroyDescriptorSetLayout";
     destroy_pipeline_layout: vk::PFN_vkDestroyPipelineLayout = c"vkDestroyPipelineLayout";
+    create_sampler: vk::PFN_vkCreateSampler = c"vkCreateSampler";
+    create_conversion: vk::PFN_vkCreateSamplerYcbcrConversion = c"vkCreateSamplerYcbcrConversion";
+    create_conversion_khr: vk::PFN_vkCreateSamplerYcbcrConversion = c"vkCreateSamplerYcbcrConversionKHR";
+    create_render_pass: vk::PFN_vkCreateRenderPass = c"vkCreateRenderPass";
+    create_render_pass2: vk::PFN_vkCreateRenderPass2 = c"vkCreateRenderPass2";
+    create_render_pass2_khr: vk::PFN_vkCreateRenderPass2 = c"vkCreateRenderPass2KHR";
+    destroy_sampler: vk::PFN_vkDestroySampler = c"vkDestroySampler";
+    destroy_conversion: vk::PFN_vkDestroySamplerYcbcrConversion = c"vkDestroySamplerYcbcrConversion";
+    destroy_conversion_khr: vk::PFN_vkDestroySamplerYcbcrConversion = c"vkDestroySamplerYcbcrConversionKHR";
+    destroy_render_pass: vk::PFN_vkDestroyRenderPass = c"vkDestroyRenderPass";
     set_name: vk::PFN_vkSetDebugUtilsObjectNameEXT = c"vkSetDebugUtilsObjectNameEXT";
     set_marker_name: vk::PFN_vkDebugMarkerSetObjectNameEXT = c"vkDebugMarkerSetObjectNameEXT";
 });
 
-/// ash is older than this command.
+// ash is older than these commands.
+pub type CreateDataGraph = unsafe extern "system" fn(
+    vk::Device,
+    vk::DeferredOperationKHR,
+    vk::PipelineCache,
+    u32,
+    *const c_void,
+    *const vk::AllocationCallbacks,
+    *mut vk::Pipeline,
+) -> vk::Result;
+
 pub type CreateBinaries = unsafe extern "system" fn(
     vk::Device,
     *const BinaryCreateInfo,
     *const vk::AllocationCallbacks,
     *mut BinaryHandles,
 ) -> vk::Result;
+
+/// `VkPipelineBinaryCreateInfoKHR`.
+#[repr(C)]
+pub struct BinaryCreateInfo {
+    structure_type: vk::StructureType,
+    next: *const c_void,
+    keys_and_data: *const c_void,
+    pipeline: vk::Pipeline,
+    /// Its `pNext` is the pipeline's create info.
+    pub pipeline_create_info: *const vk::BaseInStructure<'static>,
+}
 
 /// `VkPipelineBinaryHandlesInfoKHR`.
 #[repr(C)]
@@ -64,13 +96,22 @@ impl Device {
     pub fn begin_call<'a>(
         &'a self,
         command: Command,
-        read: impl FnOnce(&mut Capture<'a>) -> Vec<Item>,
+        read: impl FnOnce(&mut Capture<'a>) -> Vec<CreateInfo>,
     ) -> Result<Option<RecordedCall>, Refused> {
         self.with_recording(|it| it.begin_call(command, read)).unwrap_or(Ok(None))
     }
 
     pub fn end_call(&self, call: Option<RecordedCall>, result: vk::Result, handles: Vec<Handle>) {
         call.map(|call| self.with_recording(|it| it.end_call(call, result, handles)));
+    }
+
+    pub fn created<'a>(
+        &'a self,
+        kind: ObjectKind,
+        handle: Handle,
+        read: impl FnOnce(&mut Capture<'a>) -> Vec<CreateInfo>,
+    ) {
+        self.with_recording(|it| it.created(kind, handle, read));
     }
 
     pub fn destroying(&self, kind: ObjectKind, handle: Handle) {

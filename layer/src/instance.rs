@@ -5,7 +5,7 @@ use std::ffi::CString;
 
 use ash::vk;
 use spvguard_calls::device::ApiVersion;
-use spvguard_calls::device::query::Queries;
+use spvguard_calls::device::query::{ListQuery, Queries};
 use spvguard_check::Severity;
 use spvguard_run::protocol::Notice;
 
@@ -29,7 +29,10 @@ commands!(InstanceCommands {
     properties2: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2";
     properties2_khr: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2KHR";
     device_extensions: vk::PFN_vkEnumerateDeviceExtensionProperties = c"vkEnumerateDeviceExtensionProperties";
-    matrices: vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
+    matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
+    flexible_matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV";
+    nv_matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesNV";
+    vectors: ListQuery = c"vkGetPhysicalDeviceCooperativeVectorPropertiesNV";
     submit_message: vk::PFN_vkSubmitDebugUtilsMessageEXT = c"vkSubmitDebugUtilsMessageEXT";
 });
 
@@ -43,6 +46,9 @@ impl Instance {
             properties2_khr: self.next.properties2_khr.filter(|_| has_extension),
             extensions: self.next.device_extensions,
             matrices: self.next.matrices,
+            flexible_matrices: self.next.flexible_matrices,
+            nv_matrices: self.next.nv_matrices,
+            vectors: self.next.vectors,
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use spvguard_calls::capture::{Capture, DeviceState, PendingCall};
-use spvguard_calls::{Call, CallId, Command, Device, DeviceId, Handle, Item, Object, ObjectKind};
+use spvguard_calls::{Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind};
 use spvguard_check::Severity;
 use spvguard_journal::Record;
 use spvguard_os as os;
@@ -36,11 +36,8 @@ impl Recording {
         let settings = Settings::read(instance.layer_settings.clone());
         let can_name = instance.has_debug_utils() || device.has_extension("VK_EXT_debug_marker");
         let (recorder, id) = Recorder::with_device(device, &settings, can_name);
-        if ["VK_AMDX_shader_enqueue", "VK_ARM_data_graph"].iter().any(|name| device.has_extension(name)) {
-            log_once!(
-                info,
-                "execution graph and data graph pipelines are not checked; their shader modules are"
-            );
+        if device.has_extension("VK_AMDX_shader_enqueue") {
+            log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
         Self { recorder, id, mode: settings.mode, instance, state: DeviceState::new(device) }
     }
@@ -50,10 +47,10 @@ impl Recording {
     pub fn begin_call<'a>(
         &'a self,
         command: Command,
-        read: impl FnOnce(&mut Capture<'a>) -> Vec<Item>,
+        read: impl FnOnce(&mut Capture<'a>) -> Vec<CreateInfo>,
     ) -> Result<Option<RecordedCall>, Refused> {
         let mut capture = Capture::new(&self.state);
-        let call = Call { device: self.id, thread: os::thread_id(), command, items: read(&mut capture) };
+        let call = Call { device: self.id, thread: os::thread_id(), command, infos: read(&mut capture) };
         let Some(id) = self.recorder.begin(&capture.code, call) else { return Ok(None) };
         if self.mode != Mode::Background {
             self.wait_for_verdict(id)?;
@@ -77,19 +74,31 @@ impl Recording {
         result: vk::Result,
         handles: Vec<Handle>,
     ) {
-        self.state.add_pipelines(&pending, &handles);
+        self.state.add(&pending, &handles);
         if result.as_raw() < 0 {
             self.recorder.record(&Record::Excused { call: id, items: pending.excused(&handles) });
         }
         self.recorder.record(&Record::Returned { call: id, result: result.as_raw(), handles });
     }
 
+    /// For an object that holds no code.
+    pub fn created<'a>(
+        &'a self,
+        kind: ObjectKind,
+        handle: Handle,
+        read: impl FnOnce(&mut Capture<'a>) -> Vec<CreateInfo>,
+    ) {
+        let mut capture = Capture::new(&self.state);
+        for info in read(&mut capture) {
+            self.record(|device| Record::Created(ObjectId { device, kind, handle }, info));
+        }
+        self.state.add(&capture.pending, &[handle]);
+    }
+
     /// Before the driver can give the handle to another thread.
     pub fn destroying(&self, kind: ObjectKind, handle: Handle) {
-        if kind == ObjectKind::Pipeline {
-            self.state.remove_pipeline(handle);
-        }
-        self.record(|device| Record::Destroyed(Object { device, kind, handle }));
+        self.state.remove(kind, handle);
+        self.record(|device| Record::Destroyed(ObjectId { device, kind, handle }));
     }
 
     pub fn record(&self, record: impl FnOnce(DeviceId) -> Record) {

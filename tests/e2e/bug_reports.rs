@@ -1,6 +1,6 @@
 //! Shaders that were written after public bug reports, each with a correct twin.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use spvguard_check::spirv::{self, Module};
 use spvguard_tests::assembly::assemble;
@@ -8,15 +8,22 @@ use spvguard_tests::assembly::assemble;
 use crate::prelude::*;
 
 /// A case is one file that begins with its keys, or a folder with its keys in `case` and its stages beside them.
+pub fn keys_and_stages(case: &Path) -> (String, Vec<PathBuf>) {
+    let keys = fs::read_to_string(if case.is_dir() { case.join("case") } else { case.into() }).unwrap();
+    let files = if case.is_dir() { machine::files_in(case) } else { vec![case.into()] };
+    (keys, files.into_iter().filter(|it| !it.ends_with("case")).collect())
+}
+
+pub fn key<'a>(keys: &'a str, name: &str) -> &'a str {
+    let mut lines = keys.lines().map(|line| line.trim_start_matches([';', '/', ' ']));
+    lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap_or_default().trim()
+}
+
 fn assert_gives_its_id(game: &Game, path: &Path) {
-    let text = fs::read_to_string(if path.is_dir() { path.join("case") } else { path.into() }).unwrap();
-    let field = |name| {
-        let mut lines = text.lines().map(|line| line.trim_start_matches("; "));
-        lines.find_map(|line| line.strip_prefix(&format!("{name}:"))).unwrap_or_default().trim()
-    };
+    let (keys, files) = keys_and_stages(path);
+    let field = |name| key(&keys, name);
     let Some(setup) = on_lavapipe(&["api", "features", "extensions"].map(field).join(" ")) else { return };
-    let files = if path.is_dir() { machine::files_in(path) } else { vec![path.into()] };
-    let sources = files.iter().filter(|it| !it.ends_with("case")).map(|it| fs::read_to_string(it).unwrap());
+    let sources = files.iter().map(|it| fs::read_to_string(it).unwrap());
     let codes: Vec<_> = sources.map(|it| assemble(&it, (1, field("spirv")[2..].parse().unwrap()))).collect();
     let values: Vec<u32> = field("spec").split_whitespace().map(|it| it[2..].parse().unwrap()).collect();
     let run = game.clone().mode("refuse").play(|| {

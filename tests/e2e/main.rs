@@ -3,6 +3,7 @@
 mod bad_input;
 mod bug_reports;
 mod cache;
+mod calls;
 mod checker;
 mod deaths;
 mod device;
@@ -11,6 +12,7 @@ mod hostile;
 mod ignored_state;
 mod journals;
 mod mishaps;
+mod pipeline_reports;
 mod programs;
 mod report;
 mod routes;

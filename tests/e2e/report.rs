@@ -85,8 +85,16 @@ fn the_log_begins_with_proof_and_ends_with_totals() {
             .collect();
         assert_eq!(
             names,
-            ["device.json", "findings.jsonl", "spvguard.log", "stages.jsonl", "summary.json", "summary.txt"]
-                .map(std::path::Path::new)
+            [
+                "calls.jsonl",
+                "device.json",
+                "findings.jsonl",
+                "spvguard.log",
+                "stages.jsonl",
+                "summary.json",
+                "summary.txt"
+            ]
+            .map(std::path::Path::new)
         );
         assert_eq!((files.len() - names.len(), &run.summary()["format"]), (3 * 6, &json!(1)));
     }

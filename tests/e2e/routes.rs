@@ -223,7 +223,8 @@ fn a_handle_that_two_modules_share_outlives_the_first() {
 }
 
 #[test]
-fn graph_pipelines_are_said_to_be_unchecked() {
-    let run = fake().play(|| (0..2).for_each(|_| drop(Setup::new("VK_ARM_data_graph").create())));
-    assert_eq!(run.said("data graph pipelines are not checked"), 1);
+fn execution_graph_pipelines_are_said_to_be_unchecked() {
+    let game = Game::new().on_fake(&spvguard_tests::devices::changed(generous(), "VK_AMDX_shader_enqueue"));
+    let run = game.play(|| (0..2).for_each(|_| drop(Setup::new("VK_AMDX_shader_enqueue").create())));
+    assert_eq!(run.said("execution graph pipelines are not checked"), 1);
 }

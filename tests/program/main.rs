@@ -10,6 +10,7 @@ mod devices;
 mod faults;
 mod files;
 mod gates;
+mod hazards;
 mod install;
 mod novelty;
 mod page;

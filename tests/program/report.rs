@@ -78,6 +78,7 @@ fn the_zip_has_the_offenders_and_nothing_of_the_tester() {
     assert_eq!(
         names,
         [
+            "calls.jsonl",
             "device.json",
             "findings.jsonl",
             "report.html",

@@ -44,13 +44,15 @@ fn every_id_is_in_the_registry() {
 fn every_decidable_rule_is_checked_or_left_out_with_a_reason() {
     let Some(list) = machine::material("rules.tsv") else { return };
     let (list, ours) = (fs::read_to_string(list).unwrap(), our_ids());
-    let rows = list
-        .lines()
-        .skip(1)
-        .filter(|row| !row.contains("\tvendor\t"))
-        .map(|row| row.split('\t').next().unwrap());
-    let is_left_out = |id: &str| LEFT_OUT.iter().any(|it| it.1.contains(&short_id(id).as_str()));
-    assert_eq!(rows.filter(|id| !ours.contains(*id) && !is_left_out(id)).collect::<Vec<_>>(), [""; 0]);
+    let rows: Vec<_> = list.lines().skip(1).map(|row| row.split('\t').next().unwrap()).collect();
+    let left_out = |id: &str| LEFT_OUT.iter().find(|it| it.numbers.contains(&short_id(id).as_str()));
+    let is_of_execution_graph = |id: &&str| id.starts_with("VUID-VkExecutionGraphPipelineCreateInfoAMDX");
+    let others: Vec<_> = rows.iter().copied().filter(|id| !ours.contains(*id)).collect();
+    let unexplained =
+        others.iter().copied().filter(|id| left_out(id).is_none() && !is_of_execution_graph(id));
+    assert_eq!(unexplained.collect::<Vec<_>>(), [""; 0]);
+    let unchecked = others.iter().filter(|id| left_out(id).is_none_or(|it| it.applies.is_some())).count();
+    assert_eq!((rows.len() - unchecked, rows.len()), (424, 443));
 }
 
 #[test]
@@ -76,7 +78,7 @@ fn explain_takes_an_id_however_it_is_pasted() {
         assert_eq!(spvguard(&["explain", spelling]), explained);
     }
     assert!(spvguard(&["explain", "time-limit"]).1.starts_with("unchecked["));
-    assert!(spvguard(&["explain", "6038"]).1.contains("render pass"));
+    assert!(spvguard(&["explain", "9193"]).1.contains("provisional"));
     assert_eq!(spvguard(&["explain", "99999"]).0, Some(2));
 }
 

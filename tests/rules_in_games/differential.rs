@@ -32,7 +32,7 @@ fn listening(mut setup: Setup) -> Setup {
 /// Ids move between prefixes, so they are compared by number.
 fn compare(ours: &BTreeSet<String>, theirs: impl Iterator<Item = String>, example: &str) -> Differences {
     let known: BTreeSet<_> = catalogue::all().flat_map(|rule| rule.full_ids()).collect();
-    let is_left_out = |id: &str| LEFT_OUT.iter().any(|it| it.1.contains(&short_id(id).as_str()));
+    let is_left_out = |id: &str| LEFT_OUT.iter().any(|it| it.numbers.contains(&short_id(id).as_str()));
     let is_about_shaders =
         |id: &String| id.contains("Spirv") || known.contains(id) || is_left_out(id) || ours.contains(id);
     let theirs: BTreeSet<_> = theirs.filter(is_about_shaders).map(|id| short_id(&id)).collect();

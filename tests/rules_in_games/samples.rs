@@ -12,7 +12,8 @@ fn every_tenth_case_of_each_topic() {
     in_parallel(&sample, |case| {
         for (scene, expected) in case.twins().iter().zip([case.expected, &[]]) {
             let device = scene.device();
-            let run = Game::new().on_fake(&device).play(|| scene.play(Setup::of(&device).create()));
+            let game = Game::new().on_fake(&device).set("SPVGUARD_HAZARDS", scene.words("hazards").concat());
+            let run = game.play(|| scene.play(Setup::of(&device).create()));
             assert_same(&run.findings(), expected, case.name);
         }
     });

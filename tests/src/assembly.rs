@@ -39,6 +39,7 @@ fn stage_defaults(model: &str) -> (&'static str, &'static [&'static str], &'stat
     const MESH_MODES: &[&str] =
         &["LocalSize 1 1 1", "OutputVertices 3", "OutputPrimitivesEXT 1", "OutputTrianglesEXT"];
     match model {
+        "Graph" => ("cap GraphARM TensorsARM VulkanMemoryModel; ext SPV_ARM_graph SPV_ARM_tensors", &[], ""),
         "Vertex" => ("", &[], "OpReturn"),
         "Fragment" => ("", &["OriginUpperLeft"], "OpReturn"),
         "GLCompute" => ("", &["LocalSize 1 1 1"], "OpReturn"),
@@ -59,7 +60,7 @@ fn stage_defaults(model: &str) -> (&'static str, &'static [&'static str], &'stat
     }
 }
 
-/// A SPIR-V 1.5 module with one entry point, `main`.
+/// A SPIR-V 1.5 module with one entry point, `main`. A `Graph` brings its own.
 pub fn shader(model: &str, text: &str) -> Vec<u8> {
     shader_of_version((1, 5), model, text)
 }
@@ -83,6 +84,9 @@ pub fn shader_of_version(version: (u8, u8), model: &str, text: &str) -> Vec<u8> 
     if !text.contains("OpMemoryModel") {
         module.add("OpMemoryModel Logical GLSL450");
     }
+    if model == "Graph" {
+        return module.assemble(version);
+    }
     if !text.contains("OpEmitMeshTasksEXT") {
         module.add(last);
     }
@@ -92,8 +96,7 @@ pub fn shader_of_version(version: (u8, u8), model: &str, text: &str) -> Vec<u8> 
         .lines
         .insert(0, (Section::Body, "%main = OpFunction %void None %main_type\n%start = OpLabel".into()));
     module.lines.push((Section::Body, "OpFunctionEnd".into()));
-    module.lines.sort_by_key(|line| line.0);
-    assemble(&module.lines.into_iter().map(|line| line.1 + "\n").collect::<String>(), version)
+    module.assemble(version)
 }
 
 /// Plain assembly.
@@ -141,6 +144,11 @@ struct Builder {
 }
 
 impl Builder {
+    fn assemble(mut self, version: (u8, u8)) -> Vec<u8> {
+        self.lines.sort_by_key(|line| line.0);
+        assemble(&self.lines.into_iter().map(|line| line.1 + "\n").collect::<String>(), version)
+    }
+
     fn add_all(&mut self, text: &str) {
         text.split([';', '\n'])
             .map(str::trim)
@@ -226,7 +234,9 @@ fn section_of(op: &str, instruction: &str) -> Section {
         _ if starts(&["OpExecutionMode"]) => Section::Mode,
         _ if starts(&["OpDecorat", "OpMemberDecorate"]) => Section::Annotation,
         _ if instruction.starts_with("OpGroupDecorate %") => Section::Annotation,
-        _ if starts(&["OpType", "OpConstant", "OpSpecConstant", "OpUntypedVariable"]) => Section::Declaration,
+        _ if starts(&["OpType", "OpConstant", "OpSpecConstant", "OpUntypedVariable", "OpGraphConstant"]) => {
+            Section::Declaration
+        }
         _ => Section::Body,
     }
 }

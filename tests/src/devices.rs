@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use spvguard_calls::Device;
 use spvguard_calls::device::{
-    ApiVersion, Extras, FEATURE_STRUCTS, Feature, MatrixSupport, PROPERTY_STRUCTS, Property,
+    ApiVersion, Extras, FEATURE_STRUCTS, Feature, MatrixSupport, PROPERTY_STRUCTS, Property, VectorSupport,
 };
 
 pub fn feature(name: &str) -> Feature {
@@ -46,7 +46,29 @@ fn describe_generous() -> Device {
     let mut properties: BTreeMap<_, _> =
         limits.as_object().unwrap().iter().map(|(name, value)| (property(name), value.clone())).collect();
     properties.insert(Property::apiVersion, json!(ApiVersion::LATEST.packed()));
-    let half_matrices = MatrixSupport { sizes: [8, 8, 8], types: [0; 4], saturates: false, scope: 3 };
+    let halves = MatrixSupport {
+        sizes: [8, 8, 8],
+        types: [0; 4],
+        saturates: false,
+        scope: 3,
+        workgroup_invocations: None,
+    };
+    let spread =
+        |invocations| MatrixSupport { scope: 2, workgroup_invocations: Some(invocations), ..halves.clone() };
+    let extras = Extras {
+        cooperative_matrices: Some(vec![halves.clone()]),
+        flexible_matrices: Some(
+            [8, 24, 32, 256, 512].map(spread).into_iter().chain([halves.clone()]).collect(),
+        ),
+        nv_matrices: Some(vec![halves.clone()]),
+        // Halves, with a matrix of halves or of 8-bit floats. And one for floats and integers.
+        cooperative_vectors: Some(
+            [[0; 5], [0, 0, 1_000_491_002, 0, 0], [1, 1, 1, 9, 9]]
+                .map(|types| VectorSupport { types, transposes: false })
+                .into(),
+        ),
+        ..Extras::default()
+    };
     Device {
         api_version: ApiVersion::LATEST,
         extensions: with_structs
@@ -57,7 +79,7 @@ fn describe_generous() -> Device {
             .collect(),
         features: Feature::ALL.iter().copied().collect(),
         properties,
-        extras: Extras { cooperative_matrices: Some(vec![half_matrices]), ..Extras::default() },
+        extras,
         is_target: false,
     }
 }

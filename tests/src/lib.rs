@@ -7,6 +7,7 @@ pub mod case;
 pub mod containers;
 pub mod devices;
 pub mod game;
+pub mod glsl;
 pub mod gpu;
 pub mod machine;
 pub mod run;

@@ -67,6 +67,16 @@ impl Grammar {
         Ok(format!("\npub mod debug_info {{\n{}}}\n", rows.collect::<Result<String>>()?))
     }
 
+    /// The numbers of the instructions of `GLSL.std.450`.
+    pub fn glsl(prefix: &Path) -> Result<String> {
+        let instructions = Self::named(prefix, "extinst.glsl.std.450")?.instructions;
+        let rows: String = instructions
+            .iter()
+            .map(|it| format!("    pub const {}: u32 = {};\n", it.name, it.number()))
+            .collect();
+        Ok(format!("\npub mod glsl {{\n{rows}}}\n"))
+    }
+
     /// The name under which the table has this capability.
     pub fn capability(&self, name: &str) -> Option<&str> {
         let known = self.definitions("Capability");

@@ -1,5 +1,6 @@
 //! Writes the `generated` folders of the crates from `vk.xml` and the SPIR-V grammar.
 
+mod create_infos;
 mod grammar;
 mod registry;
 mod requirements;
@@ -50,7 +51,7 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
             "check",
             "spirv.rs",
             "the SPIR-V grammar",
-            grammar.table(&built_in)? + &Grammar::debug_info(prefix)?,
+            grammar.table(&built_in)? + &Grammar::debug_info(prefix)? + &Grammar::glsl(prefix)?,
         ),
         (
             "check",
@@ -61,6 +62,7 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
         ("calls", "extensions.rs", &vulkan, requirements::extension_table(&registry)),
         ("check", "formats.rs", &vulkan, values::format_table(&registry)),
         ("calls", "values.rs", &vulkan, values::table(&registry)?),
+        ("calls", "structures.rs", &vulkan, create_infos::table(&registry)),
         ("calls", "features.rs", &vulkan, features.feature_table()),
         ("calls", "properties.rs", &vulkan, properties.property_table()),
         (

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use roxmltree::{Document, Node};
 
 pub struct Registry<'a> {
-    root: Node<'a, 'a>,
+    pub root: Node<'a, 'a>,
     types: BTreeMap<&'a str, Node<'a, 'a>>,
 }
 
@@ -113,6 +113,25 @@ impl<'a> Registry<'a> {
             .filter(|node| node.attribute("extends") == Some(enumeration));
         let all = own.flat_map(|node| children(node, "enum")).chain(added);
         all.filter_map(|node| Some((enumerant_value(node)?, name(node)))).collect()
+    }
+
+    pub fn value(&self, enumerant: &str) -> Option<i64> {
+        self.enum_nodes().filter(|node| name(*node) == enumerant).find_map(enumerant_value)
+    }
+
+    /// The value of a structure's `sType`.
+    pub fn structure_type(&self, structure: Node<'a, 'a>) -> Option<i64> {
+        self.value(self.unalias(children(structure, "member").find_map(|member| member.attribute("values"))?))
+    }
+
+    /// "1" for a member that is no array.
+    pub fn array_length(&self, member: Node<'a, 'a>) -> &'a str {
+        if let Some(constant) = child_text(member, "enum") {
+            let found = self.section("enums", "enum").find(|node| name(*node) == constant);
+            return found.and_then(|node| node.attribute("value")).expect("an API constant");
+        }
+        let mut texts = member.children().filter(Node::is_text).filter_map(|part| part.text());
+        texts.find_map(|text| text.trim().strip_prefix('[')?.strip_suffix(']')).unwrap_or("1")
     }
 
     /// The name that `enumerants` gives this enumerant.

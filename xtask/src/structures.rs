@@ -87,17 +87,14 @@ impl<'a> Family<'a> {
     }
 
     fn structs(&self, mut members_of: impl FnMut(Node<'a, 'a>) -> String) -> String {
-        let structure_types = self.registry.enumerants("VkStructureType");
         lines(self.structs.iter().map(|node| {
             let origin = self.registry.origin(name(*node));
-            let tag = children(*node, "member").find_map(|member| member.attribute("values"));
-            let tag = tag.map(|tag| self.registry.unalias(tag));
             format!(
                 "Structure {{\n        name: {:?}, aliases: &{:?},\n        \
                  structure_type: {:?}, since: {}, extensions: &{:?},\n        members: &[{}],\n    }}",
                 name(*node),
                 self.registry.aliases(name(*node)),
-                structure_types.iter().find(|row| Some(*row.1) == tag).map(|row| row.0),
+                self.registry.structure_type(*node),
                 origin.version.map_or("None".into(), |number| format!("Some({})", version(number))),
                 Vec::from_iter(origin.extensions),
                 members_of(*node),
@@ -110,13 +107,12 @@ impl<'a> Family<'a> {
             let key = self.keys.get(&(name(node), name(member)));
             let key = key.map_or("None".into(), |key| format!("Some(P::{key})"));
             let kind = self.field_type(member, enumerations);
-            format!("field({:?}, {key}, {kind}, {})", name(member), self.array_length(member))
+            format!("field({:?}, {key}, {kind}, {})", name(member), self.registry.array_length(member))
         }))
     }
 
     fn field_type(&self, member: Node<'a, 'a>, enumerations: &mut BTreeSet<&'a str>) -> String {
-        if member.children().any(|part| part.is_text() && part.text().is_some_and(|text| text.contains('*')))
-        {
+        if is_pointer(member) {
             return "Pointer".into();
         }
         let scalar = match type_name(member) {
@@ -145,22 +141,13 @@ impl<'a> Family<'a> {
         enumerations.extend(names);
         format!("{kind}({})", names.unwrap_or("&[]"))
     }
-
-    fn array_length(&self, member: Node<'a, 'a>) -> &'a str {
-        if let Some(constant) = child_text(member, "enum") {
-            let found = self.registry.section("enums", "enum").find(|node| name(*node) == constant);
-            return found.and_then(|node| node.attribute("value")).expect("an API constant");
-        }
-        let mut texts = member.children().filter(Node::is_text).filter_map(|part| part.text());
-        texts.find_map(|text| text.trim().strip_prefix('[')?.strip_suffix(']')).unwrap_or("1")
-    }
 }
 
-fn members<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
+pub fn members<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = Node<'a, 'a>> {
     children(node, "member").filter(|member| !matches!(name(*member), "sType" | "pNext"))
 }
 
-fn type_name<'a>(member: Node<'a, 'a>) -> &'a str {
+pub fn type_name<'a>(member: Node<'a, 'a>) -> &'a str {
     child_text(member, "type").unwrap_or_default()
 }
 
@@ -190,4 +177,8 @@ fn distinct_key(spelling: &str, owner: &str, rivals: &[&str]) -> String {
     } else {
         format!("{spelling}Of{}", owner.trim_start_matches("VkPhysicalDevice"))
     }
+}
+
+pub fn is_pointer(member: Node) -> bool {
+    member.children().any(|part| part.is_text() && part.text().is_some_and(|text| text.contains('*')))
 }

@@ -22,7 +22,7 @@ use spvguard_report::outcome::{Note, NoteKind};
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::offline::OfflineRun;
 use spvguard_run::settings::Tools;
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
@@ -70,6 +70,8 @@ pub struct InputReader<'a> {
     /// Read last and together, since one's pipelines may use another's modules.
     archives: Vec<Input>,
     copies: Vec<TempPath>,
+    /// Code is read from them until the last verdict.
+    unpacked: Vec<TempDir>,
     /// So that a list of one run's dumps reads that run once.
     run_of_last_dump: Option<run_folder::EarlierRun>,
 }
@@ -97,6 +99,7 @@ impl<'a> InputReader<'a> {
             progress,
             archives,
             copies,
+            unpacked: Vec::new(),
             run_of_last_dump: None,
         }
     }
@@ -205,7 +208,9 @@ impl<'a> InputReader<'a> {
         // A report that lies in a folder of shaders is an earlier output, and no input.
         let outcome =
             if let Some(run) = input.is_named.then(|| bundle::unpack(&input.path)).transpose()?.flatten() {
-                run_folder::read(self, &Input { path: run.path().into(), ..input.clone() })?
+                let unpacked = Input { path: run.path().into(), ..input.clone() };
+                self.unpacked.push(run);
+                run_folder::read(self, &unpacked)?
             } else if head.starts_with(&hookshot::MAGIC) {
                 hookshot::read(self, input, file)?
             } else if assembly::is_assembly(input, &head) {

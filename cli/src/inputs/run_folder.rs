@@ -1,15 +1,19 @@
-//! An earlier run: its dumped shaders, with the stages that they were used in and the devices that they were made on.
+//! An earlier run: its kept calls and dumped shaders, with the stages that they were used in and the devices that they were made on.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use spvguard_calls::text::{Count, counted};
-use spvguard_calls::{DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target};
+use spvguard_calls::{
+    Command, DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target, WholeCall,
+    with_all_they_use,
+};
 use spvguard_check::diagnostic::{Diagnostic, Origin};
 use spvguard_report::layout::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
-use spvguard_report::{StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
+use spvguard_report::{KeptCall, KeptCalls, StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::settings::Tools;
 
@@ -17,6 +21,7 @@ use super::{Input, InputReader, Outcome, Recorded, read_at, shown, walk};
 use crate::{Result, runs};
 
 type Stages = Vec<(Route, Stage)>;
+type StageUse = (DeviceId, ShaderHash, Route, Arc<Stage>);
 
 /// What a run folder says of how its dumped shaders were used.
 pub struct EarlierRun {
@@ -100,36 +105,53 @@ pub fn uses_of_dump(reader: &mut InputReader, file: &Path) -> Result<Option<Vec<
 }
 
 pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
-    let (mut earlier, mut dumped) = (EarlierRun::open(&input.path, reader.tools)?, 0);
+    let mut earlier = EarlierRun::open(&input.path, reader.tools)?;
+    let kept = KeptCalls::read(&input.path, earlier.summary.ended.is_some())?;
+    let origin = |path: &Path| -> Result<Origin> {
+        let name = shown(path.strip_prefix(&input.path)?);
+        Ok(Origin { file: shown(&Path::new(&input.name).join(name)), ..input.origin() })
+    };
+    let in_calls = add_calls(reader, &mut earlier, &kept)?;
+    let mut shaders: HashSet<_> = kept.code.keys().copied().collect();
+
     for entry in walk(&input.path.join(SHADERS)).flatten() {
         let (path, size) = (entry.path(), entry.metadata()?.len());
         reader.advance(size);
         if entry.file_type().is_file() && path.extension().is_some_and(|it| it == "spv") {
-            let name = shown(path.strip_prefix(&input.path)?);
-            let origin = Origin { file: shown(&Path::new(&input.name).join(name)), ..input.origin() };
             let mut file = File::open(path)?;
-            dumped += 1;
             if size > MAX_CODE_SIZE {
-                reader.add_whole(&mut file, 0, size, origin)?;
+                reader.add_whole(&mut file, 0, size, origin(path)?)?;
+                shaders.extend(dumped_shader(path).or(Some(ShaderHash(size))));
                 continue;
             }
             let code = read_at(&mut file, 0, size)?;
-            // By its name, since a report may have masked a path inside it.
-            let hash = dumped_shader(path).unwrap_or_else(|| ShaderHash::of(&code));
-            for (device, stages) in earlier.uses_of(reader, hash)? {
-                let added = reader.run.add_module(device, &code, stages);
-                reader.run.add_origin(added, origin.clone());
-                if let Some(names) = earlier.names.get(&hash) {
-                    reader.run.add_names(added, names.clone());
+            // The run knows it by its name, and a report may have masked a path inside it.
+            let (hash, named) = (ShaderHash::of(&code), dumped_shader(path));
+            for (device, mut stages) in earlier.uses_of(reader, named.unwrap_or(hash))? {
+                let had_stages = !stages.is_empty();
+                stages.retain(|(route, stage)| {
+                    !in_calls.contains(&(device, hash, *route, stage.clone().into()))
+                });
+                if !(had_stages && stages.is_empty()) {
+                    reader.run.add_module(device, &code, stages);
                 }
             }
+            reader.run.add_origin(hash, origin(path)?);
+            if let Some(names) = earlier.names.get(&named.unwrap_or(hash)) {
+                reader.run.add_names(hash, names.clone());
+            }
+            shaders.insert(hash);
         }
     }
+    for (hash, path) in &kept.code {
+        reader.run.add_origin(*hash, origin(path)?);
+    }
+    let dumped = shaders.len() as u64;
     let summary = earlier.summary;
     let (modules, advice) = (counted(summary.modules, "module"), "SPVGUARD_DUMP=all keeps them all");
     if dumped == 0 && summary.notes.iter().any(|note| note == WITHOUT_SHADERS) {
         return Ok(Err(format!("{WITHOUT_SHADERS}, so there is none to check; `spvguard report` shows it")));
-    } else if dumped == 0 {
+    } else if dumped == 0 && kept.calls.is_empty() {
         return Ok(Err(format!("this run has none of its {modules} to check; {advice}")));
     } else if dumped < summary.modules {
         reader.note(
@@ -138,4 +160,38 @@ pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
         );
     }
     Ok(Ok(()))
+}
+
+/// Gives the stages that are checked with their pipelines.
+fn add_calls(
+    reader: &mut InputReader,
+    earlier: &mut EarlierRun,
+    kept: &KeptCalls,
+) -> Result<HashSet<StageUse>> {
+    let (mut stages, mut seen) = (HashSet::new(), HashMap::<_, HashSet<_>>::new());
+    for KeptCall { device, call, .. } in &kept.calls {
+        let device = earlier.device(reader, Some(device.clone()))?;
+        let objects = with_all_they_use(&call.objects, seen.entry(device).or_default());
+        // Shader objects of one call may be linked. A library was made by a call of its own.
+        let calls = match call.command {
+            Command::CreateShadersEXT => Vec::from_iter((!objects.is_empty()).then(|| call.clone())),
+            // Its dump is checked, which cannot show what was wrong with its pointer.
+            Command::CreateShaderModule => {
+                Vec::from_iter(call.all_code().any(|it| it.flaw.is_some()).then(|| call.clone()))
+            }
+            command => objects
+                .into_iter()
+                .filter(|it| it.pipeline().is_some())
+                .map(|it| WholeCall { command, objects: vec![it.clone()] })
+                .collect(),
+        };
+        for call in calls {
+            let own = call.objects.iter().filter_map(|it| it.pipeline()).flat_map(|it| &it.stages);
+            stages.extend(
+                own.filter_map(|it| Some((device, it.code.readable()?.hash, it.route, it.stage.clone()))),
+            );
+            reader.run.add_call(device, call, None, kept);
+        }
+    }
+    Ok(stages)
 }

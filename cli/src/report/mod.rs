@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use spvguard_calls::text::{Printable, counted};
 use spvguard_check::diagnostic::render;
 use spvguard_report::outcome::{Note, NoteKind, Outcome};
-use spvguard_report::{Contents, bundle, grouped, page};
+use spvguard_report::{Contents, bundle, fossilize, grouped, page};
 use spvguard_run::settings::Settings;
 
 use crate::format::{Format, tell};
@@ -26,9 +26,12 @@ pub struct Arguments {
     /// Write one page that needs no network
     #[arg(long, value_name = "FILE", group = "file")]
     html: Option<PathBuf>,
-    /// Write what to attach to a bug report: the page, the summary, the device and the offenders
+    /// Write what to attach to a bug report: the page, the summary, the device, the offenders and their calls
     #[arg(long, value_name = "FILE", group = "file")]
     zip: Option<PathBuf>,
+    /// Write the kept calls as an archive for Fossilize's replayer
+    #[arg(long, value_name = "FILE", conflicts_with = "no_shaders")]
+    foz: Option<PathBuf>,
     /// Leave the game's code, disassembly and source out of those files
     #[arg(long, requires = "file")]
     no_shaders: bool,
@@ -47,7 +50,7 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     let run = Run::open(arguments.run.as_ref().unwrap_or(&settings.dump_dir))?;
     let summary = runs::finish(run.folder(), &settings.tools).map_err(at(&run.name))?;
     let contents = Contents::read(run.folder(), summary).map_err(at(&run.name))?;
-    let makes_files = arguments.html.is_some() || arguments.zip.is_some();
+    let makes_files = arguments.html.is_some() || arguments.zip.is_some() || arguments.foz.is_some();
     let printed =
         (arguments.format != Format::Text).then(|| arguments.format.render(&outcome(&run, &contents)));
     let printed = printed.transpose()?.flatten();
@@ -57,6 +60,9 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     }
 
     let contents = contents.into_shareable(!arguments.no_shaders)?;
+    if let Some(path) = &arguments.foz {
+        write_archive(&run, &contents, path, arguments.format)?;
+    }
     let page = page::render(&contents)?;
     let wrote = |path: &Path| tell(arguments.format, &format!("wrote {}", path.display()));
     if let Some(path) = &arguments.html {
@@ -75,6 +81,24 @@ pub fn report(arguments: &Arguments) -> Result<()> {
         wrote(path)?;
     }
     Ok(())
+}
+
+fn write_archive(run: &Run, contents: &Contents, path: &Path, format: Format) -> Result<()> {
+    let mut written = fossilize::Written::default();
+    write(path, |file| {
+        written = fossilize::write(contents, file).map_err(at(&run.name))?;
+        let advice = "a run keeps those of its offenders, and all with SPVGUARD_DUMP=all";
+        if written.modules == 0 {
+            Err(format!("this run has no shader for an archive; {advice}").into())
+        } else {
+            Ok(())
+        }
+    })?;
+    written.left_out.iter().for_each(|(what, count)| say(format!("the archive lacks {count} x {what}")));
+    if written.pipelines == 0 {
+        say("the archive has no pipeline, and a replayer compiles nothing from modules alone");
+    }
+    tell(format, &format!("wrote {}: {}", path.display(), written.totals()))
 }
 
 fn text(run: &Run, contents: &Contents, with_findings: bool) -> String {

@@ -1,11 +1,11 @@
-//! A call as a program makes it, with handles for the objects that it uses.
+//! A call as a program makes it, with handles for the objects that it uses. Part of the journal's format.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::pipeline::{Attribute, Flags, PushRange, State};
-use crate::{Code, Route, Stage};
+use crate::model::Packed;
+use crate::version1;
 
 /// Counts a process's devices from 1.
 pub type DeviceId = u32;
@@ -18,7 +18,7 @@ pub struct Call {
     pub device: DeviceId,
     pub thread: u64,
     pub command: Command,
-    pub items: Vec<Item>,
+    pub infos: Vec<CreateInfo>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,7 @@ pub enum Command {
     CreateRayTracingPipelinesKHR,
     CreateRayTracingPipelinesNV,
     CreatePipelineBinariesKHR,
+    CreateDataGraphPipelinesARM,
 }
 
 impl fmt::Display for Command {
@@ -38,77 +39,33 @@ impl fmt::Display for Command {
     }
 }
 
-/// One create info of a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Item {
-    Module(Code),
-    /// A shader object is a pipeline of one stage.
-    Pipeline(Box<Pipeline>),
-    WithShaderGroups(Box<Pipeline>, Vec<ShaderGroup>),
-}
-
-/// Of `VK_NV_device_generated_commands`: what takes the place of the pipeline's stages and vertex input.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShaderGroup {
-    pub stages: Vec<PipelineStage>,
-    pub attributes: Option<Vec<Attribute>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pipeline {
-    pub route: Route,
-    pub stages: Vec<PipelineStage>,
-    pub libraries: Vec<Handle>,
-    pub is_library: bool,
-    pub flags: Flags,
-    pub layout: LayoutSource,
-    pub state: State,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum LayoutSource {
-    None,
-    Handle(Handle),
-    Inline(LayoutInfo),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LayoutInfo {
-    pub sets: Vec<Handle>,
-    pub push_ranges: Vec<PushRange>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PipelineStage {
-    pub source: CodeSource,
-    pub stage: Stage,
-    /// Inline code has no handle, so its debug name comes with it.
-    pub name: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum CodeSource {
-    Module(Handle),
-    Inline(Code),
-    Identifier,
-    Binary,
-    Missing,
+pub enum CreateInfo {
+    Whole(Packed),
+    /// From a journal of version 1.
+    #[serde(skip)]
+    Digest(version1::Digest),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Object {
+pub struct ObjectId {
     pub device: DeviceId,
     pub kind: ObjectKind,
     pub handle: Handle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum ObjectKind {
     Module,
     Pipeline,
     Shader,
     SetLayout,
     PipelineLayout,
+    Sampler,
+    YcbcrConversion,
+    RenderPass,
+    /// One that we do not follow.
+    Other,
 }
 
 /// The debug names that the program gave.

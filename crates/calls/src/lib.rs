@@ -1,31 +1,36 @@
-//! What a creation call says, as plain data: devices, code, stages, layouts and pipelines.
+//! What a creation call says, as plain data: devices, code, stages, layouts, render passes and pipelines.
 //!
-//! [`capture`] makes a [`Call`] from Vulkan's pointers. A call names other objects by their handles. With those
-//! looked up it is a [`ResolvedCall`], which is what a checker takes. Types that derive `Serialize` are part of
-//! the journal's format, so their fields and variants keep their order.
+//! [`capture`] makes a [`Call`] from Vulkan's pointers, with each create info whole, in the form of the [`model`].
+//! A create info names other objects by their handles. With those looked up it is an [`Object`], which `resolve`
+//! reads into the [`ResolvedCall`] that a checker takes.
 #![deny(unsafe_code)]
 
 mod call;
 #[allow(unsafe_code)]
 pub mod capture;
 mod code;
-mod create_flags;
 pub mod device;
+pub mod fossilize;
 mod generated;
 mod hash;
+pub mod model;
+mod object;
 pub mod pipeline;
+mod resolve;
 mod resolved;
 mod setup;
 mod stage;
 pub mod text;
 mod totals;
+pub mod version1;
 
 pub use call::*;
 pub use code::{BorrowedCode, Code, CodeReader, CodeStore, Flaw, MAX_CODE_SIZE, in_memory};
 pub use device::Device;
 pub use generated::values;
 pub use hash::ShaderHash;
-pub use resolved::{Objects, ResolvedCall, ResolvedPipeline, ResolvedStage, StageCode};
-pub use setup::{DeviceSetup, Ignore, Policy, Program, Target};
+pub use object::{Lookup, Object, UNKNOWN_OBJECT, WholeCall, with_all_they_use};
+pub use resolved::{ResolvedCall, ResolvedPipeline, ResolvedStage, StageCode};
+pub use setup::{DeviceSetup, Hazards, Ignore, Policy, Program, Target};
 pub use stage::{MapEntry, Route, Specialization, Stage, StageKind, Subgroups, Supply};
 pub use totals::{InFlight, StageCounts};

@@ -31,6 +31,18 @@ pub struct Policy {
     pub ignored: Vec<Ignore>,
     pub validator_arguments: Vec<String>,
     pub targets: Vec<Target>,
+    pub hazards: Hazards,
+}
+
+/// Which valid code with an undefined result is warned of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Hazards {
+    Off,
+    /// It goes wrong whenever the instruction runs, or the generator lost what the author wrote.
+    #[default]
+    Certain,
+    /// Also what depends on the data.
+    All,
 }
 
 impl Policy {

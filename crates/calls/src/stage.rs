@@ -17,6 +17,7 @@ pub enum Route {
     RayTracingNv,
     /// No call: the module lay in a file, with no pipeline.
     Alone,
+    DataGraph,
 }
 
 impl Route {
@@ -57,6 +58,7 @@ impl StageKind {
     pub const COMPUTE: Self = Self(0x20);
     pub const TASK: Self = Self(0x40);
     pub const MESH: Self = Self(0x80);
+    pub const CLUSTER_CULLING: Self = Self(0x8_0000);
 
     /// The stages of a graphics pipeline, in the order that data passes through them.
     pub const GRAPHICS: [Self; 7] = [
@@ -86,7 +88,8 @@ impl StageKind {
 
     fn names(self) -> (&'static str, &'static str) {
         let stage = STAGES.get(self.0.trailing_zeros() as usize).filter(|_| self.is_known());
-        stage.copied().unwrap_or(("unknown", "unknown"))
+        let name = if self == Self::CLUSTER_CULLING { "cluster culling" } else { "unknown" };
+        stage.copied().unwrap_or((name, "unknown"))
     }
 }
 

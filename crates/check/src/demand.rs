@@ -45,7 +45,7 @@ pub struct Demand {
 }
 
 /// Of each resource in each kind of stage: the largest amounts, each with one shader that asked for it.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LargestDemands(BTreeMap<(StageKind, Resource), BTreeMap<u64, ShaderHash>>);
 
 impl LargestDemands {

@@ -38,6 +38,10 @@ pub struct Finding {
     pub help: Option<String>,
     pub entry: Option<(StageKind, String)>,
     pub places: Vec<Place>,
+    /// The parts of its pipeline that it is about, a line for each.
+    pub state: Vec<String>,
+    /// An instruction of the stage before.
+    pub in_previous: Option<usize>,
     /// The other GPU that it is about, as the user named it.
     pub target: Option<String>,
     /// Which tool can show it again.
@@ -71,6 +75,8 @@ impl Finding {
             help: None,
             entry: None,
             places: Vec::new(),
+            state: Vec::new(),
+            in_previous: None,
             target: None,
             source: Source::Rules,
         }
@@ -78,6 +84,19 @@ impl Finding {
 
     pub fn at(&mut self, instruction: Instruction) -> &mut Self {
         self.label(instruction, "")
+    }
+
+    pub fn showing(&mut self, state: impl IntoIterator<Item = impl fmt::Display>) -> &mut Self {
+        const MOST_LINES: usize = 16;
+        let mut lines = state.into_iter();
+        self.state = lines.by_ref().take(MOST_LINES).map(|it| it.to_string()).collect();
+        self.state.extend(Some(lines.count()).filter(|it| *it > 0).map(|more| format!("and {more} more")));
+        self
+    }
+
+    pub fn against(&mut self, in_previous: Instruction) -> &mut Self {
+        self.in_previous = Some(in_previous.index);
+        self
     }
 
     pub fn label(&mut self, instruction: Instruction, label: impl Into<String>) -> &mut Self {

@@ -1,6 +1,7 @@
 //! Shaders and a device in, findings out. No files, threads or Vulkan handles.
 //!
-//! [`spirv`] reads a module. [`rules`] are our own checks of it, in safe Rust. [`validator`] is SPIRV-Tools,
+//! [`spirv`] reads a module. [`rules`] are our own checks of it, in safe Rust, and some ask `flow` what it computes.
+//! [`validator`] is SPIRV-Tools,
 //! which can crash or hang on a bad module: the caller decides where that may happen. Both give a [`Finding`],
 //! which [`diagnostic`] places in the disassembly and prints.
 #![deny(unsafe_code)]
@@ -8,6 +9,7 @@
 mod demand;
 pub mod diagnostic;
 mod finding;
+mod flow;
 mod generated;
 mod listing;
 mod requirement;

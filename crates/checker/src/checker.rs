@@ -1,6 +1,6 @@
 //! The checker as every caller drives it: calls go in by `submit`, and verdicts come out by `finish`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,17 +9,18 @@ use serde::{Deserialize, Serialize};
 use spvguard_calls::text::Printable;
 use spvguard_calls::{
     CodeStore, DebugNames, DeviceId, DeviceSetup, ObjectKind, ResolvedCall, ResolvedPipeline, Route,
-    ShaderHash, Stage, StageCode, StageCounts,
+    ShaderHash, Stage, StageCounts,
 };
 use spvguard_check::validator::ValidatorSetting;
 use spvguard_check::{Demand, LargestDemands};
 use tracing::{debug, info};
 
 use crate::criteria::{Criteria, Key};
-use crate::item::CheckItem;
+use crate::item::{CheckItem, Nameable};
 use crate::job::{Checked, Job, JobResult};
-use crate::linking::{self, Created};
+use crate::linking;
 use crate::scheduler::Scheduler;
+use crate::submission::Pending;
 use crate::validators::{Selection, Validator, select_validator};
 use crate::worker::{Assembler, Isolation};
 
@@ -35,6 +36,7 @@ pub struct Checker {
     pub(crate) names: Names,
     pub(crate) totals: Totals,
     new_stages: Vec<NewStage>,
+    pub(crate) pending: VecDeque<Pending>,
 }
 
 pub struct Options {
@@ -54,10 +56,10 @@ pub struct Totals {
 }
 
 /// The first name that a shader or a stage is given stays. Part of a checkpoint's format.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Names {
     shaders: BTreeMap<ShaderHash, String>,
-    /// By `CheckItem::name_key`.
+    /// By `Nameable::stage`.
     pipelines: BTreeMap<u64, String>,
 }
 
@@ -83,8 +85,8 @@ impl Checker {
             options.cache_folder.as_deref(),
             wake,
         )?;
-        let (setups, criteria, names, totals, new_stages) = Default::default();
-        Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages })
+        let (setups, criteria, names, totals, new_stages, pending) = Default::default();
+        Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages, pending })
     }
 
     /// Gives the id to submit under. Test suites make thousands of equal devices, which all go by the first one's.
@@ -95,46 +97,60 @@ impl Checker {
     }
 
     /// Queues whatever of the call has not been checked before.
-    pub fn submit(&mut self, device: DeviceId, call: &ResolvedCall, code: &dyn CodeStore) -> Vec<Created> {
+    pub fn submit(&mut self, device: DeviceId, call: &ResolvedCall, code: &dyn CodeStore) {
+        self.count(call);
+        self.submit_items(linking::split(device, call).into_iter().flat_map(|it| it.own), code);
+    }
+
+    pub(crate) fn count(&mut self, call: &ResolvedCall) {
         match call {
             ResolvedCall::Module(code) => _ = self.totals.modules.insert(code.hash),
-            ResolvedCall::Pipelines(pipelines) => pipelines.iter().for_each(|it| self.note_stages(it)),
+            ResolvedCall::Pipelines(pipelines) => pipelines.iter().for_each(|it| self.count_stages(it)),
             ResolvedCall::WithoutPipeline(code, stages) => {
                 self.totals.modules.insert(code.hash);
                 self.totals.stages.stages += stages.len() as u64;
             }
         }
-        let created = linking::split(device, call);
-        self.submit_items(created.iter().flat_map(|it| &it.own).cloned(), code);
-        created
     }
 
-    fn note_stages(&mut self, pipeline: &ResolvedPipeline) {
+    fn count_stages(&mut self, pipeline: &ResolvedPipeline) {
         for stage in &pipeline.stages {
             self.totals.stages.add(stage.code);
-            if let StageCode::Inline(code) = stage.code {
-                self.totals.modules.insert(code.hash);
-            }
+            self.totals.modules.extend(stage.code.readable().map(|it| it.hash));
             if let (Some(code), Some(name)) = (stage.code.readable(), &stage.name) {
                 self.names.shaders.entry(code.hash).or_insert_with(|| name.clone());
             }
         }
-        pipeline.shader_groups.iter().for_each(|group| self.note_stages(group));
+        pipeline.shader_groups.iter().for_each(|group| self.count_stages(group));
     }
 
-    pub fn submit_items(&mut self, items: impl IntoIterator<Item = CheckItem>, code: &dyn CodeStore) {
-        items.into_iter().for_each(|item| _ = self.submit_item(item, code));
-    }
-
-    /// Gives its key, unless its device cannot be used.
-    fn submit_item(&mut self, item: CheckItem, store: &dyn CodeStore) -> Option<Key> {
-        let read = || Criteria::new(self.setups.get(&item.device)?, &self.validator).map(Arc::new);
-        let criteria = self.criteria.entry(item.device).or_insert_with(read).clone()?;
-        let key = criteria.key(&item);
-        if self.scheduler.knows(key) {
-            return Some(key);
+    pub(crate) fn submit_items(&mut self, items: impl IntoIterator<Item = CheckItem>, code: &dyn CodeStore) {
+        for item in items {
+            if let Some(criteria) = self.criteria(item.device) {
+                self.submit_if_new(item, &criteria, code);
+            }
         }
-        let module = item.module().and_then(|module| self.submit_item(module, store));
+    }
+
+    /// `None` for a device that cannot be used.
+    pub(crate) fn criteria(&mut self, device: DeviceId) -> Option<Arc<Criteria>> {
+        let read = || Criteria::new(self.setups.get(&device)?, &self.validator).map(Arc::new);
+        self.criteria.entry(device).or_insert_with(read).clone()
+    }
+
+    /// Gives its key, unless it was submitted before.
+    pub(crate) fn submit_if_new(
+        &mut self,
+        item: CheckItem,
+        criteria: &Arc<Criteria>,
+        store: &dyn CodeStore,
+    ) -> Option<Key> {
+        let key = Some(criteria.key(&item)).filter(|key| !self.scheduler.knows(*key))?;
+        let module = item.module().map(|module| {
+            let key = criteria.key(&module);
+            self.submit_if_new(module, criteria, store);
+            key
+        });
         if let (Some(code), Some(stage)) = (item.code, item.as_stage().and(item.stage.clone())) {
             self.new_stages.push(NewStage {
                 shader: code.hash,
@@ -144,7 +160,8 @@ impl Checker {
             });
         }
         let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
-        let job = Job { key, item: item.clone(), criteria, code, previous, is_valid: false };
+        let job =
+            Job { key, item: item.clone(), criteria: criteria.clone(), code, previous, is_valid: false };
         if let Some(demands) = self.scheduler.open(job, module) {
             self.totals.cached += 1;
             self.note_demands(&item, &demands);
@@ -163,25 +180,25 @@ impl Checker {
     }
 
     /// `items` are those of the object that is named. Gives the ones that had no such name.
-    pub fn name<'a>(&mut self, items: &'a [CheckItem], kind: ObjectKind, name: &str) -> Vec<&'a CheckItem> {
-        let lacks_name = |item: &&CheckItem| {
-            let DebugNames { shader_name, pipeline_name } = self.names_of(item);
+    pub fn name(&mut self, items: &[Nameable], kind: ObjectKind, name: &str) -> Vec<Nameable> {
+        let lacks_name = |item: &Nameable| {
+            let DebugNames { shader_name, pipeline_name } = self.names_of(*item);
             if kind == ObjectKind::Pipeline { pipeline_name } else { shader_name }.is_none()
         };
-        let unnamed: Vec<_> = items.iter().filter(lacks_name).collect();
+        let unnamed: Vec<_> = items.iter().copied().filter(lacks_name).collect();
         for item in &unnamed {
-            match (kind, item.code) {
-                (ObjectKind::Pipeline, _) => self.names.pipelines.insert(item.name_key(), name.into()),
-                (_, code) => code.and_then(|code| self.names.shaders.insert(code.hash, name.into())),
+            match kind {
+                ObjectKind::Pipeline => self.names.pipelines.insert(item.stage, name.into()),
+                _ => item.shader.and_then(|shader| self.names.shaders.insert(shader, name.into())),
             };
         }
         unnamed
     }
 
-    pub fn names_of(&self, item: &CheckItem) -> DebugNames {
+    pub fn names_of(&self, item: Nameable) -> DebugNames {
         DebugNames {
-            shader_name: item.code.and_then(|code| self.names.shaders.get(&code.hash)).cloned(),
-            pipeline_name: self.names.pipelines.get(&item.name_key()).cloned(),
+            shader_name: item.shader.and_then(|shader| self.names.shaders.get(&shader)).cloned(),
+            pipeline_name: self.names.pipelines.get(&item.stage).cloned(),
         }
     }
 
@@ -205,7 +222,7 @@ impl Checker {
             let what = item.stage.as_ref().map_or("module".into(), |it| format!("{} stage", it.kind));
             debug!("shader {} passed as a {what}", code.hash);
         }
-        checked.findings.iter_mut().for_each(|finding| finding.names = self.names_of(item));
+        checked.findings.iter_mut().for_each(|finding| finding.names = self.names_of(item.nameable()));
         checked
     }
 

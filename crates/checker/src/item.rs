@@ -1,5 +1,6 @@
 //! One thing to check.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -8,8 +9,7 @@ use spvguard_calls::{Code, Command, DeviceId, Route, ShaderHash, Stage};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A module, a stage of it, that stage in its pipeline, or what the driver did with one.
-/// Part of a checkpoint's format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CheckItem {
     pub device: DeviceId,
     pub route: Route,
@@ -22,7 +22,7 @@ pub struct CheckItem {
     pub incident: Option<Incident>,
 }
 
-/// What the driver did with a call.
+/// What the driver did with a call. Part of a checkpoint's format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Incident {
     /// With its `VkResult`.
@@ -66,9 +66,23 @@ impl CheckItem {
         [self.code, self.previous].into_iter().flatten().map(|code| code.hash)
     }
 
-    /// What a pipeline's name is filed under.
-    pub fn name_key(&self) -> u64 {
-        xxh3_64(&packed(&(self.code, &self.stage)))
+    pub fn nameable(&self) -> Nameable {
+        Nameable { shader: self.code.map(|it| it.hash), stage: xxh3_64(&packed(&(self.code, &self.stage))) }
+    }
+}
+
+/// What an item's debug names are filed under. Part of a checkpoint's format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Nameable {
+    pub shader: Option<ShaderHash>,
+    /// A hash of the code and the stage.
+    pub stage: u64,
+}
+
+impl Nameable {
+    /// Each once.
+    pub fn all<'a>(items: impl IntoIterator<Item = &'a CheckItem>) -> Vec<Self> {
+        items.into_iter().map(CheckItem::nameable).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 

@@ -23,6 +23,7 @@ mod item;
 mod job;
 mod linking;
 mod scheduler;
+mod submission;
 mod tracker;
 mod validators;
 mod worker;
@@ -37,9 +38,11 @@ pub use spvguard_check::Severity;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::checker::{NewStage, Options};
-    pub use crate::checkpoint::Checkpoint;
+    pub use crate::checkpoint::{Checkpoint, CheckpointVersion1};
     pub use crate::criteria::Key;
+    pub use crate::item::{Incident, Nameable};
     pub use crate::job::{Checked, JobResult};
+    pub use crate::submission::{Pending, Submission};
     pub use crate::tracker::ObjectTracker;
     pub use crate::validators::{CARRIED_FOLDER, Selection, select_validator};
     pub use crate::worker::{Assembler, Isolation, serve_as_worker};

@@ -3,22 +3,18 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use spvguard_calls::pipeline::{Context, Flags, Layout, State};
+use spvguard_calls::pipeline::{Context, State};
 use spvguard_calls::{DeviceId, ResolvedCall, ResolvedPipeline, ResolvedStage, Route, StageCode, StageKind};
 
-use crate::item::CheckItem;
+use crate::item::{CheckItem, Incident};
 
-/// What one create info makes. Part of a checkpoint's format.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What one create info makes.
+#[derive(Debug, Default)]
 pub struct Created {
     /// What is checked for it.
     pub own: Vec<CheckItem>,
-    /// Its stages, and those of the libraries that it links.
-    stages: Vec<LinkedStage>,
-    state: State,
-    /// A later call may hand its code to the driver again.
-    pub keeps_code: bool,
+    /// The stages of the libraries that it links.
+    linked: Vec<CheckItem>,
 }
 
 /// One for each create info.
@@ -36,120 +32,97 @@ pub fn split(device: DeviceId, call: &ResolvedCall) -> Vec<Created> {
                 .collect()
         }
     };
-    vec![Created { own, keeps_code: true, ..Created::default() }]
+    vec![Created { own, linked: Vec::new() }]
 }
 
-fn split_pipelines(device: DeviceId, pipelines: &[ResolvedPipeline]) -> Vec<Created> {
+fn split_pipelines(device: DeviceId, pipelines: &[Arc<ResolvedPipeline>]) -> Vec<Created> {
     // The shader objects of one call may be linked.
-    let linked_objects = pipelines.iter().flat_map(|it| &it.stages).filter(|it| it.flags.is_linked);
-    let linked_objects: Vec<_> = linked_objects.map(|it| LinkedStage::new(device, it)).collect();
+    let linked_objects: Vec<_> =
+        pipelines.iter().flat_map(|it| &it.stages).filter(|it| it.flags.is_linked).collect();
     pipelines.iter().map(|pipeline| split_pipeline(device, pipeline, &linked_objects)).collect()
 }
 
-fn split_pipeline(device: DeviceId, pipeline: &ResolvedPipeline, linked_objects: &[LinkedStage]) -> Created {
-    let all = pipeline.stages.iter().chain(&pipeline.library_stages);
-    let stages: Vec<_> = all.map(|it| LinkedStage::new(device, it)).collect();
+fn split_pipeline(
+    device: DeviceId,
+    pipeline: &ResolvedPipeline,
+    linked_objects: &[&ResolvedStage],
+) -> Created {
+    let alone =
+        |it: &ResolvedStage| CheckItem::of_stage(device, it.route, it.code.readable(), it.stage.clone());
+    let stages: Vec<_> = pipeline.stages.iter().chain(&pipeline.library_stages).collect();
     let mut own = Vec::new();
-    for (given, stage) in pipeline.stages.iter().zip(&stages) {
-        if let StageCode::Inline(code) = given.code {
-            own.push(CheckItem::of_module(device, given.route, code));
+    for stage in &pipeline.stages {
+        if let StageCode::Inline(code) = stage.code {
+            own.push(CheckItem::of_module(device, stage.route, code));
         }
-        own.push(stage.item.clone());
+        own.push(alone(stage));
     }
     for (index, stage) in stages.iter().enumerate() {
-        let linked = match stage.item.route {
+        let linked = match stage.route {
             Route::Graphics => &stages,
             _ if stage.flags.is_linked => linked_objects,
             _ => std::slice::from_ref(stage),
         };
-        // A library's stages have been held against the library's own layout.
-        let layout = pipeline.layout.as_ref().filter(|_| index < pipeline.stages.len());
-        own.extend(stage.in_context(linked, layout, &pipeline.state));
+        // The driver ignores a fragment stage whose primitives are all discarded.
+        if stage.code.readable().is_some()
+            && !(stage.stage.kind == StageKind::FRAGMENT && pipeline.state.discards)
+        {
+            let previous = previous(stage, linked).filter(|it| it.code.readable().is_some());
+            let context = context(pipeline, stage, linked, index < pipeline.stages.len());
+            own.push(CheckItem {
+                context: Some(Context { previous: previous.map(|it| it.stage.clone()), ..context }.into()),
+                previous: previous.and_then(|it| it.code.readable()),
+                ..alone(stage)
+            });
+        }
     }
     own.extend(split_pipelines(device, &pipeline.shader_groups).into_iter().flat_map(|it| it.own));
-    Created { own, stages, state: pipeline.state.clone(), keeps_code: pipeline.is_library }
+    Created { own, linked: pipeline.library_stages.iter().map(alone).collect() }
+}
+
+/// `linked` has all the stages that it is compiled with, itself included.
+fn context(
+    pipeline: &ResolvedPipeline,
+    stage: &ResolvedStage,
+    linked: &[&ResolvedStage],
+    is_own: bool,
+) -> Context {
+    let state = pipeline.state.for_stage(stage.stage.kind);
+    Context {
+        stages: linked.iter().fold(0, |all, other| all | other.stage.kind.0),
+        previous: None,
+        flags: stage.flags,
+        // A library's stages have been held against the library's own layout and mappings.
+        layout: pipeline.layout.clone().filter(|_| is_own),
+        heap: stage.heap.clone().filter(|_| is_own),
+        graph: pipeline.graph.clone(),
+        // The first release's journals mix a pipeline's stages with its shader groups', which have other attributes.
+        state: State { attributes: state.attributes.filter(|_| is_single(stage, linked)), ..state },
+    }
+}
+
+fn previous<'a>(stage: &ResolvedStage, linked: &[&'a ResolvedStage]) -> Option<&'a ResolvedStage> {
+    let place = |other: &ResolvedStage| StageKind::GRAPHICS.iter().position(|kind| *kind == other.stage.kind);
+    let own = place(stage)?;
+    let before = linked.iter().copied().filter(|other| place(other).is_some_and(|it| it < own));
+    before.max_by_key(|other| place(other)).filter(|it| is_single(it, linked) && is_single(stage, linked))
+}
+
+/// Where a kind of stage comes twice, we cannot tell which go together.
+fn is_single(stage: &ResolvedStage, linked: &[&ResolvedStage]) -> bool {
+    linked.iter().filter(|other| other.stage.kind == stage.stage.kind).count() == 1
 }
 
 impl Created {
     /// Its own, and the stages of its libraries.
     pub fn items(&self) -> impl Iterator<Item = &CheckItem> {
-        self.own.iter().chain(self.stages.iter().map(|stage| &stage.item))
+        self.own.iter().chain(&self.linked)
     }
 
-    /// As a pipeline that links it sees it.
-    pub fn as_library(&self) -> ResolvedPipeline {
-        let stages = self.stages.iter().filter_map(|LinkedStage { item, flags }| {
-            let code = item.code.map_or(StageCode::Missing, StageCode::OfModule);
-            Some(ResolvedStage {
-                route: item.route,
-                code,
-                stage: item.stage.clone()?,
-                flags: *flags,
-                name: None,
-            })
-        });
-        ResolvedPipeline {
-            stages: stages.collect(),
-            state: self.state.clone(),
-            ..ResolvedPipeline::default()
-        }
-    }
-}
-
-/// A stage with the flags that it was compiled under. Part of a checkpoint's format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct LinkedStage {
-    item: CheckItem,
-    flags: Flags,
-}
-
-impl LinkedStage {
-    fn new(device: DeviceId, ResolvedStage { route, code, stage, flags, .. }: &ResolvedStage) -> Self {
-        Self { item: CheckItem::of_stage(device, *route, code.readable(), stage.clone()), flags: *flags }
-    }
-
-    fn kind(&self) -> StageKind {
-        self.item.stage.as_ref().map(|it| it.kind).unwrap_or_default()
-    }
-
-    /// `linked` has all the stages that it is compiled with, itself included. `None` where there is nothing to check.
-    fn in_context(
-        &self,
-        linked: &[LinkedStage],
-        layout: Option<&Layout>,
-        state: &State,
-    ) -> Option<CheckItem> {
-        let kind = self.kind();
-        // The driver ignores such a fragment stage.
-        if self.item.code.is_none() || kind == StageKind::FRAGMENT && state.discards {
-            return None;
-        }
-        // The first release's journals mix a pipeline's stages with its shader groups', which have other attributes.
-        let attributes = state.attributes.clone().filter(|_| self.is_single(linked));
-        let previous = self.previous(linked).map(|it| &it.item).filter(|it| it.code.is_some());
-        let context = Context {
-            stages: linked.iter().fold(0, |all, other| all | other.kind().0),
-            previous: previous.and_then(|it| it.stage.clone()),
-            flags: self.flags,
-            layout: layout.cloned(),
-            state: State { attributes, ..state.clone() },
-        };
-        Some(CheckItem {
-            context: Some(Arc::new(context)),
-            previous: previous.and_then(|it| it.code),
-            ..self.item.clone()
-        })
-    }
-
-    fn previous<'a>(&self, linked: &'a [LinkedStage]) -> Option<&'a LinkedStage> {
-        let place = |other: &LinkedStage| StageKind::GRAPHICS.iter().position(|kind| *kind == other.kind());
-        let own = place(self)?;
-        let before = linked.iter().filter(|other| place(other).is_some_and(|it| it < own));
-        before.max_by_key(|other| place(other)).filter(|it| it.is_single(linked) && self.is_single(linked))
-    }
-
-    /// Where a kind of stage comes twice, we cannot tell which go together.
-    fn is_single(&self, linked: &[LinkedStage]) -> bool {
-        linked.iter().filter(|other| other.kind() == self.kind()).count() == 1
+    /// The module that is made, or each stage with code.
+    pub fn blamed(&self, incident: Incident) -> Vec<CheckItem> {
+        let is_module = self.items().all(CheckItem::is_module);
+        let blamed = self.items().filter(|it| it.code.is_some() && (is_module || it.as_stage().is_some()));
+        blamed.map(|item| CheckItem { incident: Some(incident), ..item.clone() }).collect()
     }
 }

@@ -15,10 +15,10 @@ mod tests;
 mod writer;
 
 pub use paths::{JournalPaths, LockOwner};
-pub use reader::{ReadError, Reader};
+pub use reader::{ReadError, Reader, SavedState};
 pub use record::Record;
 pub use writer::Writer;
 
 /// Raise it with any change to the bytes of a released frame, record or checkpoint, and go on
 /// reading the older ones. A variant added at the end of an enum changes no bytes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

@@ -24,8 +24,23 @@ pub enum ReadError {
     DamagedCheckpoint(PathBuf),
 }
 
+/// What a checkpoint holds beside code.
+pub struct SavedState {
+    /// Of the journal.
+    pub version: u32,
+    bytes: Vec<u8>,
+    folder: PathBuf,
+}
+
+impl SavedState {
+    pub fn decode<State: DeserializeOwned>(&self) -> Result<State, ReadError> {
+        postcard::from_bytes(&self.bytes).map_err(|_| ReadError::DamagedCheckpoint(self.folder.clone()))
+    }
+}
+
 pub struct Reader {
     paths: JournalPaths,
+    version: u32,
     /// The segment being read and those after it. Open files outlast a deleted run folder.
     segments: BTreeMap<u64, Frames>,
     /// The segment being read, or the last one that was.
@@ -33,7 +48,7 @@ pub struct Reader {
     code: HashMap<ShaderHash, Stored>,
     /// The call that the last frames of code belong to has not been read yet.
     is_inside_call: bool,
-    /// BorrowedCode before the reading position that are still on disk.
+    /// Bytes before the reading position that are still on disk.
     kept: u64,
     /// What the last checkpoint held beside code, or a pause after one that failed.
     overhead: u64,
@@ -41,17 +56,27 @@ pub struct Reader {
 
 impl Reader {
     /// With the state that the last checkpoint was given.
-    pub fn open<State: DeserializeOwned>(paths: JournalPaths) -> Result<(Self, Option<State>), ReadError> {
+    pub fn open(paths: JournalPaths) -> Result<(Self, Option<SavedState>), ReadError> {
         let checkpoint = paths
             .folders()
             .find_map(|folder| Some((File::open(folder.join(CHECKPOINT)).ok()?, folder.to_owned())));
         let (segments, code) = Default::default();
-        let mut reader =
-            Self { paths, segments, number: 0, code, is_inside_call: false, kept: 0, overhead: 0 };
+        let mut reader = Self {
+            paths,
+            version: VERSION,
+            segments,
+            number: 0,
+            code,
+            is_inside_call: false,
+            kept: 0,
+            overhead: 0,
+        };
         let Some((checkpoint, folder)) = checkpoint else { return Ok((reader, None)) };
-        let decoded = reader.load(checkpoint)?.and_then(|payload| postcard::from_bytes(&payload).ok());
-        let ((number, offset), state): (Position, State) =
-            decoded.ok_or(ReadError::DamagedCheckpoint(folder))?;
+        let payload = reader.load(checkpoint)?.unwrap_or_default();
+        let Ok(((number, offset), bytes)) = postcard::take_from_bytes::<Position>(&payload) else {
+            return Err(ReadError::DamagedCheckpoint(folder));
+        };
+        let state = SavedState { version: reader.version, bytes: bytes.into(), folder };
         reader.number = number.saturating_sub(1);
         reader.open_new_segments();
         if let Some(segment) = reader.segments.get_mut(&number) {
@@ -105,8 +130,11 @@ impl Reader {
     fn take(&mut self, frame: Found) -> Result<Option<Record>, ReadError> {
         match (frame.kind, frame.payload.first_chunk().map(|it| u32::from_le_bytes(*it))) {
             (START, Some(version)) if version > VERSION => return Err(ReadError::UnknownVersion(version)),
+            (START, Some(version)) => self.version = version,
             (CODE, _) => _ = self.code.insert(ShaderHash(frame.checksum), frame.place),
-            (RECORD, _) => return Ok(Some(postcard::from_bytes(&frame.payload).unwrap_or(Record::Gap))),
+            (RECORD, _) => {
+                return Ok(Some(Record::decode(self.version, &frame.payload).unwrap_or(Record::Gap)));
+            }
             _ => {}
         }
         Ok(None)
@@ -136,16 +164,17 @@ impl Reader {
         self.code.get(&hash)
     }
 
-    /// Whether enough has been read for `compact` to be worth asking.
+    /// Whether enough has been read for `compact` to be worth asking. An older journal is only read to its end.
     pub fn may_compact(&self) -> bool {
-        !self.is_inside_call && self.kept > 2 * (self.overhead + SEGMENT_SIZE)
+        self.version == VERSION && !self.is_inside_call && self.kept > 2 * (self.overhead + SEGMENT_SIZE)
     }
 
     /// Releases all that has been read, but for the `live` code and the `state`. It does so only
     /// once that at least halves the journal, which keeps the copying linear.
-    pub fn compact(&mut self, live: &HashSet<ShaderHash>, state: &impl Serialize) {
+    pub fn compact<State: Serialize>(&mut self, live: &HashSet<ShaderHash>, state: impl FnOnce() -> State) {
         let live_size: u64 = live.iter().filter_map(|hash| self.code(*hash)).map(|it| it.length).sum();
-        if self.kept > 2 * (live_size + self.overhead + SEGMENT_SIZE) && self.checkpoint(live, state).is_err()
+        if self.kept > 2 * (live_size + self.overhead + SEGMENT_SIZE)
+            && self.checkpoint(live, &state()).is_err()
         {
             self.overhead = self.kept / 2;
         }

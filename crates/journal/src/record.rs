@@ -1,8 +1,8 @@
 //! What the hooks have to tell. Its bytes are the same for any pointer width.
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::pipeline::Binding;
-use spvguard_calls::{Call, CallId, DeviceId, DeviceSetup, Handle, LayoutInfo, Object, Program};
+use spvguard_calls::version1::{self, Digest};
+use spvguard_calls::{Call, CallId, CreateInfo, DeviceId, DeviceSetup, Handle, ObjectId, Program};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Record {
@@ -29,10 +29,12 @@ pub enum Record {
         operation: Handle,
         result: i32,
     },
-    SetLayout(Object, Vec<Binding>),
-    PipelineLayout(Object, LayoutInfo),
-    Destroyed(Object),
-    Named(Object, String),
+    /// An object that holds no code, and that a later call may name.
+    Created(ObjectId, CreateInfo),
+    /// The operating system that the program runs on.
+    System(String),
+    Destroyed(ObjectId),
+    Named(ObjectId, String),
     /// The last instance was destroyed. Another may follow.
     Closed,
     Exited {
@@ -47,4 +49,36 @@ pub enum Record {
         call: CallId,
         items: Vec<u32>,
     },
+}
+
+impl Record {
+    /// `None` for bytes that are no record of this version of the journal.
+    pub(crate) fn decode(version: u32, bytes: &[u8]) -> Option<Self> {
+        fn take<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
+            postcard::from_bytes(bytes).ok()
+        }
+        let created = |id, digest| Self::Created(id, CreateInfo::Digest(digest));
+        // Version 1 differs in four variants, whose number comes first.
+        match (version, bytes) {
+            (1, [1, rest @ ..]) => {
+                take(rest).map(|(id, setup): (_, version1::DeviceSetup)| Self::Device(id, setup.into()))
+            }
+            (1, [3, rest @ ..]) => {
+                take(rest).map(|(id, device, thread, command, items): (_, _, _, _, Vec<_>)| {
+                    Self::Call(
+                        id,
+                        Call {
+                            device,
+                            thread,
+                            command,
+                            infos: items.into_iter().map(CreateInfo::Digest).collect(),
+                        },
+                    )
+                })
+            }
+            (1, [8, rest @ ..]) => take(rest).map(|(id, bindings)| created(id, Digest::SetLayout(bindings))),
+            (1, [9, rest @ ..]) => take(rest).map(|(id, info)| created(id, Digest::PipelineLayout(info))),
+            _ => take(bytes),
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use spvguard_calls::{BorrowedCode, Call, Code, CodeStore, Command, Item};
+use spvguard_calls::{BorrowedCode, Call, CodeStore, Command};
 
 use super::frame::{Frame, START};
 use super::paths::{CHECKPOINT, segment_number};
@@ -16,8 +16,11 @@ type Entry = Option<Vec<u8>>;
 
 fn record(number: usize, entry: &Entry) -> Record {
     let Some(code) = entry else { return Record::Withheld(number as u64) };
-    let items = vec![Item::Module(Code { hash: BorrowedCode::new(code).hash, flaw: None })];
-    Record::Call(number as u64, Call { device: 1, thread: 0, command: Command::CreateShaderModule, items })
+    let thread = BorrowedCode::new(code).hash.0;
+    Record::Call(
+        number as u64,
+        Call { device: 1, thread, command: Command::CreateShaderModule, infos: Vec::new() },
+    )
 }
 
 fn write(writer: &mut Writer, number: usize, entry: &Entry) {
@@ -45,7 +48,11 @@ fn read_all(reader: &mut Reader) -> Vec<Record> {
 }
 
 fn open(paths: &JournalPaths) -> Reader {
-    Reader::open::<()>(paths.clone()).unwrap().0
+    Reader::open(paths.clone()).unwrap().0
+}
+
+fn state<T: serde::de::DeserializeOwned>(paths: &JournalPaths) -> Result<T, ReadError> {
+    Reader::open(paths.clone())?.1.unwrap().decode()
 }
 
 fn records(entries: &[Entry]) -> Vec<Record> {
@@ -109,8 +116,8 @@ proptest! {
         let live: HashSet<_> = kept.iter().map(|code| BorrowedCode::new(code).hash).collect();
         reader.checkpoint(&live, &"state").unwrap();
 
-        let (mut resumed, state) = Reader::open::<String>(paths.clone()).unwrap();
-        prop_assert_eq!(state.as_deref(), Some("state"));
+        let (mut resumed, state) = Reader::open(paths.clone()).unwrap();
+        prop_assert_eq!(state.unwrap().decode::<String>().unwrap(), "state");
         prop_assert!(live.iter().map(|hash| resumed.reader(*hash).unwrap()().unwrap()).next().as_ref() == kept);
         prop_assert_eq!(read_all(&mut resumed), &records(&entries)[done..]);
         prop_assert_eq!(read_all(&mut reader), &records(&entries)[done..]);
@@ -155,13 +162,13 @@ fn a_newer_version_is_refused() {
 fn a_checkpoint_that_cannot_be_decoded_is_an_error() {
     let (_folder, paths) = journal(&[None]);
     open(&paths).checkpoint(&HashSet::new(), &7u8).unwrap();
-    assert!(matches!(Reader::open::<u8>(paths.clone()), Ok((_, Some(7)))));
-    assert!(matches!(Reader::open::<[u8; 2]>(paths.clone()), Err(ReadError::DamagedCheckpoint(_))));
+    assert!(matches!(state::<u8>(&paths), Ok(7)));
+    assert!(matches!(state::<[u8; 2]>(&paths), Err(ReadError::DamagedCheckpoint(_))));
 
     let file = paths.main.join(CHECKPOINT);
     let bytes = fs::read(&file).unwrap();
     for length in 0..bytes.len() {
         fs::write(&file, &bytes[..length]).unwrap();
-        assert!(matches!(Reader::open::<u8>(paths.clone()), Err(ReadError::DamagedCheckpoint(_))));
+        assert!(matches!(state::<u8>(&paths), Err(ReadError::DamagedCheckpoint(_))));
     }
 }

@@ -54,7 +54,7 @@ impl Writer {
             outcome => outcome?,
         }
         match record {
-            Record::Started(_) | Record::Device(..) => self.preamble.push(record.clone()),
+            Record::Started(_) | Record::System(_) | Record::Device(..) => self.preamble.push(record.clone()),
             Record::DeviceDestroyed(id) => {
                 self.preamble.retain(|it| !matches!(it, Record::Device(other, _) if other == id))
             }

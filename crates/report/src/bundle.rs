@@ -1,16 +1,19 @@
 //! The zip file for a bug report: a run folder without its log, and the page.
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use spvguard_calls::with_all_they_use;
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::contents::{Contents, own_files};
+use crate::calls::CallLine;
 use crate::layout::{self, is_device_file};
-use crate::{Result, StageLine, dumped_shader};
+use crate::{KeptCalls, Result, StageLine, dumped_shader};
 
 const PAGE: &str = "report.html";
 const LARGEST_FILE: u64 = 1 << 30;
@@ -18,7 +21,7 @@ const LARGEST_CONTENT: u64 = 4 << 30;
 
 /// Gives the number of shaders in whose code a home folder was masked.
 pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
-    let Contents { folder: run, summary, findings, dumps, homes } = contents;
+    let Contents { folder: run, summary, findings, dumps, homes, has_shaders } = contents;
     let mut zip = ZipWriter::new(file);
     let mut add = |name: &str, bytes: &[u8]| -> Result<()> {
         zip.start_file(name, SimpleFileOptions::default())?;
@@ -47,6 +50,32 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
         masked += u64::from(is_code && *shared != *bytes);
         add(&format!("{}/{}", layout::SHADERS, name_of(path)), &shared)?;
     }
+    let kept =
+        if *has_shaders { KeptCalls::read(run, summary.ended.is_some())? } else { KeptCalls::default() };
+    let is_dumped =
+        |hash| dumps.get(&hash).zip(kept.code.get(&hash)).is_some_and(|(files, path)| files.contains(path));
+    let (mut lines, mut seen, mut others) = (Vec::new(), HashSet::new(), BTreeSet::new());
+    // A module that is neither an offender nor part of a pipeline shows nothing.
+    for it in kept.calls.iter().filter(|it| {
+        it.call.objects.iter().all(|it| it.module().is_none_or(|it| dumps.contains_key(&it.hash)))
+    }) {
+        let objects = with_all_they_use(&it.call.objects, &mut seen);
+        others.extend(
+            objects.iter().flat_map(|it| &it.code).map(|it| it.hash).filter(|hash| !is_dumped(*hash)),
+        );
+        for line in objects.into_iter().filter_map(|it| CallLine::of_object(it)).chain([it.line()]) {
+            lines.push(layout::json_line(&homes.out_of_call(&line)?));
+        }
+    }
+    if !lines.is_empty() {
+        add(layout::CALLS, lines.concat().as_bytes())?;
+    }
+    for (hash, path) in kept.code.iter().filter(|it| others.contains(it.0)) {
+        let bytes = fs::read(path)?;
+        let shared = homes.out_of_code(&bytes);
+        masked += u64::from(*shared != *bytes);
+        add(&layout::code_file(*hash), &shared)?;
+    }
     zip.finish()?;
     Ok(masked)
 }
@@ -71,7 +100,7 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
         return Ok(None);
     }
     let run = tempfile::Builder::new().prefix("spvguard-").tempdir()?;
-    fs::create_dir(run.path().join(layout::SHADERS))?;
+    [layout::SHADERS, layout::CODE].iter().try_for_each(|name| fs::create_dir(run.path().join(name)))?;
     let mut room = LARGEST_CONTENT;
     for index in 0..zip.len() {
         let entry = zip.by_index(index)?;
@@ -96,11 +125,18 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
 
 fn is_own_name(name: &str) -> bool {
     match name.split_once('/') {
+        Some((layout::CODE, file)) => file
+            .strip_suffix(".spv")
+            .and_then(|it| it.parse().ok())
+            .is_some_and(|it| layout::code_file(it) == name),
         Some((top, file)) => {
             top == layout::SHADERS
                 && !file.contains(['/', '\\', ':'])
                 && dumped_shader(file.as_ref()).is_some()
         }
-        None => [layout::SUMMARY, layout::FINDINGS, layout::STAGES].contains(&name) || is_device_file(name),
+        None => {
+            [layout::SUMMARY, layout::FINDINGS, layout::STAGES, layout::CALLS].contains(&name)
+                || is_device_file(name)
+        }
     }
 }

@@ -19,6 +19,8 @@ pub struct Contents {
     /// The files of each shader that has a finding.
     pub dumps: BTreeMap<ShaderHash, Vec<PathBuf>>,
     pub homes: Homes,
+    /// False where the game's code, and so its calls, must stay behind.
+    pub has_shaders: bool,
 }
 
 impl Contents {
@@ -41,11 +43,12 @@ impl Contents {
                 dumps.entry(hash).or_default().push(file);
             }
         }
-        Ok(Self { folder: run.into(), summary, findings, dumps, homes: Homes::new()? })
+        Ok(Self { folder: run.into(), summary, findings, dumps, homes: Homes::new()?, has_shaders: true })
     }
 
     pub fn into_shareable(mut self, with_shaders: bool) -> Result<Self> {
         if !with_shaders {
+            self.has_shaders = false;
             self.dumps.clear();
             self.findings.iter_mut().for_each(strip_code);
             self.summary.notes.retain(|note| note != WITHOUT_SHADERS);
@@ -69,7 +72,8 @@ pub fn own_files(folder: &Path) -> Vec<PathBuf> {
 fn strip_code(diagnostic: &mut Diagnostic) {
     diagnostic.file = None;
     diagnostic.context.clear();
-    for location in &mut diagnostic.locations {
+    let other = diagnostic.other_stage.as_mut().map(|it| &mut it.location);
+    for location in diagnostic.locations.iter_mut().chain(other) {
         location.text.clear();
         location.source.iter_mut().for_each(|source| source.text = None);
     }

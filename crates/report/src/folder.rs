@@ -5,12 +5,13 @@ use std::path::Path;
 use std::{fs, io};
 
 use spvguard_calls::text::{Printable, decode};
-use spvguard_calls::{DebugNames, DeviceId, Policy, Route, ShaderHash, Stage};
+use spvguard_calls::{CodeStore, DebugNames, DeviceId, Policy, Route, ShaderHash, Stage, WholeCall};
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::{Diagnostic, Origin, render};
 use spvguard_check::rules::overlap::is_ignored_by;
 use tracing::{error, info, warn};
 
+use crate::calls::{CallWriter, KeptCall};
 use crate::dump::{Dumps, ShaderUse};
 use crate::files::Files;
 use crate::groups::Groups;
@@ -23,6 +24,7 @@ const SHOWN_IN_FULL: u64 = 3;
 pub struct RunFolder {
     files: Files,
     dumps: Dumps,
+    calls: CallWriter,
     groups: Groups,
     /// The identities of findings that no file holds, so a checkpoint must.
     pub ignored: HashSet<u128>,
@@ -36,7 +38,13 @@ impl RunFolder {
         for diagnostic in files.resume_lines(FINDINGS).iter().flat_map(|line| serde_json::from_str(line)) {
             groups.add(&diagnostic);
         }
-        Self { dumps: Dumps::resume(&mut files), files, groups, ignored: HashSet::new() }
+        Self {
+            dumps: Dumps::resume(&mut files),
+            calls: CallWriter::resume(&mut files),
+            files,
+            groups,
+            ignored: HashSet::new(),
+        }
     }
 
     pub fn add_device(&mut self, id: DeviceId, profile: &str) {
@@ -45,6 +53,16 @@ impl RunFolder {
 
     pub fn add_stage(&mut self, shader: ShaderHash, device: DeviceId, route: Route, stage: &Stage) {
         self.dumps.add_stage(&mut self.files, shader, device, route, stage);
+    }
+
+    /// For after its findings are added, so that code which is dumped is not saved twice.
+    pub fn add_call(&mut self, device: DeviceId, call: WholeCall, in_flight: bool, code: &dyn CodeStore) {
+        self.calls.add(
+            &mut self.files,
+            &self.dumps,
+            &KeptCall { device: device_file(device), call, in_flight },
+            code,
+        );
     }
 
     /// Gives the findings that are not ignored, each with its text. `shader` is there wherever it may be dumped.

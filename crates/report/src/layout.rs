@@ -3,14 +3,17 @@
 use std::io;
 
 use serde::de::DeserializeOwned;
-use spvguard_calls::DeviceId;
 use spvguard_calls::text::decode;
+use spvguard_calls::{DeviceId, ShaderHash};
 
 pub const FINDINGS: &str = "findings.jsonl";
 pub const STAGES: &str = "stages.jsonl";
+pub const CALLS: &str = "calls.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const SUMMARY_TEXT: &str = "summary.txt";
 pub const SHADERS: &str = "shaders";
+/// What kept calls refer to, and `shaders` lacks.
+pub const CODE: &str = "code";
 
 /// A file of JSON lines, as we wrote it or as an editor saved it.
 pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
@@ -20,6 +23,10 @@ pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
 
 pub fn device_file(id: DeviceId) -> String {
     if id <= 1 { "device.json".into() } else { format!("device-{id}.json") }
+}
+
+pub fn code_file(hash: ShaderHash) -> String {
+    format!("{CODE}/{hash}.spv")
 }
 
 pub fn is_device_file(name: &str) -> bool {

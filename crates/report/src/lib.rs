@@ -1,15 +1,17 @@
 //! Findings in, what people read out.
 //!
 //! A [`RunFolder`](folder::RunFolder) takes each checked shader, and writes the log's lines, the findings, the
-//! dumps and the [`Summary`]. [`Contents`] reads such a folder back, for the [`page`] and the zip file of
-//! [`bundle`]. An [`Outcome`](outcome::Outcome) is a finished check, as JSON, SARIF or JUnit.
+//! dumps and the [`Summary`]. [`Contents`] reads such a folder back, for the [`page`], the zip file of
+//! [`bundle`] and the archive of [`fossilize`]. An [`Outcome`](outcome::Outcome) is a finished check, as JSON, SARIF or JUnit.
 #![forbid(unsafe_code)]
 
 pub mod bundle;
+mod calls;
 mod contents;
 mod dump;
 mod files;
 pub mod folder;
+pub mod fossilize;
 mod groups;
 pub mod layout;
 pub mod outcome;
@@ -18,6 +20,7 @@ mod pattern;
 mod privacy;
 mod summary;
 
+pub use calls::{KeptCall, KeptCalls};
 pub use contents::{Contents, WITHOUT_SHADERS};
 pub use dump::{ShaderUse, StageLine, dumped_shader};
 pub use groups::grouped;

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Result;
+use crate::calls::CallLine;
 
 /// A disassembly doubles its backslashes, and Wine spells Linux's paths with them.
 const SEPARATOR: &str = r"[/\\]+";
@@ -52,6 +53,23 @@ impl Homes {
         let mut value = serde_json::to_value(data)?;
         self.out_of_value(&mut value);
         Ok(serde_json::from_value(value)?)
+    }
+
+    /// Specialization data is base64, where a match is chance and a change would be damage.
+    pub(crate) fn out_of_call(&self, line: &CallLine) -> Result<Value> {
+        fn names(value: &mut Value, mask: &impl Fn(&mut Value)) {
+            match value {
+                Value::Array(items) => items.iter_mut().for_each(|it| names(it, mask)),
+                Value::Object(fields) => fields
+                    .iter_mut()
+                    .filter(|it| !["data", "identifier"].contains(&it.0.as_str()))
+                    .for_each(|it| names(it.1, mask)),
+                other => mask(other),
+            }
+        }
+        let mut value = serde_json::to_value(line)?;
+        names(&mut value, &|it| self.out_of_value(it));
+        Ok(value)
     }
 
     fn out_of_value(&self, value: &mut Value) {

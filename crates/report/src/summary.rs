@@ -18,6 +18,8 @@ pub const FORMAT: u32 = 1;
 pub struct Summary {
     pub format: u32,
     pub program: Program,
+    /// The operating system that the program ran on. The first release did not write it.
+    pub system: Option<String>,
     /// Which SPIRV-Tools gave the verdicts. The first release did not write it.
     pub validator: Option<String>,
     /// Distinct code, by any route.
@@ -76,6 +78,8 @@ pub struct TargetSummary {
 pub struct DeviceSummary {
     pub name: String,
     pub api_version: String,
+    /// Its name and version. The first release did not write it.
+    pub driver: Option<String>,
     pub file: String,
     #[serde(rename = "margins")]
     pub limit_usage: Vec<LimitUsage>,
@@ -125,7 +129,13 @@ impl LimitUsage {
 impl DeviceSummary {
     pub fn new(id: DeviceId, device: &Device, demands: &LargestDemands) -> Self {
         let (name, api_version) = (device.name().into(), device.api_version.to_string());
-        Self { name, api_version, file: device_file(id), limit_usage: LimitUsage::all(demands, device) }
+        Self {
+            name,
+            api_version,
+            driver: device.driver(),
+            file: device_file(id),
+            limit_usage: LimitUsage::all(demands, device),
+        }
     }
 }
 

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use spvguard_calls::{
     BorrowedCode, Code, CodeStore, DebugNames, Device, DeviceId, DeviceSetup, Flaw, ObjectKind, Program,
-    ResolvedCall, ResolvedPipeline, Route, ShaderHash, Stage, in_memory,
+    ResolvedCall, Route, ShaderHash, Stage, WholeCall, in_memory,
 };
 use spvguard_check::diagnostic::{Diagnostic, Origin};
-use spvguard_checker::internal::{Assembler, Isolation};
+use spvguard_checker::internal::{Assembler, Isolation, Nameable, Submission};
 use spvguard_os::message;
 use spvguard_report::{Ending, Summary};
 
@@ -75,23 +75,21 @@ impl OfflineRun {
     ) -> ShaderHash {
         let call = ResolvedCall::WithoutPipeline(Code { hash: code.hash, flaw }, stages);
         self.reporter.checker.submit(device, &call, &in_memory([code]));
-        self.reporter.list_new_stages();
+        self.reporter.note_submissions();
         code.hash
     }
 
-    pub fn add_pipeline(
-        &mut self,
-        device: DeviceId,
-        pipeline: ResolvedPipeline,
-        name: &str,
-        code: &dyn CodeStore,
-    ) {
+    /// `name` is for the findings of its pipelines and their modules.
+    pub fn add_call(&mut self, device: DeviceId, call: WholeCall, name: Option<&str>, code: &dyn CodeStore) {
         self.make_room(OPEN_PER_THREAD);
         let checker = &mut self.reporter.checker;
-        for created in checker.submit(device, &ResolvedCall::Pipelines(vec![pipeline]), code) {
-            checker.name(&created.own, ObjectKind::Pipeline, name);
+        let created = checker.submit_whole(Submission { device, call, incident: None }, code);
+        if let Some(name) = name {
+            let items = created.iter().flat_map(|it| &it.own);
+            let modules: Vec<_> = items.clone().filter_map(|it| it.module()).collect();
+            checker.name(&Nameable::all(items.chain(&modules)), ObjectKind::Pipeline, name);
         }
-        self.reporter.list_new_stages();
+        self.reporter.note_submissions();
     }
 
     pub fn add_origin(&mut self, hash: ShaderHash, origin: Origin) {

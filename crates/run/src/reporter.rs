@@ -1,12 +1,14 @@
 //! Carries a checker's verdicts into a run folder.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use spvguard_calls::Program;
+use spvguard_calls::{ObjectKind, Program};
 use spvguard_checker::Checker;
-use spvguard_checker::internal::{Checked, Isolation, JobResult, Key, NewStage, Options};
+use spvguard_checker::internal::{
+    Checked, Incident, Isolation, JobResult, Key, Nameable, NewStage, Options, Pending,
+};
 use spvguard_report::folder::RunFolder;
 use spvguard_report::{DeviceSummary, ShaderDemand, ShaderUse, Summary, TargetSummary};
 
@@ -18,6 +20,8 @@ pub struct Reporter {
     pub folder: RunFolder,
     /// The findings of each item that has some which are not ignored.
     notices: HashMap<Key, Box<[Notice]>>,
+    /// What those items are named by.
+    reported: HashSet<Nameable>,
 }
 
 impl Reporter {
@@ -34,13 +38,45 @@ impl Reporter {
             &Options { validator: tools.validator.clone(), cache_folder, isolation, threads },
             wake,
         )?;
-        Ok(Self { checker, folder: RunFolder::resume(folder), notices: HashMap::new() })
+        Ok(Self {
+            checker,
+            folder: RunFolder::resume(folder),
+            notices: HashMap::new(),
+            reported: HashSet::new(),
+        })
     }
 
     /// For after a call is submitted.
-    pub fn list_new_stages(&mut self) {
+    pub fn note_submissions(&mut self) {
         for NewStage { shader, device, route, stage } in self.checker.take_new_stages() {
             self.folder.add_stage(shader, device, route, &stage);
+        }
+        self.keep_checked_calls();
+    }
+
+    /// Of a call that has its verdicts, the create infos with a finding go into the folder.
+    fn keep_checked_calls(&mut self) {
+        while let Some(Pending { submission, keys, is_kept_anyway, code }) = self.checker.take_checked_call()
+        {
+            let has_finding =
+                |at: usize| is_kept_anyway || keys[at].iter().any(|key| self.notices.contains_key(key));
+            let objects = &submission.call.objects;
+            let is_linked = |at: usize| {
+                objects[at].pipeline().is_some_and(|it| it.stages.iter().any(|it| it.flags.is_linked))
+            };
+            let keeps_linked = (0..keys.len()).any(|at| is_linked(at) && has_finding(at));
+            let kept = submission.call.only(|at| has_finding(at) || keeps_linked && is_linked(at));
+            let is_in_flight = matches!(submission.incident, Some(Incident::InFlight(_)));
+            self.folder.add_call(submission.device, kept, is_in_flight, &code);
+        }
+    }
+
+    /// A shader that is reported already gets a line with its new name.
+    pub fn name(&mut self, items: &[Nameable], kind: ObjectKind, name: &str) {
+        for item in self.checker.name(items, kind, name) {
+            if let Some(shader) = item.shader.filter(|_| self.reported.contains(&item)) {
+                self.folder.add_names(shader, &self.checker.names_of(item));
+            }
         }
     }
 
@@ -56,7 +92,9 @@ impl Reporter {
             let notices =
                 reported.into_iter().map(|(it, text)| Notice { severity: it.severity, id: it.id, text });
             self.notices.insert(key, notices.collect());
+            self.reported.insert(item.nameable());
         }
+        self.keep_checked_calls();
     }
 
     /// `None` until the item is reported.

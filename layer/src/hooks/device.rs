@@ -6,7 +6,7 @@ use ash::vk;
 use spvguard_calls::capture;
 use spvguard_journal::Record;
 
-use super::{layouts, objects, pipelines, shaders};
+use super::{objects, pipelines, shaders, state};
 use crate::device::{DEVICES, Device, DeviceCommands};
 use crate::instance::INSTANCES;
 use crate::loader;
@@ -29,10 +29,21 @@ pub fn hooks() -> DeviceCommands {
         destroy_module: Some(objects::destroy_module),
         destroy_shader: Some(objects::destroy_shader),
         destroy_pipeline: Some(objects::destroy_pipeline),
-        create_set_layout: Some(layouts::create_set_layout),
-        create_pipeline_layout: Some(layouts::create_pipeline_layout),
+        create_set_layout: Some(state::create_set_layout),
+        create_pipeline_layout: Some(state::create_pipeline_layout),
         destroy_set_layout: Some(objects::destroy_set_layout),
         destroy_pipeline_layout: Some(objects::destroy_pipeline_layout),
+        create_data_graph: Some(pipelines::create_data_graph),
+        create_sampler: Some(state::create_sampler),
+        create_conversion: Some(state::create_conversion),
+        create_conversion_khr: Some(state::create_conversion_khr),
+        create_render_pass: Some(state::create_render_pass),
+        create_render_pass2: Some(state::create_render_pass2),
+        create_render_pass2_khr: Some(state::create_render_pass2_khr),
+        destroy_sampler: Some(objects::destroy_sampler),
+        destroy_conversion: Some(objects::destroy_conversion),
+        destroy_conversion_khr: Some(objects::destroy_conversion_khr),
+        destroy_render_pass: Some(objects::destroy_render_pass),
         set_name: Some(objects::set_name),
         set_marker_name: Some(objects::set_marker_name),
     }

@@ -2,7 +2,8 @@
 
 use ash::vk;
 use spvguard_calls::capture::{Capture, raw};
-use spvguard_calls::{CallId, Command, Item};
+use spvguard_calls::model::Definition;
+use spvguard_calls::{CallId, Command};
 
 use crate::device::Device;
 
@@ -25,6 +26,7 @@ pub const UNKNOWN_DEVICE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 /// A call that makes one object from each of its create infos.
 pub struct Batch<Info, Made> {
     pub command: Command,
+    pub definition: &'static Definition,
     pub infos: *const Info,
     pub outputs: *mut Made,
     pub count: u32,
@@ -32,18 +34,16 @@ pub struct Batch<Info, Made> {
 
 impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
     /// # Safety
-    /// Valid usage, and `read` asks no more of a create info than that.
-    pub unsafe fn run<'a>(
+    /// Valid usage, and `definition` is that of `Info`.
+    pub unsafe fn run(
         &self,
-        device: &'a Device,
-        read: unsafe fn(&mut Capture<'a>, &Info) -> Item,
+        device: &Device,
         call_down: impl FnOnce(Option<CallId>) -> vk::Result,
     ) -> vk::Result {
         // SAFETY: the caller's promise.
-        let items = |capture: &mut _| unsafe {
-            raw::items(self.infos, self.count).iter().map(|it| read(capture, it)).collect()
-        };
-        let Ok(call) = device.begin_call(self.command, items) else {
+        let read =
+            |capture: &mut Capture| unsafe { capture.read(self.definition, self.infos.cast(), self.count) };
+        let Ok(call) = device.begin_call(self.command, read) else {
             // SAFETY: there is an output for each create info, and zeros are a null handle.
             unsafe { self.outputs.write_bytes(0, self.count as usize) };
             return REFUSED;

@@ -3,10 +3,10 @@
 mod device;
 mod forward;
 mod instance;
-mod layouts;
 mod objects;
 mod pipelines;
 mod shaders;
+mod state;
 
 pub use device::get_device_proc_addr;
 pub use instance::get_instance_proc_addr;

@@ -1,10 +1,10 @@
-//! Names and ends of the objects that hold shaders or layouts.
+//! Names and ends of the objects that we record.
 
 use std::ffi::c_char;
 
 use ash::vk::{self, Handle};
 use spvguard_calls::capture::raw;
-use spvguard_calls::{Object, ObjectKind};
+use spvguard_calls::{ObjectId, ObjectKind};
 use spvguard_journal::Record;
 
 use super::forward::{UNKNOWN_DEVICE, below};
@@ -30,6 +30,10 @@ destroy!(destroy_pipeline, vk::Pipeline, Pipeline);
 destroy!(destroy_shader, vk::ShaderEXT, Shader);
 destroy!(destroy_set_layout, vk::DescriptorSetLayout, SetLayout);
 destroy!(destroy_pipeline_layout, vk::PipelineLayout, PipelineLayout);
+destroy!(destroy_sampler, vk::Sampler, Sampler);
+destroy!(destroy_conversion, vk::SamplerYcbcrConversion, YcbcrConversion);
+destroy!(destroy_conversion_khr, vk::SamplerYcbcrConversion, YcbcrConversion);
+destroy!(destroy_render_pass, vk::RenderPass, RenderPass);
 
 pub unsafe extern "system" fn set_name(
     handle: vk::Device,
@@ -72,6 +76,6 @@ unsafe fn record_name(device: &Device, object_type: vk::ObjectType, handle: u64,
     };
     // SAFETY: the caller's promise.
     if let Some(name) = unsafe { raw::text(name) }.filter(|name| !name.is_empty()) {
-        device.record(|device| Record::Named(Object { device, kind, handle }, name));
+        device.record(|device| Record::Named(ObjectId { device, kind, handle }, name));
     }
 }

@@ -1,16 +1,19 @@
 //! Pipelines of every kind, their binaries, and the operations that they may be deferred to.
 
+use std::ffi::c_void;
+
 use ash::vk::{self, Handle};
-use spvguard_calls::Command;
-use spvguard_calls::capture::{BinaryCreateInfo, Capture};
+use spvguard_calls::capture::{Capture, raw};
+use spvguard_calls::model::structures::*;
+use spvguard_calls::{Command, CreateInfo};
 use spvguard_journal::Record;
 
 use super::forward::{Batch, REFUSED, UNKNOWN_DEVICE, below};
-use crate::device::BinaryHandles;
+use crate::device::{BinaryCreateInfo, BinaryHandles};
 
 /// These three commands differ only in their create info.
 macro_rules! create {
-    ($hook:ident, $info:ty, $command:ident, $read:ident) => {
+    ($hook:ident, $info:ty, $command:ident, $definition:ident) => {
         pub unsafe extern "system" fn $hook(
             handle: vk::Device,
             cache: vk::PipelineCache,
@@ -20,46 +23,62 @@ macro_rules! create {
             outputs: *mut vk::Pipeline,
         ) -> vk::Result {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
-            let batch = Batch { command: Command::$command, infos, outputs, count };
+            let batch = Batch { command: Command::$command, definition: &$definition, infos, outputs, count };
             // SAFETY: valid usage.
-            unsafe {
-                batch.run(&device, Capture::$read, |_| next(handle, cache, count, infos, allocator, outputs))
-            }
+            unsafe { batch.run(&device, |_| next(handle, cache, count, infos, allocator, outputs)) }
         }
     };
 }
 
-create!(create_compute, vk::ComputePipelineCreateInfo, CreateComputePipelines, compute);
-create!(create_graphics, vk::GraphicsPipelineCreateInfo, CreateGraphicsPipelines, graphics);
+create!(create_compute, vk::ComputePipelineCreateInfo, CreateComputePipelines, VkComputePipelineCreateInfo);
+create!(
+    create_graphics,
+    vk::GraphicsPipelineCreateInfo,
+    CreateGraphicsPipelines,
+    VkGraphicsPipelineCreateInfo
+);
 create!(
     create_ray_tracing_nv,
     vk::RayTracingPipelineCreateInfoNV,
     CreateRayTracingPipelinesNV,
-    ray_tracing_nv
+    VkRayTracingPipelineCreateInfoNV
 );
 
-pub unsafe extern "system" fn create_ray_tracing(
-    handle: vk::Device,
-    operation: vk::DeferredOperationKHR,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::RayTracingPipelineCreateInfoKHR,
-    allocator: *const vk::AllocationCallbacks,
-    outputs: *mut vk::Pipeline,
-) -> vk::Result {
-    let (device, next) = below!(handle, create_ray_tracing, UNKNOWN_DEVICE);
-    let call_down = |call| {
-        // SAFETY: valid usage.
-        let result = unsafe { next(handle, operation, cache, count, infos, allocator, outputs) };
-        if let (vk::Result::OPERATION_DEFERRED_KHR, Some(call)) = (result, call) {
-            device.record(|_| Record::Deferred { call, operation: operation.as_raw() });
+/// These two may be deferred.
+macro_rules! create_or_defer {
+    ($hook:ident, $info:ty, $command:ident, $definition:ident) => {
+        pub unsafe extern "system" fn $hook(
+            handle: vk::Device,
+            operation: vk::DeferredOperationKHR,
+            cache: vk::PipelineCache,
+            count: u32,
+            infos: *const $info,
+            allocator: *const vk::AllocationCallbacks,
+            outputs: *mut vk::Pipeline,
+        ) -> vk::Result {
+            let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
+            let call_down = |call| {
+                // SAFETY: valid usage.
+                let result = unsafe { next(handle, operation, cache, count, infos, allocator, outputs) };
+                if let (vk::Result::OPERATION_DEFERRED_KHR, Some(call)) = (result, call) {
+                    device.record(|_| Record::Deferred { call, operation: operation.as_raw() });
+                }
+                result
+            };
+            let batch = Batch { command: Command::$command, definition: &$definition, infos, outputs, count };
+            // SAFETY: valid usage.
+            unsafe { batch.run(&device, call_down) }
         }
-        result
     };
-    let batch = Batch { command: Command::CreateRayTracingPipelinesKHR, infos, outputs, count };
-    // SAFETY: valid usage.
-    unsafe { batch.run(&device, Capture::ray_tracing, call_down) }
 }
+
+create_or_defer!(
+    create_ray_tracing,
+    vk::RayTracingPipelineCreateInfoKHR,
+    CreateRayTracingPipelinesKHR,
+    VkRayTracingPipelineCreateInfoKHR
+);
+create_or_defer!(create_data_graph, c_void, CreateDataGraphPipelinesARM, VkDataGraphPipelineCreateInfoARM);
 
 pub unsafe extern "system" fn deferred_result(
     handle: vk::Device,
@@ -98,8 +117,7 @@ pub unsafe extern "system" fn create_binaries(
     let (device, next) = below!(handle, create_binaries, UNKNOWN_DEVICE);
     // SAFETY: valid usage, under which `handles` is null or has room for `count`.
     unsafe {
-        let Ok(call) =
-            device.begin_call(Command::CreatePipelineBinariesKHR, |it| Vec::from_iter(it.binaries(&*info)))
+        let Ok(call) = device.begin_call(Command::CreatePipelineBinariesKHR, |it| pipeline_in(it, &*info))
         else {
             if !(*outputs).handles.is_null() {
                 (*outputs).handles.write_bytes(0, (*outputs).count as usize);
@@ -109,5 +127,22 @@ pub unsafe extern "system" fn create_binaries(
         let result = next(handle, info, allocator, outputs);
         device.end_call(call, result, Vec::new());
         result
+    }
+}
+
+/// Empty where the binaries come from data or from a pipeline.
+///
+/// # Safety
+/// Valid usage.
+unsafe fn pipeline_in(capture: &mut Capture, info: &BinaryCreateInfo) -> Vec<CreateInfo> {
+    let kinds =
+        [&VkComputePipelineCreateInfo, &VkGraphicsPipelineCreateInfo, &VkRayTracingPipelineCreateInfoKHR];
+    // SAFETY: valid usage, and a structure is what its type says.
+    unsafe {
+        let mut chain = raw::chain(info.pipeline_create_info.cast());
+        let found = chain.find_map(|(kind, start)| {
+            Some((*kinds.iter().find(|it| it.structure_type == Some(kind.as_raw()))?, start))
+        });
+        found.map_or(Vec::new(), |(definition, start)| capture.read(definition, start, 1))
     }
 }

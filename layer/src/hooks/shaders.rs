@@ -2,7 +2,7 @@
 
 use ash::vk;
 use spvguard_calls::Command;
-use spvguard_calls::capture::Capture;
+use spvguard_calls::model::structures::{VkShaderCreateInfoEXT, VkShaderModuleCreateInfo};
 
 use super::forward::{Batch, UNKNOWN_DEVICE, below};
 
@@ -13,9 +13,15 @@ pub unsafe extern "system" fn create_module(
     output: *mut vk::ShaderModule,
 ) -> vk::Result {
     let (device, next) = below!(handle, create_module, UNKNOWN_DEVICE);
-    let batch = Batch { command: Command::CreateShaderModule, infos: info, outputs: output, count: 1 };
+    let batch = Batch {
+        command: Command::CreateShaderModule,
+        definition: &VkShaderModuleCreateInfo,
+        infos: info,
+        outputs: output,
+        count: 1,
+    };
     // SAFETY: valid usage.
-    unsafe { batch.run(&device, Capture::module, |_| next(handle, info, allocator, output)) }
+    unsafe { batch.run(&device, |_| next(handle, info, allocator, output)) }
 }
 
 pub unsafe extern "system" fn create_shaders(
@@ -26,7 +32,13 @@ pub unsafe extern "system" fn create_shaders(
     outputs: *mut vk::ShaderEXT,
 ) -> vk::Result {
     let (device, next) = below!(handle, create_shaders, UNKNOWN_DEVICE);
-    let batch = Batch { command: Command::CreateShadersEXT, infos, outputs, count };
+    let batch = Batch {
+        command: Command::CreateShadersEXT,
+        definition: &VkShaderCreateInfoEXT,
+        infos,
+        outputs,
+        count,
+    };
     // SAFETY: valid usage.
-    unsafe { batch.run(&device, Capture::shader_object, |_| next(handle, count, infos, allocator, outputs)) }
+    unsafe { batch.run(&device, |_| next(handle, count, infos, allocator, outputs)) }
 }

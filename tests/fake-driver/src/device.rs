@@ -18,11 +18,16 @@ static SEEN: LazyLock<File> = LazyLock::new(|| {
 pub fn command(name: &str) -> Option<*const ()> {
     Some(match name {
         "CreateShaderModule" => create_module as _,
-        "CreatePipelineLayout" | "CreateRenderPass" | "CreateDescriptorSetLayout" => create_object as _,
+        "CreatePipelineLayout"
+        | "CreateRenderPass"
+        | "CreateRenderPass2"
+        | "CreateDescriptorSetLayout"
+        | "CreateSampler"
+        | "CreateSamplerYcbcrConversion" => create_object as _,
         "CreateComputePipelines" => create_compute as _,
         "CreateGraphicsPipelines" => create_graphics as _,
         "CreateRayTracingPipelinesNV" => create_pipelines as _,
-        "CreateRayTracingPipelinesKHR" => create_ray_tracing as _,
+        "CreateRayTracingPipelinesKHR" | "CreateDataGraphPipelinesARM" => create_ray_tracing as _,
         "CreateShadersEXT" => create_shaders as _,
         "CreatePipelineBinariesKHR" | "GetDeferredOperationResultKHR" | "DebugMarkerSetObjectNameEXT" => {
             succeed as _

@@ -26,6 +26,9 @@ pub fn command(name: &str) -> Option<*const ()> {
         "GetPhysicalDeviceProperties" => properties as _,
         "GetPhysicalDeviceProperties2" | "GetPhysicalDeviceProperties2KHR" => properties2 as _,
         "GetPhysicalDeviceCooperativeMatrixPropertiesKHR" => matrices as _,
+        "GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV" => flexible_matrices as _,
+        "GetPhysicalDeviceCooperativeMatrixPropertiesNV" => nv_matrices as _,
+        "GetPhysicalDeviceCooperativeVectorPropertiesNV" => vectors as _,
         "CreateDevice" => create_device as _,
         "DestroyInstance"
         | "GetPhysicalDeviceFeatures"
@@ -104,6 +107,44 @@ unsafe extern "system" fn matrices(
         let sized = vk::CooperativeMatrixPropertiesKHR::default().m_size(m).n_size(n).k_size(k);
         let typed = sized.a_type(a).b_type(b).c_type(c).result_type(result);
         typed.saturating_accumulation(it.saturates).scope(vk::ScopeKHR::from_raw(it.scope.cast_signed()))
+    });
+    // SAFETY: valid usage.
+    unsafe { enumerate(all.collect(), count, output) }
+}
+
+/// A structure whose members are all 32 bits wide.
+#[repr(C)]
+struct Listed<const N: usize>([usize; 2], [u32; N]);
+
+unsafe extern "system" fn flexible_matrices(
+    _: usize,
+    count: &mut u32,
+    output: *mut Listed<10>,
+) -> vk::Result {
+    let all = GPU.extras.flexible_matrices.iter().flatten().map(|it| {
+        let ([m, n, k], [a, b, c, result]) = (it.sizes, it.types.map(i32::cast_unsigned));
+        Listed(
+            [0; 2],
+            [m, n, k, a, b, c, result, it.saturates.into(), it.scope, it.workgroup_invocations.unwrap_or(0)],
+        )
+    });
+    // SAFETY: valid usage.
+    unsafe { enumerate(all.collect(), count, output) }
+}
+
+unsafe extern "system" fn nv_matrices(_: usize, count: &mut u32, output: *mut Listed<8>) -> vk::Result {
+    let all = GPU.extras.nv_matrices.iter().flatten().map(|it| {
+        let ([m, n, k], [a, b, c, result]) = (it.sizes, it.types.map(i32::cast_unsigned));
+        Listed([0; 2], [m, n, k, a, b, c, result, it.scope])
+    });
+    // SAFETY: valid usage.
+    unsafe { enumerate(all.collect(), count, output) }
+}
+
+unsafe extern "system" fn vectors(_: usize, count: &mut u32, output: *mut Listed<6>) -> vk::Result {
+    let all = GPU.extras.cooperative_vectors.iter().flatten().map(|it| {
+        let [input, taken_as, matrix, bias, result] = it.types.map(i32::cast_unsigned);
+        Listed([0; 2], [input, taken_as, matrix, bias, result, it.transposes.into()])
     });
     // SAFETY: valid usage.
     unsafe { enumerate(all.collect(), count, output) }

@@ -182,4 +182,52 @@ cases! {
         "@flags {NONE|64_BIT_INDEXING}; $BUFFER; %x = OpCooperativeVectorLoadNV %halves %p %uint64_0"
         => &[error("VUID-RuntimeSpirv-OpCooperativeVectorLoadNV-11809")
             .at("%18 = OpCooperativeVectorLoadNV %10 %17 %ulong_0")];
+
+    const OLD =
+        "$MODEL; cap CooperativeMatrixNV; ext SPV_NV_cooperative_matrix;
+         %c = OpTypeCooperativeMatrixNV %half %uint_3 %uint_8 %uint_8";
+    test nv_matrix_of_a_size_that_is_not_listed:
+        "$OLD; %d = OpTypeCooperativeMatrixNV %half %uint_3 %uint_8 %uint_16;
+         %x = OpCopyObject {%d %null_d|%c %null_c}"
+        => &[error("VUID-RuntimeSpirv-OpTypeCooperativeMatrixNV-06316")
+            .at("%10 = OpTypeCooperativeMatrixNV %half %uint_3 %uint_8 %uint_16")];
+
+    test nv_product_of_types_that_are_not_listed:
+        "$OLD; %d = OpTypeCooperativeMatrixNV %float %uint_3 %uint_8 %uint_8;
+         %x = OpCooperativeMatrixMulAddNV {%d|%c} %null_c %null_c {%null_d|%null_c}"
+        => &[
+            error("VUID-RuntimeSpirv-OpTypeCooperativeMatrixNV-06316")
+                .at("%10 = OpTypeCooperativeMatrixNV %float %uint_3 %uint_8 %uint_8"),
+            error("VUID-RuntimeSpirv-OpTypeCooperativeMatrixMulAddNV-10059")
+                .at("%14 = OpCooperativeMatrixMulAddNV %10 %11 %11 %12"),
+        ];
+
+    test flexible_matrix_that_is_no_multiple:
+        "mode LocalSize 8 1 1; $MATRIX %uint_3 %uint_8 %uint_{12|16} %uint_2; %x = OpCopyObject %c %null_c"
+        => &[error("VUID-RuntimeSpirv-cooperativeMatrixFlexibleDimensions-10165")
+            .at("%10 = OpTypeCooperativeMatrixKHR %half %uint_3 %uint_8 %uint_12 %uint_2")];
+
+    test flexible_matrix_over_a_workgroup_that_is_not_listed:
+        "$SPREAD; mode LocalSize {16|32} 1 1"
+        => &[error("VUID-RuntimeSpirv-cooperativeMatrixFlexibleDimensions-10165")
+            .at("%8 = OpTypeCooperativeMatrixKHR %half %uint_2 %uint_8 %uint_8 %uint_2")];
+
+    test flexible_product_that_saturates:
+        "mode LocalSize 8 1 1; $MATRIX %uint_3 %uint_16 %uint_16 %uint_2;
+         %a = OpTypeCooperativeMatrixKHR %half %uint_3 %uint_16 %uint_16 %uint_0;
+         %b = OpTypeCooperativeMatrixKHR %half %uint_3 %uint_16 %uint_16 %uint_1;
+         %x = OpCooperativeMatrixMulAddKHR %c %null_a %null_b %null_c {SaturatingAccumulationKHR|}"
+        => &[error("VUID-RuntimeSpirv-cooperativeMatrixFlexibleDimensions-10166")
+            .at("%18 = OpCooperativeMatrixMulAddKHR %9 %14 %15 %16 SaturatingAccumulationKHR")];
+
+    test cooperative_vector_of_a_type_that_is_not_listed:
+        "$VECTORS; cap Float64; %t = OpTypeCooperativeVectorNV {%double|%float} %uint_4;
+         %x = OpCopyObject %t %null_t"
+        => &[error("VUID-RuntimeSpirv-OpTypeCooperativeVector-10095")
+            .at("%9 = OpTypeCooperativeVectorNV %double %uint_4")];
+
+    test vector_product_with_a_transposition_that_is_not_listed:
+        "$PRODUCT %uint_0 %uint_0 %uint_4 %uint_4 %uint_2 {%true|%false} %uint_16"
+        => &[error("VUID-RuntimeSpirv-OpCooperativeVectorMatrixMulNV-10089")
+            .at("%21 = OpCooperativeVectorMatrixMulNV %10 %14 %uint_0 %20 %uint_0 %uint_0 %uint_4 %uint_4 %uint_2 %true %uint_16")];
 }

@@ -1,5 +1,6 @@
 //! A small Vulkan client. It is safe to call only because its callers are tests that may crash.
 
+pub mod infos;
 mod pipelines;
 mod setup;
 

@@ -61,8 +61,14 @@ impl Scene {
             vk::ExternalFormatANDROID { p_next: p_next.cast_mut(), ..Default::default() }.external_format(1);
         let p_next = if is("external") { from_ref(&external).cast() } else { p_next };
         let [colors, views] = self.numbers("rendering").try_into().unwrap_or([0; 2]);
-        let (colors, depth) =
-            (vec![vk::Format::R8G8B8A8_UNORM; colors as usize], vk::Format::D32_SFLOAT_S8_UINT);
+        let named: Vec<_> =
+            self.numbers("colors").into_iter().map(|it| vk::Format::from_raw(it.cast_signed())).collect();
+        let colors = if named.is_empty() { vec![vk::Format::R8G8B8A8_UNORM; colors as usize] } else { named };
+        let (depth, blending) = (vk::Format::D32_SFLOAT_S8_UINT, self.blending(colors.len()));
+        let moved = self.numbers("locations");
+        let locations = vk::RenderingAttachmentLocationInfoKHR { p_next, ..Default::default() }
+            .color_attachment_locations(&moved);
+        let p_next = if moved.is_empty() { p_next } else { from_ref(&locations).cast() };
         let rendering = vk::PipelineRenderingCreateInfo { p_next, ..Default::default() }
             .color_attachment_formats(&colors)
             .view_mask(views);
@@ -78,6 +84,8 @@ impl Scene {
         let optional = [
             ("dynamic-topology", Dynamic::PRIMITIVE_TOPOLOGY),
             ("dynamic-restart", Dynamic::PRIMITIVE_RESTART_ENABLE),
+            ("dynamic-mask", Dynamic::COLOR_WRITE_MASK_EXT),
+            ("dynamic-blend", Dynamic::COLOR_BLEND_ENABLE_EXT),
         ];
         let dynamic = optional.into_iter().filter(|it| is(it.0)).map(|it| it.1);
         let dynamic: Vec<_> = dynamic.chain([Dynamic::VIEWPORT, Dynamic::SCISSOR]).collect();
@@ -91,9 +99,12 @@ impl Scene {
                 (&viewports, from_ref(&rasterization).cast());
             (info.p_multisample_state, info.p_depth_stencil_state, info.p_next) =
                 (from_ref(&samples).cast(), &tests, p_next);
-            if self.number("rendering").is_some() {
-                info.render_pass = vk::RenderPass::null();
-            }
+            info.p_color_blend_state = blending.as_ptr().cast();
+            info.render_pass = if self.number("rendering").is_some() {
+                vk::RenderPass::null()
+            } else {
+                self.render_pass(gpu)
+            };
             if subset.is_some() {
                 (info.flags, info.p_next) = (vk::PipelineCreateFlags::LIBRARY_KHR, from_ref(&part).cast());
             }

@@ -9,9 +9,16 @@
 //! | `@objects flags`, `@binary offset`, `@libraries`, `@flags flags` | shader objects, the first a binary; a library for each stage; pipeline flags |
 //! | `@bind type count stages`, `@push offset size stages` | the next binding of set 0; a push constant range |
 //! | `@attribute format`, `@topology name`, `@stream n`, `@rendering colors views`, `@state names` | graphics state |
+//! | `@colors formats`, `@inputs formats`, `@aspect n`, `@views n` | attachments, where `UNDEFINED` is unused |
+//! | `@blend factors`, `@mask n`, `@locations n...` | for every color attachment; the factors are of color, then of alpha |
+//! | `@mapping binding source offset`, `@resources mask`, `@ycbcr` | a heap mapping of the last stage; samplers convert from YCbCr |
+//! | `@Graph`, `@tensor dimensions`, `@constant dimensions` | a data graph, its next resource and its next constant |
+//! | `@hazards all` | the setting of that name |
 
+mod attachments;
 mod graphics;
 mod names;
+mod resources;
 
 use std::ptr::{self, from_ref};
 
@@ -25,7 +32,7 @@ use crate::gpu::{Gpu, Source, Stage, aligned};
 
 pub struct Shader {
     pub code: Vec<u8>,
-    kind: vk::ShaderStageFlags,
+    pub kind: vk::ShaderStageFlags,
 }
 
 pub struct Scene {
@@ -51,12 +58,18 @@ impl Scene {
         }
         sources.extend(sources.is_empty().then_some(("GLCompute", String::new())));
         let version = (1, scene.number("spirv").unwrap_or(5) as u8);
-        scene.stages.extend(sources.iter().map(|(model, text)| {
-            let code = shader_of_version(version, model, text);
-            let model = Module::read(&spirv::words(&code)).entry_points().next().unwrap().model;
-            Shader { code, kind: vk::ShaderStageFlags::from_raw(model.stage().0) }
-        }));
-        scene
+        scene.with_code(&Vec::from_iter(
+            sources.iter().map(|(model, text)| shader_of_version(version, model, text)),
+        ))
+    }
+
+    /// In the place of its own stages.
+    pub fn with_code(self, codes: &[Vec<u8>]) -> Self {
+        let stages = codes.iter().map(|code| {
+            let model = Module::read(&spirv::words(code)).entry_points().next().map(|it| it.model.stage());
+            Shader { code: code.clone(), kind: vk::ShaderStageFlags::from_raw(model.unwrap_or_default().0) }
+        });
+        Self { stages: stages.collect(), ..self }
     }
 
     fn each(&self, name: &str) -> impl Iterator<Item = &[String]> {
@@ -89,9 +102,11 @@ impl Scene {
             return flawed_module(&gpu, &self.stages[0].code, flaw);
         }
         let (bindings, ranges) = (self.numbers("bind"), self.numbers("push"));
+        let samplers = self.samplers(&gpu);
         let bindings = (0..).zip(bindings.as_chunks().0).map(|(binding, &[kind, count, stages])| {
             let typed = vk::DescriptorSetLayoutBinding::default()
                 .descriptor_type(vk::DescriptorType::from_raw(kind.cast_signed()));
+            let typed = if samplers.is_empty() { typed } else { typed.immutable_samplers(&samplers) };
             typed.binding(binding).descriptor_count(count).stage_flags(vk::ShaderStageFlags::from_raw(stages))
         });
         let range = |&[offset, size, stages]: &[u32; 3]| vk::PushConstantRange {
@@ -106,13 +121,16 @@ impl Scene {
 
         let size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
             .required_subgroup_size(self.number("size").unwrap_or(0));
-        let stages = self.stages(&gpu, &size);
+        let mappings = self.mappings(&gpu);
+        let mut stages = self.stages(&gpu, &size);
+        mappings.iter().for_each(|it| stages.last_mut().unwrap().info.p_next = it.as_ptr());
         if let Some(flags) = self.number("objects") {
             let flags = vk::ShaderCreateFlagsEXT::from_raw(flags);
             let mut infos: Vec<_> = stages
                 .iter()
                 .map(|it| it.shader_object().flags(flags).set_layouts(&sets).push_constant_ranges(&ranges))
                 .collect();
+            mappings.iter().for_each(|it| infos.last_mut().unwrap().p_next = it.as_ptr());
             for offset in self.numbers("binary") {
                 (infos[0].code_type, infos[0].p_code) =
                     (vk::ShaderCodeTypeEXT::BINARY, infos[0].p_code.wrapping_byte_add(offset as usize));
@@ -130,22 +148,28 @@ impl Scene {
             .map(|word| vk::PipelineCreateFlags2KHR::from_raw(names::value("flags", word)));
         let flags = flags.map(|flags| vk::PipelineCreateFlags2CreateInfoKHR::default().flags(flags));
         let p_next = flags.as_ref().map_or(ptr::null(), |it| from_ref(it).cast());
+        if self.has("flags", "DESCRIPTOR_HEAP") {
+            gpu.layout = vk::PipelineLayout::null();
+        }
         match self.stages[0].kind {
+            kind if kind.is_empty() => self.data_graph(&gpu, &stages[0]),
             vk::ShaderStageFlags::COMPUTE => _ = gpu.computes(&stages, p_next),
             kind if kind >= vk::ShaderStageFlags::RAYGEN_KHR => {
                 _ = gpu.ray_tracing(&stages, vk::DeferredOperationKHR::null(), p_next)
             }
             _ if self.each("libraries").next().is_none() => _ = self.graphics(&gpu, &stages, p_next, None),
             _ => {
+                let before_fragments =
+                    self.stages.iter().filter(|it| it.kind != vk::ShaderStageFlags::FRAGMENT).count();
                 let parts = [
                     (Subset::VERTEX_INPUT_INTERFACE, &stages[..0]),
-                    (Subset::PRE_RASTERIZATION_SHADERS, &stages[..1]),
-                    (Subset::FRAGMENT_SHADER, &stages[1..]),
+                    (Subset::PRE_RASTERIZATION_SHADERS, &stages[..before_fragments]),
+                    (Subset::FRAGMENT_SHADER, &stages[before_fragments..]),
                     (Subset::FRAGMENT_OUTPUT_INTERFACE, &stages[..0]),
                 ];
-                _ = gpu.link(
-                    &parts.map(|(subset, stages)| self.graphics(&gpu, stages, p_next, Some(subset)).unwrap()),
-                );
+                _ = gpu.link(&parts.map(|(subset, stages)| {
+                    self.graphics(&gpu, stages, p_next, Some(subset)).unwrap_or_default()
+                }));
             }
         }
     }
@@ -169,6 +193,7 @@ impl Scene {
                 "misnamed" => last.info.p_name = c"other".as_ptr(),
                 "codeless" => last.info.module = vk::ShaderModule::null(),
                 "all" => last.info.stage = vk::ShaderStageFlags::ALL,
+                "cluster-culling" => last.info.stage = vk::ShaderStageFlags::CLUSTER_CULLING_HUAWEI,
                 "identified" => last.add_identifier(),
                 "entryless" => last.specialization.p_map_entries = ptr::null(),
                 "dataless" => last.specialization.p_data = ptr::null(),

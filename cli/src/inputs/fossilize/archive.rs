@@ -3,10 +3,10 @@
 use std::io::{self, BufReader, Read, Seek};
 
 use memchr::memmem;
+use spvguard_calls::fossilize::MAGIC;
 
 use super::super::{number_at, read_at};
 
-pub const MAGIC: &[u8] = b"\x81FOSSILIZEDB\0\0\0";
 const VERSIONS: [u8; 2] = [5, 6];
 const HEAD_SIZE: usize = 56;
 const RAW: u32 = 1;

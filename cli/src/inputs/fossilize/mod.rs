@@ -1,11 +1,10 @@
 //! Fossilize archives, handed to the checker as the calls that made them.
 //!
-//! Records come in any order and may need those of another archive, so all archives are walked
-//! once for each kind of record. The code of a module is read again whenever it is needed.
+//! Records come in any order and may need those of another archive, so all archives are surveyed first, and a
+//! record is read when it is needed. The code of a module is read again each time.
 
 mod archive;
 mod payload;
-mod pipeline;
 mod survey;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -14,24 +13,27 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use spvguard_calls::pipeline::{Binding, Layout};
+use serde_json::json;
+use spvguard_calls::fossilize::*;
+use spvguard_calls::model::structures::VkShaderModuleCreateInfo;
+use spvguard_calls::model::{Structure, Value};
 use spvguard_calls::text::counted;
 use spvguard_calls::{
-    Code, CodeReader, DeviceId, Handle, LayoutSource, Objects, Pipeline, ResolvedPipeline, Route, ShaderHash,
-    StageCode,
+    Code, CodeReader, Command, DeviceId, Handle, Object, ObjectKind, ShaderHash, WholeCall, with_all_they_use,
 };
 use spvguard_check::diagnostic::Origin;
 
 use super::{Input, InputReader, Recorded};
 use archive::Fault;
-pub use archive::MAGIC;
-use payload::{PIPELINE_LAYOUT, SET_LAYOUT};
+pub use spvguard_calls::fossilize::MAGIC;
 
-const PIPELINES: [(u8, Route); 3] = [
-    (payload::GRAPHICS, Route::Graphics),
-    (payload::COMPUTE, Route::Compute),
-    (payload::RAY_TRACING, Route::RayTracing),
+const PIPELINES: [(u8, Command); 3] = [
+    (GRAPHICS, Command::CreateGraphicsPipelines),
+    (COMPUTE, Command::CreateComputePipelines),
+    (RAY_TRACING, Command::CreateRayTracingPipelinesKHR),
 ];
+/// Libraries link libraries only a few levels deep.
+const DEEPEST: usize = 16;
 
 /// A record, the archive that has it, and the device that it is checked on.
 #[derive(Clone, Copy)]
@@ -41,57 +43,33 @@ struct Place<'a> {
     device: DeviceId,
 }
 
-enum Module<'a> {
-    Unused(Place<'a>),
-    Used(Code),
-    Unreadable,
-}
-
 /// An archive names each object by a hash, in the place of its handle.
+type Name = (ObjectKind, Handle);
+
 struct Archives<'a, 'r> {
     reader: &'a mut InputReader<'r>,
-    modules: BTreeMap<Handle, Module<'a>>,
+    /// Of what has not been read yet.
+    places: BTreeMap<Name, Place<'a>>,
+    /// Of what has, where other records may name it.
+    objects: HashMap<Name, Arc<Object>>,
     code: HashMap<ShaderHash, CodeReader>,
-    sets: HashMap<Handle, Arc<[Binding]>>,
-    layouts: HashMap<Handle, Layout>,
-    library_places: HashMap<Handle, Place<'a>>,
-    libraries: HashMap<Handle, ResolvedPipeline>,
+    /// By their keys.
+    library_hashes: HashMap<Handle, Handle>,
     checked_libraries: HashSet<(DeviceId, Handle)>,
-    /// Pipelines that link a library which has not come yet.
-    waiting: Vec<Place<'a>>,
-    without_layout: Vec<&'a Input>,
+    /// For each thing that could not be done: the first archive, and the number of pipelines.
+    shortfalls: BTreeMap<&'static str, (&'a Input, u64)>,
 }
 
 pub fn read(reader: &mut InputReader, archives: &[Input]) {
-    let (modules, code, sets, layouts, library_places, libraries, checked_libraries, waiting, without_layout) =
-        Default::default();
-    let mut all = Archives {
-        reader,
-        modules,
-        code,
-        sets,
-        layouts,
-        library_places,
-        libraries,
-        checked_libraries,
-        waiting,
-        without_layout,
-    };
-    let devices = all.survey(archives);
-    // A pipeline layout looks up its sets when it is made, and a pipeline its layout.
-    for tags in [&[SET_LAYOUT][..], &[PIPELINE_LAYOUT], &PIPELINES.map(|it| it.0)] {
-        for (input, &device) in archives.iter().zip(&devices) {
-            let is_wanted =
-                |it: &archive::Record| !it.is_marker() && it.tag.is_some_and(|tag| tags.contains(&tag));
-            records(input)
-                .flatten()
-                .filter(is_wanted)
-                .for_each(|record| all.take(Place { input, record, device }));
-        }
+    let (places, objects, code, library_hashes, checked_libraries, shortfalls) = Default::default();
+    let mut all = Archives { reader, places, objects, code, library_hashes, checked_libraries, shortfalls };
+    for (command, place) in all.survey(archives) {
+        all.add_pipeline(command, place);
     }
-    all.link_the_rest();
-    all.report_what_is_missing();
-    all.add_unused_modules();
+    for (what, (input, count)) in std::mem::take(&mut all.shortfalls) {
+        all.reader.leave_unchecked(input, format!("{what}: {}", counted(count, "pipeline")));
+    }
+    all.add_the_rest();
 }
 
 fn records(input: &Input) -> impl Iterator<Item = Result<archive::Record, Fault>> + use<> {
@@ -115,90 +93,66 @@ impl Place<'_> {
 }
 
 impl<'a> Archives<'a, '_> {
-    /// Notes where the modules are. Gives each archive's device, which is 0 for one without a shader.
-    fn survey(&mut self, archives: &'a [Input]) -> Vec<DeviceId> {
+    /// Notes where the records are, and gives the pipelines.
+    fn survey(&mut self, archives: &'a [Input]) -> Vec<(Command, Place<'a>)> {
         let survey =
             |input| survey::survey(self.reader, input).inspect_err(|error| self.reader.fail(input, error));
         let surveys: Vec<_> = archives.iter().map(survey).map(Result::unwrap_or_default).collect();
         // Fossilize writes no record again that an earlier archive of the same program has.
         let of_all = surveys.iter().filter_map(|it| it.application.clone()).reduce(|all, it| all.or(it));
-        let devices = archives.iter().zip(surveys).map(|(input, survey)| {
+        let mut pipelines = Vec::new();
+        for (input, survey) in archives.iter().zip(surveys) {
             let recorded = survey.application.or(of_all.clone()).map_or(Recorded::Nothing, Recorded::Partly);
             let device = if survey.has_shader { self.reader.device(recorded) } else { 0 };
-            for record in survey.modules {
-                self.modules.entry(record.hash).or_insert(Module::Unused(Place { input, record, device }));
+            for record in survey.records {
+                let kind = match record.tag {
+                    Some(MODULE) => ObjectKind::Module,
+                    Some(SAMPLER) => ObjectKind::Sampler,
+                    Some(SET_LAYOUT) => ObjectKind::SetLayout,
+                    Some(PIPELINE_LAYOUT) => ObjectKind::PipelineLayout,
+                    Some(RENDER_PASS) => ObjectKind::RenderPass,
+                    _ => ObjectKind::Pipeline,
+                };
+                let place = Place { input, record, device };
+                self.places.entry((kind, record.hash)).or_insert(place);
+                pipelines
+                    .extend(PIPELINES.iter().find(|it| Some(it.0) == record.tag).map(|it| (it.1, place)));
             }
-            device
-        });
-        devices.collect()
+        }
+        pipelines
     }
 
-    fn take(&mut self, place @ Place { input, record, .. }: Place<'a>) {
-        let outcome = payload(&input.path, record).and_then(|bytes| {
-            match PIPELINES.iter().find(|it| record.tag == Some(it.0)) {
-                Some(&(_, route)) => {
-                    self.add_pipeline(place, pipeline::read(&payload::object(&bytes)?, route)?)
-                }
-                None if record.tag == Some(SET_LAYOUT) => {
-                    _ = self.sets.insert(record.hash, payload::set_layout(&bytes)?.into())
-                }
-                None => {
-                    let layout =
-                        payload::pipeline_layout(&bytes)?.resolve(|set| self.sets.get(&set).cloned());
-                    self.layouts.insert(record.hash, layout);
-                }
-            }
-            Ok(())
-        });
-        if let Err(error) = outcome {
-            self.reader.fail_record(input, record, &error);
+    /// `None` for one that no archive gives. Taking its place out ends a record that names itself.
+    fn object(&mut self, name: Name, depth: usize) -> Option<Arc<Object>> {
+        if !self.objects.contains_key(&name) && depth < DEEPEST {
+            let place = self.places.remove(&name)?;
+            let object = self.read_object(place, depth)?;
+            self.library_hashes.extend(object.pipeline().map(|_| (object.key, name.1)));
+            self.objects.insert(name, object);
         }
+        self.objects.get(&name).cloned()
     }
 
-    fn add_pipeline(&mut self, place @ Place { device, .. }: Place<'a>, pipeline: Pipeline) {
-        let hash = place.record.hash;
-        self.library_places.extend(pipeline.is_library.then_some((hash, place)));
-        let missing: Vec<_> = pipeline
-            .libraries
-            .iter()
-            .filter(|it| !self.checked_libraries.contains(&(device, **it)))
-            .collect();
-        if !missing.is_empty() {
-            // A library from another device's archive is checked again on this one.
-            let elsewhere =
-                missing.iter().filter_map(|it| self.library_places.get(it)).filter(|it| it.device != device);
-            let elsewhere: Vec<_> = elsewhere.map(|it| Place { device, ..*it }).collect();
-            return self.waiting.extend(elsewhere.into_iter().chain([place]));
-        }
-        self.reader.advance(place.record.size_in_file());
-        let names_layout = pipeline.layout != LayoutSource::None;
-        let pipeline = pipeline.resolve(self);
-        if names_layout && pipeline.layout.as_ref().is_none_or(|layout| layout.sets.contains(&None)) {
-            self.without_layout.push(place.input);
-        }
-        if pipeline.is_library {
-            self.checked_libraries.insert((device, hash));
-            self.libraries.insert(hash, pipeline.clone());
-        }
-        self.reader.run.add_pipeline(device, pipeline, &format!("{hash:016x}"), &self.code);
-    }
-
-    /// `None` for a module that no archive gives.
-    fn code(&mut self, hash: Handle) -> Option<Code> {
-        let place @ Place { input, record, .. } = match self.modules.get(&hash)? {
-            Module::Unused(place) => *place,
-            Module::Used(code) => return Some(*code),
-            Module::Unreadable => return None,
-        };
-        let code = self.read_module(place).map(|bytes| {
-            let path = input.path.clone();
+    fn read_object(
+        &mut self,
+        place @ Place { input, record, .. }: Place,
+        depth: usize,
+    ) -> Option<Arc<Object>> {
+        let mut info = if record.tag == Some(MODULE) {
+            let (bytes, path) = (self.read_module(place)?, input.path.clone());
             let code = Code { hash: ShaderHash::of(&bytes), flaw: None };
             self.code.insert(code.hash, Arc::new(move || payload::code(&payload(&path, record)?)));
             self.reader.run.add_origin(code.hash, place.origin());
-            code
-        });
-        self.modules.insert(hash, code.map_or(Module::Unreadable, Module::Used));
-        code
+            Structure::from_json(&VkShaderModuleCreateInfo, &json!({"codeSize": bytes.len(), "code": code}))
+                .ok()?
+        } else {
+            let info = payload(&input.path, record).and_then(|it| payload::create_info(&it));
+            info.inspect_err(|error| self.reader.fail_record(input, record, error)).ok()?
+        };
+        if info.definition.has("basePipelineHandle") {
+            *info.get_mut("basePipelineHandle") = Value::Number(0);
+        }
+        Some(Object::new(info, &mut |kind, hash| self.object((kind, hash), depth + 1)))
     }
 
     fn read_module(&mut self, Place { input, record, .. }: Place) -> Option<Vec<u8>> {
@@ -209,55 +163,56 @@ impl<'a> Archives<'a, '_> {
             .ok()
     }
 
-    /// Libraries link libraries only a few levels deep. The modules of a pipeline that is left over are checked alone.
-    fn link_the_rest(&mut self) {
-        const DEEPEST: usize = 8;
-        for _ in 0..DEEPEST {
-            let (waiting, mut seen) = (std::mem::take(&mut self.waiting), HashSet::new());
-            waiting
-                .into_iter()
-                .filter(|it| seen.insert((it.device, it.record.hash)))
-                .for_each(|it| self.take(it));
+    fn add_pipeline(&mut self, command: Command, place @ Place { input, record, device }: Place<'a>) {
+        self.reader.advance(record.size_in_file());
+        let name = (ObjectKind::Pipeline, record.hash);
+        self.places.remove(&name);
+        let Some(object) = self.objects.get(&name).cloned().or_else(|| self.read_object(place, 0)) else {
+            return;
+        };
+        if object.pipeline().is_some_and(|it| it.is_library) {
+            self.objects.insert(name, object.clone());
+            self.library_hashes.insert(object.key, record.hash);
         }
-    }
-
-    fn report_what_is_missing(&mut self) {
-        let unlinked = self.waiting.iter().map(|it| it.input).collect();
-        for (inputs, what) in [
-            (&unlinked, "not linked, for want of a library"),
-            (&self.without_layout, "not held against a layout, for want of it"),
+        let all = with_all_they_use([&object], &mut HashSet::new());
+        for (kinds, what) in [
+            (&[ObjectKind::Pipeline][..], "not linked, for want of a library"),
+            (
+                &[ObjectKind::PipelineLayout, ObjectKind::SetLayout],
+                "not held against a layout, for want of it",
+            ),
+            (&[ObjectKind::RenderPass], "not held against a render pass, for want of it"),
         ] {
-            if let Some(input) = inputs.first() {
-                self.reader
-                    .leave_unchecked(input, format!("{what}: {}", counted(inputs.len() as u64, "pipeline")));
+            if all.iter().flat_map(|it| &it.missing).any(|kind| kinds.contains(kind)) {
+                self.shortfalls.entry(what).or_insert((input, 0)).1 += 1;
+            }
+        }
+        // A library from another device's archive is checked again on this one.
+        for used in all {
+            if used
+                .pipeline()
+                .is_some_and(|it| !it.is_library || self.checked_libraries.insert((device, used.key)))
+            {
+                let name = format!("{:016x}", self.library_hashes.get(&used.key).unwrap_or(&record.hash));
+                self.reader.run.add_call(
+                    device,
+                    WholeCall { command, objects: vec![used.clone()] },
+                    Some(&name),
+                    &self.code,
+                );
             }
         }
     }
 
-    fn add_unused_modules(&mut self) {
-        for module in std::mem::take(&mut self.modules).into_values() {
-            if let Module::Unused(place) = module
-                && let Some(code) = self.read_module(place)
-            {
+    /// A module that no pipeline uses is checked alone. The other records are only read for damage.
+    fn add_the_rest(&mut self) {
+        for (name, place) in self.places.clone() {
+            if name.0 != ObjectKind::Module {
+                self.object(name, 0);
+            } else if let Some(code) = self.read_module(place) {
                 let hash = self.reader.run.add_module(place.device, &code, Vec::new());
                 self.reader.run.add_origin(hash, place.origin());
             }
         }
-    }
-}
-
-impl Objects for Archives<'_, '_> {
-    /// No call of its own has made the module, so each pipeline brings it.
-    fn module(&mut self, handle: Handle) -> Option<StageCode> {
-        self.code(handle).map(StageCode::Inline)
-    }
-
-    fn library(&mut self, handle: Handle) -> Option<ResolvedPipeline> {
-        self.libraries.get(&handle).cloned()
-    }
-
-    fn layout(&mut self, source: LayoutSource) -> Option<Layout> {
-        let LayoutSource::Handle(handle) = source else { return None };
-        self.layouts.get(&handle).cloned()
     }
 }

@@ -7,44 +7,25 @@ use std::io;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::Value;
+use spvguard_calls::MAX_CODE_SIZE;
 use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS};
-use spvguard_calls::pipeline::{Binding, PushRange};
-use spvguard_calls::{Handle, LayoutInfo, MAX_CODE_SIZE, MapEntry, Specialization};
+use spvguard_calls::fossilize::{APPLICATION, APPLICATION_LINK, RECORDS};
+use spvguard_calls::model::Structure;
 
 use super::archive::Record;
 use crate::inputs::Application;
-
-pub const APPLICATION: u8 = 0;
-pub const SET_LAYOUT: u8 = 2;
-pub const PIPELINE_LAYOUT: u8 = 3;
-pub const MODULE: u8 = 4;
-pub const GRAPHICS: u8 = 6;
-pub const COMPUTE: u8 = 7;
-pub const RAY_TRACING: u8 = 9;
-pub const LAST_TAG: u8 = 10;
-
-/// The member of the JSON that goes with each tag.
-const MEMBERS: [(u8, &str); 11] = [
-    (APPLICATION, "applicationInfo"),
-    (1, "samplers"),
-    (SET_LAYOUT, "setLayouts"),
-    (PIPELINE_LAYOUT, "pipelineLayouts"),
-    (MODULE, "shaderModules"),
-    (5, "renderPasses"),
-    (5, "renderPasses2"),
-    (GRAPHICS, "graphicsPipelines"),
-    (COMPUTE, "computePipelines"),
-    (8, "link"),
-    (RAY_TRACING, "raytracingPipelines"),
-];
 
 /// No checksum covers a record's tag, so it is held against the payload.
 pub fn read(file: &mut File, record: Record) -> io::Result<Vec<u8>> {
     let payload = record.payload(file)?;
     let members: BTreeMap<String, IgnoredAny> = serde_json::from_slice(split(&payload).0).unwrap_or_default();
-    let held: Vec<_> = MEMBERS.iter().filter(|it| members.contains_key(it.1)).collect();
+    let known = RECORDS
+        .iter()
+        .map(|it| (it.0, it.1))
+        .chain([(APPLICATION, "applicationInfo"), (APPLICATION_LINK, "link")]);
+    let held: Vec<_> = known.filter(|it| members.contains_key(it.1)).collect();
     match held.first().filter(|_| held.iter().all(|it| Some(it.0) != record.tag)) {
         Some((_, member)) => Err(io::Error::other(format!("its tag is damaged, since it holds {member}"))),
         None => Ok(payload),
@@ -71,34 +52,16 @@ pub fn application(payload: &[u8]) -> Application {
     }
 }
 
-/// Stands for an object, as a handle does in a game. 0 is null.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Hash(pub Handle);
-
-impl TryFrom<String> for Hash {
-    type Error = std::num::ParseIntError;
-
-    fn try_from(digits: String) -> Result<Self, Self::Error> {
-        u64::from_str_radix(&digits, 16).map(Self)
-    }
+/// The create info of a record that is no module.
+pub fn create_info(payload: &[u8]) -> io::Result<Structure> {
+    let json: Value = serde_json::from_slice(split(payload).0)?;
+    let found = RECORDS.iter().find_map(|it| Some((it.2, json[it.1].as_object()?.values().next()?)));
+    let (definition, info) = found.ok_or_else(describes_nothing)?;
+    Structure::from_json(definition, info).map_err(io::Error::other)
 }
 
-/// The one object of a payload.
-pub fn object<T: DeserializeOwned>(payload: &[u8]) -> io::Result<T> {
-    #[derive(Deserialize)]
-    struct Payload<T> {
-        #[serde(
-            rename = "shaderModules",
-            alias = "setLayouts",
-            alias = "pipelineLayouts",
-            alias = "graphicsPipelines"
-        )]
-        #[serde(alias = "computePipelines", alias = "raytracingPipelines")]
-        objects: BTreeMap<String, T>,
-    }
-    let Payload { objects } = serde_json::from_slice(split(payload).0)?;
-    objects.into_values().next().ok_or_else(|| io::Error::other("it describes nothing"))
+fn describes_nothing() -> io::Error {
+    io::Error::other("it describes nothing")
 }
 
 fn split(payload: &[u8]) -> (&[u8], &[u8]) {
@@ -114,7 +77,13 @@ pub fn code(payload: &[u8]) -> io::Result<Vec<u8>> {
         varint_size: usize,
         code: Option<String>,
     }
-    let module: Module = object(payload)?;
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Payload {
+        shader_modules: BTreeMap<String, Module>,
+    }
+    let Payload { shader_modules } = serde_json::from_slice(split(payload).0)?;
+    let module = shader_modules.into_values().next().ok_or_else(describes_nothing)?;
     if module.code_size > MAX_CODE_SIZE {
         return Err(io::Error::other(format!("its code is over {} MiB", MAX_CODE_SIZE >> 20)));
     }
@@ -137,79 +106,6 @@ fn from_varints(bytes: &[u8], most: u64) -> Option<Vec<u8>> {
         code.extend(u32::try_from(word).ok()?.to_le_bytes());
     }
     Some(code)
-}
-
-pub fn set_layout(payload: &[u8]) -> io::Result<Vec<Binding>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Entry {
-        binding: u32,
-        descriptor_type: i32,
-        descriptor_count: u32,
-        stage_flags: u32,
-    }
-    #[derive(Deserialize)]
-    struct Layout {
-        #[serde(default)]
-        bindings: Vec<Entry>,
-    }
-    let read = |it: Entry| Binding {
-        number: it.binding,
-        kind: it.descriptor_type,
-        count: it.descriptor_count,
-        stages: it.stage_flags,
-    };
-    Ok(object::<Layout>(payload)?.bindings.into_iter().map(read).collect())
-}
-
-pub fn pipeline_layout(payload: &[u8]) -> io::Result<LayoutInfo> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Range {
-        stage_flags: u32,
-        offset: u32,
-        size: u32,
-    }
-    #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Layout {
-        set_layouts: Vec<Hash>,
-        push_constant_ranges: Vec<Range>,
-    }
-    let layout: Layout = object(payload)?;
-    let read = |it: &Range| PushRange { stages: it.stage_flags, offset: it.offset, size: it.size };
-    Ok(LayoutInfo {
-        sets: layout.set_layouts.iter().map(|it| it.0).collect(),
-        push_ranges: layout.push_constant_ranges.iter().map(read).collect(),
-    })
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct SpecializationInfo {
-    data: String,
-    map_entries: Vec<SpecializationEntry>,
-}
-
-#[derive(Deserialize)]
-struct SpecializationEntry {
-    #[serde(rename = "constantID")]
-    constant_id: u32,
-    offset: u32,
-    size: u64,
-}
-
-impl SpecializationInfo {
-    pub fn read(&self) -> io::Result<Specialization> {
-        let data = BASE64_STANDARD.decode(&self.data).map_err(io::Error::other)?;
-        let data_size = data.len() as u64;
-        let entries = self.map_entries.iter().map(|&SpecializationEntry { constant_id, offset, size }| {
-            let bytes =
-                MapEntry::range(offset, size, data_size).map(|it| &data[it.start as usize..it.end as usize]);
-            MapEntry { constant_id, offset, size, value: bytes.map(MapEntry::value_of) }
-        });
-        Ok(Specialization { entries: entries.collect(), data_size, ..Specialization::default() })
-    }
 }
 
 #[cfg(test)]

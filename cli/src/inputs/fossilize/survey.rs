@@ -3,16 +3,19 @@
 use std::fs::File;
 use std::io;
 
+use spvguard_calls::fossilize::{
+    APPLICATION, LAST_TAG, MODULE, PIPELINE_LAYOUT, RENDER_PASS, SAMPLER, SET_LAYOUT,
+};
 use spvguard_calls::text::counted;
 
 use super::archive::{Fault, Record};
-use super::payload::{self, APPLICATION, LAST_TAG, MODULE, PIPELINE_LAYOUT, SET_LAYOUT};
-use super::{PIPELINES, records};
+use super::{PIPELINES, payload, records};
 use crate::inputs::{Application, Input, InputReader};
 
 #[derive(Default)]
 pub struct Survey {
-    pub modules: Vec<Record>,
+    /// Those that hold create infos.
+    pub records: Vec<Record>,
     pub application: Option<Application>,
     pub has_shader: bool,
 }
@@ -36,10 +39,11 @@ pub fn survey(reader: &mut InputReader, input: &Input) -> io::Result<Survey> {
         match record.tag {
             _ if record.is_marker() => has_marker = true,
             None => has_foreign = true,
-            Some(MODULE) => survey.modules.push(record),
             // These are read later, and their damage shows then.
-            Some(SET_LAYOUT | PIPELINE_LAYOUT) => {}
-            Some(_) if is_pipeline => {}
+            Some(MODULE | SAMPLER | SET_LAYOUT | PIPELINE_LAYOUT | RENDER_PASS) => {
+                survey.records.push(record)
+            }
+            Some(_) if is_pipeline => survey.records.push(record),
             // A wrong tag or length in a record that no check needs may hide one that it does.
             Some(tag) => match payload::read(&mut file, record) {
                 Ok(bytes) if tag == APPLICATION => {

@@ -6,44 +6,26 @@
 
 mod device;
 mod failure;
-mod layout;
-mod libraries;
-mod pipeline;
+mod ignored;
+mod objects;
 pub mod raw;
-mod stage;
-mod state;
+mod scope;
+mod view;
+mod walk;
+
+use std::ffi::c_void;
 
 pub use device::device;
 use failure::OnFailure;
-pub use layout::{pipeline_layout, set_layout};
-use libraries::{Libraries, Needs};
-pub use pipeline::BinaryCreateInfo;
+pub use ignored::members_that_may_be_ignored;
+pub use objects::DeviceState;
+use objects::Note;
+use scope::Scope;
+pub(crate) use scope::subset;
+use view::View;
 
-use crate::{BorrowedCode, Device, Handle};
-
-/// What it takes, beside a create info, to tell which of its pointers the driver ignores.
-pub struct DeviceState {
-    libraries: Libraries,
-    /// A dynamic topology stays in the class of the one in the create info, which must then be there.
-    topology_keeps_class: bool,
-}
-
-impl DeviceState {
-    pub fn new(device: &Device) -> Self {
-        Self { libraries: Libraries::default(), topology_keeps_class: device.topology_keeps_class() }
-    }
-
-    /// `handles` are what the driver gave for the call.
-    pub fn add_pipelines(&self, pending: &PendingCall, handles: &[Handle]) {
-        for (index, needs) in &pending.libraries {
-            handles.get(*index).filter(|it| **it != 0).inspect(|it| self.libraries.add(**it, *needs));
-        }
-    }
-
-    pub fn remove_pipeline(&self, handle: Handle) {
-        self.libraries.remove(handle);
-    }
-}
+use crate::model::Definition;
+use crate::{BorrowedCode, CreateInfo, Handle};
 
 pub struct Capture<'a> {
     device: &'a DeviceState,
@@ -56,15 +38,33 @@ impl<'a> Capture<'a> {
     pub fn new(device: &'a DeviceState) -> Self {
         Self { device, code: Vec::new(), pending: PendingCall::default() }
     }
+
+    /// # Safety
+    /// `infos` are `count` structures of this kind, under valid usage, that outlive the capture.
+    pub unsafe fn read(
+        &mut self,
+        definition: &'static Definition,
+        infos: *const c_void,
+        count: u32,
+    ) -> Vec<CreateInfo> {
+        // SAFETY: the caller's promise.
+        let infos = unsafe { View::row(definition, infos.cast(), count.into()) };
+        let read = infos.enumerate().map(|(place, info)| {
+            let scope = Scope::of(info, self.device);
+            self.pending.on_failure.push(scope.on_failure);
+            self.pending.notes.extend(Note::of(info, &scope).map(|note| (place, note)));
+            CreateInfo::Whole(walk::pack(info, &scope, &mut self.code))
+        });
+        read.collect()
+    }
 }
 
 /// What is needed of a call's create infos once the driver has returned.
 #[derive(Default)]
 pub struct PendingCall {
-    /// For each pipeline or shader object.
     on_failure: Vec<OnFailure>,
-    /// Each graphics library with its place in the call.
-    libraries: Vec<(usize, Needs)>,
+    /// Each with its place in the call.
+    notes: Vec<(usize, Note)>,
 }
 
 impl PendingCall {

@@ -1,5 +1,6 @@
 //! A device as a program enabled it, or as a profile describes it.
 
+mod cooperative;
 mod profile;
 pub mod query;
 pub mod structure;
@@ -16,6 +17,7 @@ use crate::generated::extensions::VULKAN_EXTENSIONS;
 pub use crate::generated::features::{FEATURE_STRUCTS, Feature};
 use crate::generated::properties::VkShaderStageFlagBits;
 pub use crate::generated::properties::{PROPERTY_STRUCTS, Property};
+pub use cooperative::{MatrixSupport, VectorSupport};
 pub use profile::{ProfileError, ProfileFile};
 use structure::{Field, Structure, Type, layout};
 pub use version::ApiVersion;
@@ -50,20 +52,16 @@ pub struct Extras {
     /// Supported is enough: it need not be enabled.
     pub offers_format_feature_flags2: Option<bool>,
     pub cooperative_matrices: Option<Vec<MatrixSupport>>,
+    /// Their sizes are what a matrix's must be multiples of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flexible_matrices: Option<Vec<MatrixSupport>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nv_matrices: Option<Vec<MatrixSupport>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cooperative_vectors: Option<Vec<VectorSupport>>,
     /// It stands for any GPU, and so for those with extensions that our tables do not know yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_future_extensions: bool,
-}
-
-/// A `VkCooperativeMatrixPropertiesKHR`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MatrixSupport {
-    /// M, N and K.
-    pub sizes: [u32; 3],
-    /// The `VkComponentTypeKHR` of A, B, C and the result.
-    pub types: [i32; 4],
-    pub saturates: bool,
-    pub scope: u32,
 }
 
 impl Device {
@@ -85,6 +83,19 @@ impl Device {
 
     pub fn name(&self) -> &str {
         self.text(Property::deviceName).unwrap_or("an unnamed GPU")
+    }
+
+    /// The driver's name and version, as far as they are known.
+    pub fn driver(&self) -> Option<String> {
+        let texts =
+            [Property::driverName, Property::driverInfo].map(|it| self.text(it).filter(|it| !it.is_empty()));
+        // Each vendor packs this number in a way of its own.
+        let number = || self.limit(Property::driverVersion).map(|it| format!("version {it:#x}"));
+        match texts {
+            [Some(name), Some(version)] => Some(format!("{name} {version}")),
+            [Some(name), None] => Some(number().map_or(name.into(), |version| format!("{name} {version}"))),
+            [None, _] => number(),
+        }
     }
 
     /// What a finding calls it.

@@ -1,13 +1,15 @@
 //! Asks a physical device for its properties, for the layer and for `spvguard check --device local`.
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::ptr;
 
 use ash::vk;
 
 use crate::Device;
 use crate::device::structure::{Field, HEADER_SIZE, Structure, Type};
-use crate::device::{ApiVersion, Extras, MatrixSupport, PROPERTY_STRUCTS};
+use crate::device::{ApiVersion, Extras, MatrixSupport, PROPERTY_STRUCTS, VectorSupport};
+use crate::values;
 
 /// An instance's commands, where it has them.
 pub struct Queries {
@@ -17,7 +19,21 @@ pub struct Queries {
     /// Only where its extension is enabled.
     pub properties2_khr: Option<vk::PFN_vkGetPhysicalDeviceProperties2>,
     pub extensions: Option<vk::PFN_vkEnumerateDeviceExtensionProperties>,
-    pub matrices: Option<vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>,
+    pub matrices: Option<ListQuery>,
+    pub flexible_matrices: Option<ListQuery>,
+    pub nv_matrices: Option<ListQuery>,
+    pub vectors: Option<ListQuery>,
+}
+
+/// Fills a list of structures whose members are all 32 bits wide.
+pub type ListQuery = unsafe extern "system" fn(vk::PhysicalDevice, *mut u32, *mut c_void) -> vk::Result;
+
+#[derive(Clone)]
+#[repr(C)]
+struct Listed<const N: usize> {
+    structure_type: i32,
+    next: *mut c_void,
+    members: [i32; N],
 }
 
 impl Queries {
@@ -28,8 +44,11 @@ impl Queries {
     pub unsafe fn describe(&self, gpu: vk::PhysicalDevice, device: &mut Device) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.read_properties(gpu, device);
-            device.extras = self.extras(gpu, device);
+            let offered = self.offered_extensions(gpu);
+            let offers = |wanted: &str| offered.as_ref().map(|all| all.iter().any(|name| name == wanted));
+            self.read_properties(gpu, device, offers("VK_KHR_driver_properties") == Some(true));
+            let offers_format_feature_flags2 = offers("VK_KHR_format_feature_flags2");
+            device.extras = Extras { offers_format_feature_flags2, ..self.cooperative_lists(gpu, device) };
         }
     }
 
@@ -38,39 +57,63 @@ impl Queries {
     pub unsafe fn offered_extensions(&self, gpu: vk::PhysicalDevice) -> Option<Vec<String>> {
         let query = self.extensions?;
         // SAFETY: the caller's promise, and the list has room for its count.
-        let all = list(|count, items| unsafe { query(gpu, ptr::null(), count, items) })?;
+        let all = list(vk::ExtensionProperties::default(), |count, items| unsafe {
+            query(gpu, ptr::null(), count, items)
+        })?;
         let names = all.iter().flat_map(vk::ExtensionProperties::extension_name_as_c_str);
         Some(names.map(|name| name.to_string_lossy().into()).collect())
     }
 
     /// # Safety
     /// `gpu` is one of the instance's.
-    unsafe fn extras(&self, gpu: vk::PhysicalDevice, device: &Device) -> Extras {
-        let matrices = self.matrices.filter(|_| device.has_extension("VK_KHR_cooperative_matrix"));
-        // SAFETY: the caller's promise. The list has room for its count, and the GPU has the extension.
-        let (extensions, matrices) = unsafe {
-            (
-                self.offered_extensions(gpu),
-                matrices.and_then(|query| list(|count, items| query(gpu, count, items))),
-            )
+    unsafe fn cooperative_lists(&self, gpu: vk::PhysicalDevice, device: &Device) -> Extras {
+        use vk::StructureType as Type;
+        let with = |query: Option<ListQuery>, extension| {
+            query.filter(|_| device.has_extension(extension)).zip(Some(gpu))
         };
-        let support = |it: vk::CooperativeMatrixPropertiesKHR| MatrixSupport {
-            sizes: [it.m_size, it.n_size, it.k_size],
-            types: [it.a_type, it.b_type, it.c_type, it.result_type].map(|kind| kind.as_raw()),
-            saturates: it.saturating_accumulation != vk::FALSE,
-            scope: it.scope.as_raw().cast_unsigned(),
+        let matrix = |members: [i32; 9], invocations: Option<i32>| {
+            let [m, n, k, a, b, c, result, saturates, scope] = members;
+            MatrixSupport {
+                sizes: [m, n, k].map(i32::cast_unsigned),
+                types: [a, b, c, result],
+                saturates: saturates != 0,
+                scope: scope.cast_unsigned(),
+                workgroup_invocations: invocations
+                    .filter(|_| scope == vk::ScopeKHR::WORKGROUP.as_raw())
+                    .map(i32::cast_unsigned),
+            }
         };
-        Extras {
-            offers_format_feature_flags2: extensions
-                .map(|all| all.iter().any(|name| name == "VK_KHR_format_feature_flags2")),
-            cooperative_matrices: matrices.map(|all| all.into_iter().map(support).collect()),
-            ..Extras::default()
+        // SAFETY: the caller's promise. The GPU has each extension, and each structure that many members.
+        unsafe {
+            Extras {
+                cooperative_matrices: typed_list(
+                    with(self.matrices, "VK_KHR_cooperative_matrix"),
+                    Type::COOPERATIVE_MATRIX_PROPERTIES_KHR.as_raw(),
+                    |members| matrix(members, None),
+                ),
+                flexible_matrices: typed_list(
+                    with(self.flexible_matrices, "VK_NV_cooperative_matrix2"),
+                    values::STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV as i32,
+                    |[members @ .., invocations]: [_; 10]| matrix(members, Some(invocations)),
+                ),
+                nv_matrices: typed_list(
+                    with(self.nv_matrices, "VK_NV_cooperative_matrix"),
+                    Type::COOPERATIVE_MATRIX_PROPERTIES_NV.as_raw(),
+                    |[m, n, k, a, b, c, result, scope]| matrix([m, n, k, a, b, c, result, 0, scope], None),
+                ),
+                cooperative_vectors: typed_list(
+                    with(self.vectors, "VK_NV_cooperative_vector"),
+                    values::STRUCTURE_TYPE_COOPERATIVE_VECTOR_PROPERTIES_NV as i32,
+                    |[types @ .., transposes]: [_; 6]| VectorSupport { types, transposes: transposes != 0 },
+                ),
+                ..Extras::default()
+            }
         }
     }
 
     /// # Safety
     /// `gpu` is one of the instance's.
-    unsafe fn read_properties(&self, gpu: vk::PhysicalDevice, device: &mut Device) {
+    unsafe fn read_properties(&self, gpu: vk::PhysicalDevice, device: &mut Device, names_its_driver: bool) {
         let Some(query) = self.properties else { return };
         let mut core = Output::of_properties(&PROPERTY_STRUCTS[0]);
         // SAFETY: the body is as large as `VkPhysicalDeviceProperties`, and aligned for it.
@@ -83,7 +126,9 @@ impl Queries {
         let Some(query) = in_core.or(self.properties2_khr) else { return };
         let mut outputs: Vec<_> = PROPERTY_STRUCTS[1..]
             .iter()
-            .filter(|it| device.may_query(it))
+            .filter(|it| {
+                device.may_query(it) || names_its_driver && it.is_named("VkPhysicalDeviceDriverProperties")
+            })
             .map(Output::of_properties)
             .collect();
         let p_next = Output::chain(&mut outputs).cast();
@@ -93,11 +138,24 @@ impl Queries {
     }
 }
 
+/// # Safety
+/// The query may be asked of the GPU, and fills structures of this type with `N` members.
+unsafe fn typed_list<const N: usize, T>(
+    query: Option<(ListQuery, vk::PhysicalDevice)>,
+    structure_type: i32,
+    read: impl Fn([i32; N]) -> T,
+) -> Option<Vec<T>> {
+    let ((query, gpu), empty) = (query?, Listed { structure_type, next: ptr::null_mut(), members: [0; N] });
+    // SAFETY: the caller's promise, and the list has room for its count.
+    let all = list(empty, |count, items| unsafe { query(gpu, count, items.cast()) })?;
+    Some(all.into_iter().map(|it| read(it.members)).collect())
+}
+
 /// Asks for the count, and then for that many.
-fn list<T: Clone + Default>(query: impl Fn(*mut u32, *mut T) -> vk::Result) -> Option<Vec<T>> {
+fn list<T: Clone>(empty: T, query: impl Fn(*mut u32, *mut T) -> vk::Result) -> Option<Vec<T>> {
     let mut count = 0;
     query(&mut count, ptr::null_mut()).result().ok()?;
-    let mut items = vec![T::default(); count as usize];
+    let mut items = vec![empty; count as usize];
     query(&mut count, items.as_mut_ptr()).result().ok()?;
     items.truncate(count as usize);
     Some(items)

@@ -8,6 +8,8 @@ pub mod features;
 #[rustfmt::skip]
 pub mod properties;
 #[rustfmt::skip]
+pub mod structures;
+#[rustfmt::skip]
 pub mod targets;
 #[rustfmt::skip]
 pub mod values;

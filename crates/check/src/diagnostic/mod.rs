@@ -10,8 +10,8 @@ use spvguard_calls::text::clipped;
 use spvguard_calls::{DebugNames, ShaderHash, Stage};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::spirv::{Module, SourceLine};
-use crate::{Finding, Listing, Severity, Source};
+use crate::spirv::{self, Module, SourceLine};
+use crate::{Finding, Listing, Place, Severity, Source};
 
 /// Later places are only listed, without their source.
 pub const MOST_PLACES: usize = 16;
@@ -36,6 +36,11 @@ pub struct Diagnostic {
     pub help: Option<String>,
     pub specialization: Vec<Constant>,
     pub locations: Vec<Location>,
+    /// The parts of its pipeline that it is about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other_stage: Option<OtherStage>,
     #[serde(flatten)]
     pub names: DebugNames,
     /// The file of the device that it was checked against. Empty outside a run folder.
@@ -56,6 +61,22 @@ pub struct Diagnostic {
     pub validator: Option<String>,
     #[serde(skip)]
     pub source: Source,
+}
+
+/// The line of the stage before that does not go with the finding's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherStage {
+    pub shader: ShaderHash,
+    pub stage: String,
+    pub location: Location,
+}
+
+impl OtherStage {
+    pub fn new(shader: &Shader, stage: &Stage, instruction: usize) -> Option<Self> {
+        let (words, place) = (spirv::words(&shader.code), Place { instruction, label: String::new() });
+        let location = locations(&[place], &Module::read(&words), &shader.listing).pop()?;
+        Some(Self { shader: shader.hash, stage: stage.kind.to_string(), location })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,7 +165,9 @@ impl Diagnostic {
             target: finding.target.clone(),
             help: finding.help.clone(),
             specialization: stage.map(|stage| constants(stage, module)).unwrap_or_default(),
-            locations: shader.map(|it| locations(finding, module, &it.listing)).unwrap_or_default(),
+            locations: shader.map(|it| locations(&finding.places, module, &it.listing)).unwrap_or_default(),
+            state: finding.state.clone(),
+            other_stage: None,
             names: DebugNames::default(),
             device: String::new(),
             file: None,
@@ -181,8 +204,8 @@ fn constants(stage: &Stage, module: &Module) -> Vec<Constant> {
     set
 }
 
-fn locations(finding: &Finding, module: &Module, listing: &Listing) -> Vec<Location> {
-    let located = finding.places.iter().enumerate().filter_map(|(rank, place)| {
+fn locations(places: &[Place], module: &Module, listing: &Listing) -> Vec<Location> {
+    let located = places.iter().enumerate().filter_map(|(rank, place)| {
         let (line, text) = listing.instruction(place.instruction)?;
         let source = (rank < MOST_PLACES).then(|| module.source_line(place.instruction)).flatten();
         Some(Location {

@@ -35,6 +35,9 @@ pub(super) fn check(&ModuleView { module, device, .. }: &ModuleView, findings: &
     let extensions = module.all(Op::Extension).map(|instruction| {
         let name = instruction.text(0);
         let needs = SPIRV_EXTENSIONS.iter().find(|row| row.0 == name).map(|row| row.1);
+        // The registry lists this one's capability, and forgets the extension.
+        let needs = needs.or((name == "SPV_AMDX_shader_enqueue")
+            .then_some(&[Requirement::Extension("VK_AMDX_shader_enqueue")]));
         let may_be_newer = needs.is_none() && is_newer_extension(&name);
         Declared { instruction, what: format!("the extension {name}"), needs, may_be_newer }
     });

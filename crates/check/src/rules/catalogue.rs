@@ -1,8 +1,9 @@
 //! Every rule by its topic, and the rules that we do not check ourselves.
 
 use super::*;
+use crate::spirv::{Capability, bytes};
 
-pub const TOPICS: [(&str, &[Rule]); 28] = [
+pub const TOPICS: [(&str, &[Rule]); 40] = [
     ("Code", code::RULES),
     ("Capabilities and extensions", capabilities::RULES),
     ("Stages", stage_setup::RULES),
@@ -24,46 +25,72 @@ pub const TOPICS: [(&str, &[Rule]); 28] = [
     ("Cooperative vectors", cooperative_vectors::RULES),
     ("Tensors", tensors::RULES),
     ("Tile shading and image processing", tile_shading::RULES),
+    ("Data graphs", data_graph::RULES),
+    ("Execution graphs", execution_graph::RULES),
     ("Rays", rays::RULES),
     ("Descriptors and push constants", layout::RULES),
+    ("Descriptor heaps", heap::RULES),
+    ("YCbCr samplers", ycbcr::RULES),
     ("Between stages", linking::RULES),
     ("Vertex input", vertex_input::RULES),
     ("Tessellation", tessellation::RULES),
     ("State before rasterization", geometry_state::RULES),
     ("Fragment state", fragment_state::RULES),
+    ("Attachments", attachments::RULES),
+    ("Writes on every path", every_path::RULES),
+    ("Untyped pointers", untyped_pointers::RULES),
+    ("Hazards: descriptor indexes", hazards::non_uniform::RULES),
+    ("Hazards: barriers", hazards::barriers::RULES),
+    ("Hazards: values that nothing writes", hazards::unwritten::RULES),
+    ("Hazards: constants out of range", hazards::ranges::RULES),
+    ("Hazards: derivatives", hazards::derivatives::RULES),
 ];
 
 /// Findings about the checking itself and about the driver.
 pub const NOTICES: &[Rule] = limits_of_checking::RULES;
 
-/// Why, and the last numbers of the ids.
-pub const LEFT_OUT: [(&str, &[&str]); 7] = [
-    (
-        "SPIRV-Tools checks it, with options that follow the device",
-        &["06981", "06984", "08736", "09221", "10213", "10824", "11165", "12295", "12297"],
-    ),
-    (
-        "It is an umbrella for rules that are checked under their own ids",
-        &["00702", "00742", "03426", "04889"],
-    ),
-    ("It needs the contents of a render pass object", &["01565", "06038", "06050", "06378", "09317"]),
-    (
-        "It needs the mappings of a descriptor heap",
-        &[
-            "11292", "11312", "11314", "11315", "11316", "11317", "11318", "11378", "11385", "11387",
-            "11388", "11399",
+/// Rules that have no check of ours under their own id.
+pub struct LeftOut {
+    pub why: &'static str,
+    /// The last numbers of the ids.
+    pub numbers: &'static [&'static str],
+    /// Whether a module is one that they hold for. `None` for rules that are checked in another way.
+    pub applies: Option<fn(&Module) -> bool>,
+}
+
+pub const LEFT_OUT: [LeftOut; 4] = [
+    LeftOut {
+        why: "SPIRV-Tools checks it, with options that follow the device",
+        numbers: &["06981", "06984", "08736", "09221", "10213", "10824", "11165", "12295", "12297"],
+        applies: None,
+    },
+    LeftOut {
+        why: "It is an umbrella for rules that are checked under their own ids",
+        numbers: &["00702", "00742", "03426", "04889"],
+        applies: None,
+    },
+    LeftOut {
+        why: "It needs the structures of VK_AMDX_shader_enqueue, which is provisional: they may change under the same types, \
+            so they are not read. That holds for the layout rules of execution graph pipelines too",
+        numbers: &[
+            "09129", "09130", "09136", "09139", "09193", "09194", "09195", "09196", "09197", "10184", "10187",
         ],
-    ),
-    (
-        "It needs the GPU's list of NV matrices or cooperative vectors",
-        &["06316", "10059", "10089", "10095", "10165", "10166"],
-    ),
-    ("It needs to know which samplers convert from YCbCr", &["10718", "12205", "12206", "12207"]),
-    (
-        "It needs every path through the shader, or addresses that it computes",
-        &["06685", "06686", "08459", "09190", "10934", "11166"],
-    ),
+        applies: Some(|module| module.declaration(Capability::ShaderEnqueueAMDX).is_some()),
+    },
+    LeftOut {
+        why: "It needs a GLSL compiler, for source text under VK_NV_glsl_shader",
+        numbers: &["01379"],
+        applies: Some(|module| {
+            module.instructions.is_empty() && bytes(module.words).windows(8).any(|it| it == b"#version")
+        }),
+    },
 ];
+
+/// A sentence for each group of rules that holds for the module, and is not checked.
+pub fn left_out_for(module: &Module) -> Vec<String> {
+    let applying = LEFT_OUT.iter().filter(|it| it.applies.is_some_and(|applies| applies(module)));
+    applying.map(|it| format!("not checked against {}. {}.", it.numbers.join(", "), it.why)).collect()
+}
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     TOPICS.iter().flat_map(|topic| topic.1).chain(NOTICES)

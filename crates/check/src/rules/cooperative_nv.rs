@@ -1,16 +1,21 @@
 //! NVIDIA's cooperative matrices: the first kind, and what `VK_NV_cooperative_matrix2` adds to those of Khronos.
 
-use spvguard_calls::device::{Feature, Property};
+use spvguard_calls::device::{Feature, MatrixSupport, Property};
 use spvguard_calls::text::Count;
 use spvguard_calls::{Route, Stage, StageKind};
 
-use super::cooperative::{has_scope, least_subgroup_size, used_types};
-use super::{ENABLE_IT, EntryView, Findings, rules, shared_memory};
-use crate::spirv::{Instruction, Op, Scope, StorageClass};
+use super::cooperative::{SHAPES, component_of, component_type, has_scope, least_subgroup_size, used_types};
+use super::{ENABLE_IT, EntryView, Findings, Fix, rules, shared_memory};
+use crate::spirv::{Instruction, NumberKind, Op, Scope, StorageClass};
+
+const PICK_A_LISTED_ONE: Fix =
+    Fix::Change("pick sizes and types from vkGetPhysicalDeviceCooperativeMatrixPropertiesNV");
 
 rules! {
     STAGE: ["RuntimeSpirv-OpTypeCooperativeMatrixNV-06322"],
         "NV cooperative matrices are used in a stage where the GPU has none.", "move the work to a compute shader";
+    TYPE: ["RuntimeSpirv-OpTypeCooperativeMatrixNV-06316"], "The GPU has no NV matrix of this size, type and scope.", PICK_A_LISTED_ONE;
+    PRODUCT: ["RuntimeSpirv-OpTypeCooperativeMatrixMulAddNV-10059"], "The GPU cannot multiply and add these NV matrices.", PICK_A_LISTED_ONE;
     WORKGROUP_SCOPE: ["RuntimeSpirv-cooperativeMatrixWorkgroupScope-10164"],
         "A matrix has workgroup scope without cooperativeMatrixWorkgroupScope.", ENABLE_IT;
     DIMENSION: ["RuntimeSpirv-cooperativeMatrixFlexibleDimensionsMaxDimension-10167"],
@@ -31,6 +36,7 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
         &STAGE,
         findings,
     );
+    check_listed(view, findings);
     // A GPU without the feature may give 0.
     let is_flexible = view.device.has(Feature::cooperativeMatrixFlexibleDimensions);
     let largest =
@@ -46,6 +52,37 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
         }
         for (at, what) in [(3, "a matrix's number of rows"), (4, "a matrix's number of columns")] {
             findings.over_limit(&DIMENSION, what, view.constant_at(matrix, at).unwrap_or(0), largest, matrix);
+        }
+    }
+}
+
+fn check_listed(view: &EntryView, findings: &mut Findings) {
+    let (Some(supported), gpu) = (&view.device.extras.nv_matrices, findings.gpu()) else { return };
+    // Its component type, scope, rows and columns.
+    let read = |declaration: Instruction| {
+        let (number, value) = (component_of(view, declaration)?, |at| view.constant_at(declaration, at));
+        Some((component_type(number, number.kind == NumberKind::Signed), value(2)?, [value(3)?, value(4)?]))
+    };
+    let listed = |it: &MatrixSupport, at: usize| {
+        (it.types[at], u64::from(it.scope), SHAPES[at].map(|index| u64::from(it.sizes[index])))
+    };
+    for declaration in view.used_types(Op::TypeCooperativeMatrixNV) {
+        if let Some(own @ (.., [rows, columns])) = read(declaration)
+            && !supported.iter().any(|it| (0..4).any(|at| listed(it, at) == own))
+        {
+            findings
+                .add(&TYPE, format!("{gpu} has no {rows} x {columns} NV matrix of this type and scope"))
+                .at(declaration);
+        }
+    }
+    for product in view.all(Op::CooperativeMatrixMulAddNV) {
+        let types = (2..5).map(|at| view.type_at(product, at)).chain([product.result_type()]);
+        if let Some(own) = types.map(|id| read(view.module.definition(id?)?)).collect::<Option<Vec<_>>>()
+            && !supported.iter().any(|it| (0..4).all(|at| listed(it, at) == own[at]))
+        {
+            findings
+                .add(&PRODUCT, format!("{gpu} has no NV multiply-add with these sizes and types"))
+                .at(product);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! `VK_NV_cooperative_vector`.
 
-use spvguard_calls::device::Property;
+use spvguard_calls::device::{Property, VectorSupport};
 
+use super::cooperative::{component_of, component_type};
 use super::{EntryView, Findings, Fix, PipelineView, Rule, rules};
 use crate::spirv::{
     Capability, ComponentType, CooperativeVectorMatrixLayout as Layout, Instruction, Number, Op, StorageClass,
@@ -10,10 +11,15 @@ use crate::spirv::{
 const USE_32_BITS: Fix =
     Fix::Change("use a 32-bit offset, or set the 64-bit indexing flag or execution mode");
 
+const PICK_A_LISTED_ONE: Fix =
+    Fix::Change("pick types from vkGetPhysicalDeviceCooperativeVectorPropertiesNV");
+
 rules! {
     STAGE: ["RuntimeSpirv-cooperativeVectorSupportedStages-10091"],
         "Cooperative vectors are used in a stage where the GPU has none.", "move the work to a stage in cooperativeVectorSupportedStages";
     LENGTH: ["RuntimeSpirv-maxCooperativeVectorComponents-10094"], "A cooperative vector is longer than the GPU allows.", "split the vector";
+    COMPONENT: ["RuntimeSpirv-OpTypeCooperativeVector-10095"], "The GPU has no cooperative vectors of this type.", PICK_A_LISTED_ONE;
+    PRODUCT: ["RuntimeSpirv-OpCooperativeVectorMatrixMulNV-10089"], "The GPU cannot multiply a vector and a matrix of these types.", PICK_A_LISTED_ONE;
     FLOAT_8_LAYOUT: ["RuntimeSpirv-OpCooperativeVectorMatrixMulNV-10090"],
         "A matrix of 8-bit floats is in rows or columns.", "convert it to an optimal layout with vkConvertCooperativeVectorMatrixNV";
     SUM: ["RuntimeSpirv-OpCooperativeVectorReduceSumAccumulateNV-10092"],
@@ -62,10 +68,12 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
                 limit,
                 vector,
             );
+            check_component(view, vector, findings);
         }
     }
     for (op, interpretation_at, layout_at) in PRODUCTS {
         for product in view.all(op) {
+            check_product(view, product, layout_at, findings);
             if let Some(ComponentType::FloatE4M3NV | ComponentType::FloatE5M2NV) =
                 enumerant(view, product, interpretation_at, ComponentType)
                 && let Some(layout @ (Layout::RowMajorNV | Layout::ColumnMajorNV)) =
@@ -80,6 +88,55 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     view.all(Op::CooperativeVectorReduceSumAccumulateNV).for_each(|it| check_sum(view, it, findings));
     view.all(Op::CooperativeVectorOuterProductAccumulateNV)
         .for_each(|it| check_outer_product(view, it, findings));
+}
+
+fn check_component(view: &EntryView, vector: Instruction, findings: &mut Findings) -> Option<()> {
+    let (supported, number) = (view.device.extras.cooperative_vectors.as_ref()?, component_of(view, vector)?);
+    let is_listed =
+        |is_signed| supported.iter().any(|it| it.types.contains(&component_type(number, is_signed)));
+    if !is_listed(true) && !is_listed(false) {
+        findings
+            .add(&COMPONENT, format!("{} has no cooperative vectors of {number}", findings.gpu()))
+            .at(vector);
+    }
+    None
+}
+
+fn check_product(
+    view: &EntryView,
+    product: Instruction,
+    layout_at: usize,
+    findings: &mut Findings,
+) -> Option<()> {
+    let supported = view.device.extras.cooperative_vectors.as_ref()?;
+    let taken_as = |at| view.constant_at(product, at).map(|it| it as i32);
+    let (input, result) =
+        (component(view, product, 2)?, component_of(view, view.module.definition(product.result_type()?)?)?);
+    let bias = if product.op == Op::CooperativeVectorMatrixMulAddNV { Some(taken_as(9)?) } else { None };
+    let (interpretations, transposes) = ([taken_as(3)?, taken_as(6)?], taken_as(layout_at + 1)? != 0);
+    // An integer's sign comes from operands that may be left out, so either will do.
+    let is =
+        |number, listed| [true, false].iter().any(|is_signed| component_type(number, *is_signed) == listed);
+    let fits = |it: &VectorSupport| {
+        let [of_input, first, second, of_bias, of_result] = it.types;
+        is(input, of_input)
+            && is(result, of_result)
+            && [first, second] == interpretations
+            && bias.is_none_or(|bias| bias == of_bias)
+            && (it.transposes || !transposes)
+    };
+    if !supported.iter().any(fits) {
+        findings
+            .add(
+                &PRODUCT,
+                format!(
+                    "{} has no product with these types, interpretations and transposition",
+                    findings.gpu()
+                ),
+            )
+            .at(product);
+    }
+    None
 }
 
 fn check_sum(view: &EntryView, sum: Instruction, findings: &mut Findings) {

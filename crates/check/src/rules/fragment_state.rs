@@ -1,10 +1,11 @@
-//! A fragment shader, against the pipeline's multisample, depth and rendering state.
+//! A fragment shader, against the pipeline's multisample and depth state.
 
 use spvguard_calls::StageKind;
 use spvguard_calls::device::{Feature, Property};
+use spvguard_calls::pipeline::State;
 
-use super::{ENABLE_IT, EntryView, Findings, Fix, PipelineView, rules};
-use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Instruction, Op};
+use super::{EntryView, Findings, Fix, PipelineView, rules};
+use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Instruction, Op, glsl};
 
 const LATE_OR_READ_ONLY: Fix = Fix::Change("drop EarlyFragmentTests, or turn the writes off");
 
@@ -21,9 +22,8 @@ rules! {
     DEPTH_WRITES: ["VkGraphicsPipelineCreateInfo-pStages-08711"], "The tile's depth is read with early tests and depth writes.", LATE_OR_READ_ONLY;
     STENCIL_WRITES: ["VkGraphicsPipelineCreateInfo-pStages-08712"], "The tile's stencil is read with early tests and stencil writes.", LATE_OR_READ_ONLY;
     TILE_IN_PASS: ["VkGraphicsPipelineCreateInfo-renderPass-08710"], "Tile images are read inside a render pass object.", "use dynamic rendering, or input attachments";
-    LOCAL_READ: ["VkGraphicsPipelineCreateInfo-renderPass-06061"], "Input attachments are used in dynamic rendering without dynamicRenderingLocalRead.", ENABLE_IT;
-    ATTACHMENT_INDEX: ["VkGraphicsPipelineCreateInfo-renderPass-09652"],
-        "An input attachment's index is past the color attachments.", "map it with VkRenderingInputAttachmentIndexInfo";
+    FRAGMENT_REGION: ["RuntimeSpirv-SampleRateShading-06378"],
+        "A fragment shader has SampleRateShading in a subpass with the fragment region flag.", "drop the capability, or the subpass's flag";
     REPLACING: ["VkGraphicsPipelineCreateInfo-externalFormatResolve-09310"],
         "Depth or stencil is written while resolving to an external format.", "leave those writes out of this pass";
 }
@@ -49,7 +49,8 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
     if view.kind != StageKind::FRAGMENT {
         return;
     }
-    let (module, device, state) = (view.module, view.device, &view.context.state);
+    let (module, device, state) = (view.module, view.device, &view.context.state.fragment);
+    let State { has_render_pass, has_external_format, .. } = view.context.state;
     let mode = |modes: &[Mode]| view.any_mode(modes).map(|it| it.declaration);
     let early_tests = mode(&[Mode::EarlyFragmentTests]);
     let [color, depth, stencil] =
@@ -100,13 +101,21 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
             "stencil is read after early tests that write it",
         ),
         (
-            state.has_render_pass == Some(true),
+            has_render_pass == Some(true),
             TILE_CAPABILITIES.iter().find_map(|it| module.declaration(*it)),
             TILE_IN_PASS,
             "tile images need dynamic rendering",
         ),
         (
-            state.has_external_format && device.has(Feature::externalFormatResolve),
+            state.has_fragment_region,
+            module.declaration(Capability::SampleRateShading),
+            FRAGMENT_REGION,
+            "SampleRateShading does not go with a subpass that has the fragment region flag",
+        ),
+        (
+            has_external_format
+                && has_render_pass != Some(true)
+                && device.has(Feature::externalFormatResolve),
             mode(&[Mode::DepthReplacing, Mode::StencilRefReplacingEXT]),
             REPLACING,
             "replacing depth or stencil does not go with an external format",
@@ -117,43 +126,13 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
             findings.add(&rule, message).at(place);
         }
     }
-    check_input_attachments(view, findings);
-}
-
-fn check_input_attachments(view: &PipelineView, findings: &mut Findings) {
-    let state = &view.context.state;
-    if let Some(declaration) =
-        view.module.declaration(Capability::InputAttachment).filter(|_| state.has_render_pass == Some(false))
-    {
-        findings.needs(
-            &LOCAL_READ,
-            "InputAttachment in dynamic rendering",
-            Feature::dynamicRenderingLocalRead,
-            declaration,
-        );
-    }
-    for variable in &view.usage.variables {
-        let index = view.module.decoration(variable.id, Decoration::InputAttachmentIndex);
-        if let Some((index, count)) = index
-            .zip(state.input_attachment_limit)
-            .filter(|it| it.0 >= it.1 && view.accesses().uses(variable.id))
-        {
-            findings
-                .add(
-                    &ATTACHMENT_INDEX,
-                    format!("input attachment {index} is read; colorAttachmentCount is {count}"),
-                )
-                .at(variable.declaration);
-        }
-    }
 }
 
 fn interpolation_at_sample<'a>(view: &PipelineView<'a, '_>) -> Option<Instruction<'a>> {
-    const INTERPOLATE_AT_SAMPLE: u32 = 77;
     let is_glsl = |call: &Instruction| {
         call.word(2)
             .and_then(|set| view.module.definition(set))
             .is_some_and(|it| it.text(1) == "GLSL.std.450")
     };
-    view.all(Op::ExtInst).find(|call| call.word(3) == Some(INTERPOLATE_AT_SAMPLE) && is_glsl(call))
+    view.all(Op::ExtInst).find(|call| call.word(3) == Some(glsl::InterpolateAtSample) && is_glsl(call))
 }

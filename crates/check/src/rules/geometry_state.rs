@@ -29,6 +29,10 @@ rules! {
         "A primitive's shading rate is written with ViewportMaskNV, on a GPU that cannot have both.", ONE_VIEWPORT;
     RATE_AND_FORMAT: ["VkGraphicsPipelineCreateInfo-externalFormatResolve-09308"],
         "A primitive's shading rate is used while resolving to an external format.", "leave the rate out of this pass";
+    RATE_AND_FORMAT_IN_PASS: ["VkGraphicsPipelineCreateInfo-externalFormatResolve-09317"],
+        "A primitive's shading rate is used in a subpass that resolves to an external format.", "leave the rate out of this pass";
+    LAYER_IN_PASS: ["VkGraphicsPipelineCreateInfo-renderPass-06050"],
+        "A shader has Layer in a multiview subpass, where the view chooses it.", "leave Layer out of the multiview variant";
     LAYER: ["VkGraphicsPipelineCreateInfo-renderPass-06059"], "A shader has Layer in a multiview pass, where the view chooses it.", "leave Layer out of the multiview variant";
 }
 
@@ -57,15 +61,20 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
     if is_last && !state.discards {
         check_point_size(view, findings);
     }
+    let has_pass = state.has_render_pass == Some(true);
     let with_layer = if view.kind == StageKind::FRAGMENT { &view.inputs } else { &view.outputs };
     if let Some(layer) = with_layer
         .built_in(BuiltIn::Layer)
         .filter(|it| it.part.member.is_none() || view.accesses().touches(it.part))
-        && state.has_views
+        && state.view_mask != 0
     {
         findings
-            .add(&LAYER, format!("the {} stage has Layer, and viewMask is not 0", view.kind))
-            .at(layer.variable.declaration);
+            .add(
+                if has_pass { &LAYER_IN_PASS } else { &LAYER },
+                format!("the {} stage has Layer, and viewMask is not 0", view.kind),
+            )
+            .at(layer.variable.declaration)
+            .showing([format!("viewMask {:#b}", state.view_mask)]);
     }
     let Some(write) = view.write_of(BuiltIn::PrimitiveShadingRateKHR) else { return };
     let has_one_viewport =
@@ -88,7 +97,7 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
         ),
         (
             is_last && state.has_external_format && view.device.has(Feature::externalFormatResolve),
-            RATE_AND_FORMAT,
+            if has_pass { RATE_AND_FORMAT_IN_PASS } else { RATE_AND_FORMAT },
             "an external format".into(),
         ),
     ] {
@@ -118,9 +127,12 @@ fn check_input_primitive(view: &PipelineView, findings: &mut Findings) -> Option
         (&TOPOLOGY, given)
     };
     if given != taken.mode {
-        findings
-            .add(rule, format!("the geometry shader takes {}, and gets {given}", taken.mode))
-            .at(taken.declaration);
+        let finding =
+            findings.add(rule, format!("the geometry shader takes {}, and gets {given}", taken.mode));
+        match view.previous.as_ref().and_then(|it| it.any_mode(SHAPES)) {
+            Some(shape) => finding.at(taken.declaration).against(shape.declaration),
+            None => finding.at(taken.declaration).showing(state.shown_topology()),
+        };
     }
     None
 }

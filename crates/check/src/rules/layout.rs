@@ -1,11 +1,11 @@
 //! Descriptors and push constants, against the layout. Only what the code uses counts: from
 //! SPIR-V 1.4 on, compilers list unused variables in the entry point too.
 
-use spvguard_calls::pipeline::{Binding, Layout};
+use spvguard_calls::pipeline::Layout;
 
 use super::{Findings, PipelineView, rules};
 use crate::Severity;
-use crate::spirv::{Decoration, Dim, Op, Part, StorageClass, Variable};
+use crate::spirv::{Dim, Op, Part, StorageClass, Variable};
 
 rules! {
     BINDING: [
@@ -68,9 +68,11 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
     let Some(layout) = &view.context.layout else { return };
     for variable in view.usage.variables.iter().filter(|it| view.accesses().uses(it.id)) {
         if variable.class == StorageClass::PushConstant {
-            check_push_constants(view, layout, variable, findings);
+            findings.reading(layout.unknown, |it| check_push_constants(view, layout, variable, it));
         } else {
-            check_resource(view, layout, variable, findings);
+            let set = view.module.binding(variable).and_then(|it| layout.sets.get(it.0 as usize)?.as_ref());
+            let unknown = layout.unknown.or(set.and_then(|it| it.unknown));
+            findings.reading(unknown, |it| check_resource(view, layout, variable, it));
         }
     }
 }
@@ -81,13 +83,19 @@ fn check_resource(
     variable: &Variable,
     findings: &mut Findings,
 ) -> Option<()> {
-    let decoration = |kind| view.module.decoration(variable.id, kind);
-    let (set, number) = (decoration(Decoration::DescriptorSet)?, decoration(Decoration::Binding)?);
-    let bindings: &[Binding] = layout.sets.get(set as usize).map_or(Some(&[][..]), Option::as_deref)?;
+    let (set, number) = view.module.binding(variable)?;
+    let bindings = layout.bindings(set)?;
+    let binding = bindings.iter().find(|it| it.number == number && it.count > 0);
     let mut report = |rule, what: String| {
-        _ = findings.add(rule, format!("set {set}, binding {number} {what}")).at(variable.declaration)
+        let shown =
+            binding.map_or(bindings, std::slice::from_ref).iter().map(|it| format!("set {set}, {it}"));
+        let shown = shown.chain(bindings.is_empty().then(|| format!("set {set} has no bindings")));
+        findings
+            .add(rule, format!("set {set}, binding {number} {what}"))
+            .at(variable.declaration)
+            .showing(shown);
     };
-    let Some(binding) = bindings.iter().find(|it| it.number == number && it.count > 0) else {
+    let Some(binding) = binding else {
         report(&BINDING, "is not in the layout".into());
         return None;
     };
@@ -143,7 +151,8 @@ fn check_push_constants(
     let Some(range) = layout.push_ranges.iter().find(|it| it.stages & view.kind.0 != 0) else {
         findings
             .add(&PUSH_STAGE, format!("no push constant range has the {} stage", view.kind))
-            .at(variable.declaration);
+            .at(variable.declaration)
+            .showing(&layout.push_ranges);
         return None;
     };
     let (start, end, block) =
@@ -158,7 +167,7 @@ fn check_push_constants(
         "push constant {member} takes bytes {} to {}; the {} stage has {start} to {end}",
         bytes.start, bytes.end, view.kind
     );
-    findings.add(&PUSH_RANGE, message).at(variable.declaration).severity =
+    findings.add(&PUSH_RANGE, message).at(variable.declaration).showing([range]).severity =
         if is_used { Severity::Error } else { Severity::Warning };
     None
 }

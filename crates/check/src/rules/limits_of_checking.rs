@@ -12,6 +12,12 @@ rules! {
     UNKNOWN_VALUE is Unchecked: ["SPVGUARD-unknown-value"],
         "A check depends on a value that cannot be known here.",
         "compare the value with the limit by hand";
+    UNKNOWN_STRUCTURE is Unchecked: ["SPVGUARD-unknown-structure"],
+        "A rule seems broken by a part of a pipeline whose chain has a structure that is newer than spvguard.",
+        "look the structure up, or try a newer spvguard";
+    ANALYSIS_LIMIT is Unchecked: ["SPVGUARD-analysis-limit"],
+        "With its calls inlined, the entry point is too large to search for hazards. All other rules were checked.",
+        "set SPVGUARD_HAZARDS=off, or ignore this id";
     CRASHED is Unchecked: ["SPVGUARD-validator-crashed"],
         "The validator or the optimizer crashed on this shader.",
         "try a newer spirv-val; such a shader may crash drivers too";

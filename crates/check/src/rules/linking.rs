@@ -46,7 +46,9 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
                         "the {} stage has no output at location {location}, component {component}",
                         previous.kind
                     );
-                    findings.add(&MISSING, message).at(input.variable.declaration);
+                    let nearest = previous.outputs.slots.iter().find(|it| it.location == location);
+                    let there = nearest.map_or(previous.entry.declaration, |it| it.variable.declaration);
+                    findings.add(&MISSING, message).at(input.variable.declaration).against(there);
                     break;
                 }
             }
@@ -67,12 +69,14 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
     {
         findings
             .add(rule, format!("PrimitiveId is read, and the {} stage never writes it", previous.kind))
-            .at(read);
+            .at(read)
+            .against(previous.entry.declaration);
     }
 }
 
 fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot, findings: &mut Findings) {
     let (location, declaration) = (input.location, input.variable.declaration);
+    let other = output.variable.declaration;
     // Drivers pass integers on whatever their sign.
     let class = |slot: &Slot| (slot.number.is_float(), slot.number.width);
     if class(input) != class(output) {
@@ -84,11 +88,15 @@ fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot
                     input.number, output.number
                 ),
             )
-            .at(declaration);
-    } else if output.count > input.count && input.count > 1 {
+            .at(declaration)
+            .against(other);
+    } else if output.count > input.count && input.count > 1 && !view.device.has(Feature::maintenance4) {
         let what =
             format!("reading {} of the {} components at location {location}", input.count, output.count);
-        findings.needs(&LONGER, &what, Feature::maintenance4, declaration);
+        findings
+            .add(&LONGER, format!("{what} needs the feature maintenance4"))
+            .at(declaration)
+            .against(other);
     }
     for (name, here, there, severity) in [
         // Compilers disagree on where Patch goes, and drivers accept what they emit.
@@ -98,7 +106,7 @@ fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot
         if here != there {
             let only = if here { view.kind } else { previous };
             let message = format!("location {location} is per {name} only in the {only} stage");
-            findings.add(&DECORATIONS, message).at(declaration).severity = severity;
+            findings.add(&DECORATIONS, message).at(declaration).against(other).severity = severity;
         }
     }
 }
@@ -115,6 +123,8 @@ fn compare_built_in_blocks(view: &PipelineView, previous: &EntryView, findings: 
     {
         let message =
             format!("the built-in block has {inputs} here, and {outputs} in the {} stage", previous.kind);
-        findings.add(&DECORATIONS, message).at(block.variable.declaration);
+        let there = previous.outputs.built_ins.iter().find(|it| it.part.member.is_some());
+        let there = there.map_or(previous.entry.declaration, |it| it.variable.declaration);
+        findings.add(&DECORATIONS, message).at(block.variable.declaration).against(there);
     }
 }

@@ -2,17 +2,23 @@
 
 mod alone;
 mod atomics;
+mod attachments;
 mod capabilities;
 pub mod catalogue;
 pub mod code;
 mod cooperative;
 mod cooperative_nv;
 mod cooperative_vectors;
+mod data_graph;
+mod every_path;
+mod execution_graph;
 pub mod explanation;
 mod features;
 mod float_controls;
 mod fragment_state;
 mod geometry_state;
+pub mod hazards;
+mod heap;
 mod images;
 mod layout;
 pub mod limits_of_checking;
@@ -32,9 +38,11 @@ mod tensors;
 mod tessellation;
 mod tile_shading;
 mod transform_feedback;
+mod untyped_pointers;
 mod vertex_input;
 mod view;
 mod workgroup_size;
+mod ycbcr;
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -77,6 +85,8 @@ const ENTRY_CHECKS: &[fn(&EntryView, &mut Findings)] = &[
     tile_shading::check_entry,
     rays::check_entry,
     fragment_state::check_entry,
+    execution_graph::check_entry,
+    untyped_pointers::check,
 ];
 
 /// These need the stage's specialization or flags, or bind only an entry point that a stage uses.
@@ -89,20 +99,31 @@ const STAGE_CHECKS: &[fn(&EntryView, &Stage, &mut Findings)] = &[
     cooperative_nv::check_stage,
     tensors::check_stage,
     tile_shading::check_stage,
+    every_path::check,
 ];
 
 const PIPELINE_CHECKS: &[fn(&PipelineView, &mut Findings)] = &[
     layout::check,
+    heap::check,
+    ycbcr::check,
     linking::check,
-    vertex_input::check,
+    |view, findings| {
+        findings.reading(view.context.state.unknown_in_vertex_input, |it| vertex_input::check(view, it))
+    },
     tessellation::check,
-    geometry_state::check,
-    fragment_state::check_pipeline,
+    |view, findings| {
+        findings.reading(view.context.state.unknown_before_fragments, |it| geometry_state::check(view, it))
+    },
+    |view, findings| {
+        findings.reading(view.context.state.fragment.unknown, |it| fragment_state::check_pipeline(view, it))
+    },
+    |view, findings| findings.reading(view.context.state.fragment.unknown, |it| attachments::check(view, it)),
     transform_feedback::check_pipeline,
     mesh::check_pipeline,
     rays::check_pipeline,
     features::check_pipeline,
     cooperative_vectors::check_pipeline,
+    execution_graph::check_pipeline,
 ];
 
 /// The rules that hold for a module, whichever of its entry points is used.
@@ -188,8 +209,11 @@ pub fn check_in_pipeline(
     device: &Device,
 ) -> Vec<Finding> {
     let whole = ModuleView::new(module, device, Some(stage));
-    let previous_whole = ModuleView::new(previous_module, device, context.previous.as_deref());
     let mut findings = Findings::new(route, device);
+    if let Some(graph) = context.graph.as_ref().filter(|_| module.is_whole()) {
+        data_graph::check(&whole, stage, graph, context.layout.as_deref(), &mut findings);
+    }
+    let previous_whole = ModuleView::new(previous_module, device, context.previous.as_deref());
     if let Some(own) = stage_view(&whole, stage) {
         let previous = context.previous.as_ref().and_then(|stage| stage_view(&previous_whole, stage));
         let view = PipelineView { own, previous, context };

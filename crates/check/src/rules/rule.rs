@@ -2,9 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 use spvguard_calls::device::Feature;
+use spvguard_calls::pipeline::Unknown;
 use spvguard_calls::text::Count;
 use spvguard_calls::{Device, Route, StageKind};
 
+use super::limits_of_checking::UNKNOWN_STRUCTURE;
 use crate::spirv::Instruction;
 use crate::{Finding, Severity};
 
@@ -56,6 +58,7 @@ impl Rule {
             Route::Compute => "VkComputePipelineCreateInfo",
             Route::Graphics => "VkGraphicsPipelineCreateInfo",
             Route::RayTracing => "VkRayTracingPipelineCreateInfoKHR",
+            Route::DataGraph => "VkDataGraphPipelineCreateInfoARM",
             Route::RayTracingNv => "VkRayTracingPipelineCreateInfoNV",
         };
         let is_of_call = |id: &str| route == Route::ShaderObject && id.starts_with("vkCreateShadersEXT");
@@ -79,7 +82,7 @@ macro_rules! rules {
     ($($name:ident $(is $severity:ident)?: [$($id:literal),+], $meaning:expr, $fix:expr;)+) => {
         $(pub const $name: $crate::rules::Rule =
             $crate::rules::Rule::new(&[$($id),+], $meaning, $crate::rules::rules!(@fix $fix)) $(.with_severity($crate::Severity::$severity))?;)+
-        pub(super) const RULES: &[$crate::rules::Rule] = &[$($name),+];
+        pub(in crate::rules) const RULES: &[$crate::rules::Rule] = &[$($name),+];
     };
 }
 
@@ -135,6 +138,22 @@ impl<'a> Findings<'a> {
         if !self.device.has(feature) {
             self.add(rule, format!("{what} needs the feature {feature}")).at(place);
         }
+    }
+
+    /// What `check` finds is `unchecked` where a part that it reads has a structure that we do not know.
+    pub fn reading<T>(&mut self, unknown: Unknown, check: impl FnOnce(&mut Self) -> T) {
+        let before = self.list.len();
+        check(self);
+        for (finding, kind) in self.list[before..].iter_mut().filter_map(|it| Some((it, unknown?))) {
+            let message = format!("{}, unless the structure of type {kind} allows it", finding.message);
+            let Finding { severity, id, help, .. } = UNKNOWN_STRUCTURE.finding(self.route, "");
+            let via = Some(std::mem::replace(&mut finding.id, id));
+            (finding.severity, finding.via, finding.message, finding.help) = (severity, via, message, help);
+        }
+    }
+
+    pub fn of(&mut self, rule: &Rule) -> impl Iterator<Item = &mut Finding> {
+        self.list.iter_mut().filter(|it| rule.has_id(&it.id))
     }
 
     pub fn into_list(mut self) -> Vec<Finding> {

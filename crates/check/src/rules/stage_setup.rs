@@ -18,6 +18,8 @@ rules! {
         "A task stage is used without taskShader.", ENABLE_IT;
     MESH: ["VkPipelineShaderStageCreateInfo-stage-02091", "VkShaderCreateInfoEXT-stage-08422"],
         "A mesh stage is used without meshShader.", ENABLE_IT;
+    CLUSTER_CULLING: ["VkPipelineShaderStageCreateInfo-clustercullingShader-07813"],
+        "A cluster culling stage is used without clustercullingShader.", ENABLE_IT;
     HAS_CODE: ["VkPipelineShaderStageCreateInfo-stage-06845"],
         "A stage has no module, inline code, identifier or pipeline binary.",
         "check the result of vkCreateShaderModule before using the module";
@@ -39,12 +41,13 @@ rules! {
 }
 
 /// Any one of the features will do.
-const OPTIONAL_STAGES: [(StageKind, &[Feature], Rule); 5] = [
+const OPTIONAL_STAGES: [(StageKind, &[Feature], Rule); 6] = [
     (StageKind::GEOMETRY, &[Feature::geometryShader], GEOMETRY),
     (StageKind::TESSELLATION_CONTROL, &[Feature::tessellationShader], TESSELLATION),
     (StageKind::TESSELLATION_EVALUATION, &[Feature::tessellationShader], TESSELLATION),
     (StageKind::TASK, &[Feature::taskShader, Feature::taskShaderNV], TASK),
     (StageKind::MESH, &[Feature::meshShader, Feature::meshShaderNV], MESH),
+    (StageKind::CLUSTER_CULLING, &[Feature::clustercullingShader], CLUSTER_CULLING),
 ];
 
 pub(super) fn check(&Stage { kind, supply, .. }: &Stage, device: &Device, findings: &mut Findings) {

@@ -25,6 +25,8 @@ rules! {
     TWO_STAGES: ["VkGraphicsPipelineCreateInfo-pStages-02317"], "Two stages capture their outputs.", ONLY_THE_LAST;
     NOT_LAST: ["VkGraphicsPipelineCreateInfo-pStages-02318"], "A stage captures its outputs, and is not the last before rasterization.", ONLY_THE_LAST;
     WITH_MESH: ["VkGraphicsPipelineCreateInfo-None-02322"], "A mesh pipeline captures outputs.", "write them to a storage buffer instead";
+    INDIRECT_NV: ["VkGraphicsPipelineCreateInfo-flags-02966"],
+        "A pipeline for VK_NV_device_generated_commands has transform feedback.", "bind the pipelines that capture directly";
     INDIRECT: ["VkGraphicsPipelineCreateInfo-flags-11001", "VkShaderCreateInfoEXT-flags-11006"],
         "A shader that device-generated commands can bind captures outputs.", "bind it directly, or leave Xfb out";
     CHOSEN_STREAM: ["VkGraphicsPipelineCreateInfo-rasterizationStream-02319"], "A built-in output is not on the stream that was chosen for rasterization.", MATCH_THE_STREAM;
@@ -127,6 +129,7 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
             (is_pipeline && !is_last, NOT_LAST, "is not the last before rasterization"),
             (is_pipeline && follows_another, TWO_STAGES, "so does the stage before it"),
             (is_pipeline && context.has(StageKind::MESH), WITH_MESH, "the pipeline has a mesh stage"),
+            (is_pipeline && context.flags.is_indirect_bindable_nv, INDIRECT_NV, "is indirectly bindable"),
             (context.flags.is_indirect_bindable, INDIRECT, "is indirectly bindable"),
         ] {
             if is_broken {

@@ -27,18 +27,20 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
         [Feature::vertexAttributeRobustness, Feature::maintenance9].iter().any(|it| view.device.has(*it));
     for input in &view.inputs.slots {
         let (location, number) = (input.location, input.number);
+        let attribute = attributes.iter().find(|it| u64::from(it.location) == location);
         let mut report = |rule, what: String| {
-            _ = findings
+            findings
                 .add(rule, format!("the input at location {location} {what}"))
                 .at(input.variable.declaration)
+                .showing(attribute.map_or(&attributes[..], std::slice::from_ref));
         };
-        let Some(attribute) = attributes.iter().find(|it| u64::from(it.location) == location) else {
+        let Some(attribute) = attribute else {
             if !has_defaults {
                 report(&MISSING, "has no attribute".into());
             }
             continue;
         };
-        let Some(&(_, format, kind, components, is_wide)) =
+        let Some(&(_, format, kind, components, is_wide, _)) =
             FORMATS.iter().find(|it| it.0 == attribute.format)
         else {
             continue;

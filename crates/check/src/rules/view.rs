@@ -7,9 +7,10 @@ use std::ops::Deref;
 use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Device, Stage, StageKind};
 
+use crate::flow::Program;
 use crate::spirv::{
     Accesses, BuiltIn, Constants, EntryPoint, ExecutionMode, Footprints, Id, Instruction, Interface, Mode,
-    Module, Op, StorageClass, Type, Usage,
+    Module, Op, ResourceUse, StorageClass, Type, Usage, resource_uses,
 };
 
 /// A whole module. Before it is specialized, what a program can still set is unknown.
@@ -70,7 +71,16 @@ impl<'a> Deref for EntryView<'a, '_> {
 
 impl<'a, 'v> EntryView<'a, 'v> {
     pub fn new(whole: &'v ModuleView<'a>, entry: EntryPoint<'a>) -> Self {
-        let usage = whole.module.usage(&entry);
+        Self::with_usage(whole, whole.module.usage(&entry), entry)
+    }
+
+    /// For what reads the code by itself. Its `usage` has only the variables that the entry point lists.
+    pub fn of_interface(whole: &'v ModuleView<'a>, entry: EntryPoint<'a>) -> Self {
+        let variables = entry.interface.iter().filter_map(|id| whole.module.as_variable(*id)).collect();
+        Self::with_usage(whole, Usage { instructions: Vec::new(), variables }, entry)
+    }
+
+    fn with_usage(whole: &'v ModuleView<'a>, usage: Usage<'a>, entry: EntryPoint<'a>) -> Self {
         let [inputs, outputs] = [StorageClass::Input, StorageClass::Output]
             .map(|class| Interface::of(whole.module, &usage, &whole.constants, entry.model, class));
         Self { whole, kind: entry.model.stage(), entry, usage, inputs, outputs, accesses: OnceCell::new() }
@@ -78,6 +88,17 @@ impl<'a, 'v> EntryView<'a, 'v> {
 
     pub fn accesses(&self) -> &Accesses<'a> {
         self.accesses.get_or_init(|| Accesses::of(self.module, &self.usage, &self.constants))
+    }
+
+    pub fn program(&self) -> Program<'_> {
+        let Self { entry, inputs, outputs, .. } = self;
+        let workgroup_size =
+            self.workgroup_size().filter(|_| self.kind.has_workgroups()).map_or([None; 3], |it| it.axes);
+        Program { module: self.module, constants: &self.constants, entry, inputs, outputs, workgroup_size }
+    }
+
+    pub fn resource_uses(&self) -> Vec<ResourceUse<'a>> {
+        resource_uses(self.module, &self.usage, &self.constants)
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> {

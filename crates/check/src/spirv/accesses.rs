@@ -71,6 +71,10 @@ impl<'a> Accesses<'a> {
         self.written.contains(&variable)
     }
 
+    pub fn may_write_any_of(&self, variable: Id) -> bool {
+        self.writes_any_of(variable) || self.escapes.keys().any(|it| it.variable == variable)
+    }
+
     pub fn read(&self, part: Part) -> Option<Instruction<'a>> {
         find(&self.reads, part)
     }
@@ -111,7 +115,7 @@ fn narrow(
     (part, reached)
 }
 
-fn is_debug_info(module: &Module, instruction: &Instruction) -> bool {
+pub(super) fn is_debug_info(module: &Module, instruction: &Instruction) -> bool {
     let set = || module.definition(instruction.word(2)?);
     instruction.op == Op::ExtInst && set().is_some_and(|it| it.text(1).starts_with("NonSemantic."))
 }

@@ -3,31 +3,10 @@
 use foldhash::HashMap;
 use spvguard_calls::{MapEntry, Specialization};
 
-use super::{Decoration, Id, Instruction, Module, Number, NumberKind, Op, Type};
+use super::{Decoration, Id, Instruction, Module, Number, NumberKind, Op, Scalar, Type, arithmetic};
 
 /// Keeps folding linear in the size of the module. A longer result is unknown.
 const MAX_BUILT_LENGTH: usize = 1024;
-
-/// The bits of a Boolean (one wide) or a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Scalar {
-    bits: u64,
-    width: u32,
-}
-
-impl Scalar {
-    fn new(bits: u64, width: u32) -> Option<Self> {
-        (1..=64).contains(&width).then(|| Self { bits: bits & (u64::MAX >> (64 - width)), width })
-    }
-
-    pub fn unsigned(self) -> u64 {
-        self.bits
-    }
-
-    pub fn signed(self) -> i64 {
-        (self.bits << (64 - self.width)).cast_signed() >> (64 - self.width)
-    }
-}
 
 /// An index into `Constants::values`. `None` is a value that cannot be known here.
 type Slot = Option<usize>;
@@ -141,6 +120,20 @@ impl<'m> Constants<'m> {
         slots.map(|slot| self.scalar(slot)).collect()
     }
 
+    /// Every scalar in it, in order. `None` where it is not known, or has more than `most`.
+    pub fn leaves(&self, id: Id, most: usize) -> Option<Vec<Option<Scalar>>> {
+        let (mut leaves, mut pending) = (Vec::new(), vec![self.slot(id)]);
+        // An empty structure adds no leaf, so the steps are counted too.
+        for _ in 0..4 * most {
+            let Some(slot) = pending.pop() else { return Some(leaves).filter(|it| it.len() <= most) };
+            match self.elements(slot) {
+                Some(elements) => pending.extend(elements.iter().rev().take(most + 1)),
+                None => leaves.push(self.scalar(slot)),
+            }
+        }
+        None
+    }
+
     fn declare(&mut self, op: Op, result_type: Id, operands: &[u32]) -> Slot {
         match (op, operands) {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => self.literal(result_type, 1),
@@ -241,54 +234,4 @@ impl<'m> Constants<'m> {
     fn elements(&self, slot: Slot) -> Option<&[Slot]> {
         if let Value::Composite(elements) = &self.values[slot?] { Some(elements) } else { None }
     }
-}
-
-/// Wraps as SPIR-V does. Where SPIR-V leaves the result undefined there is none.
-fn arithmetic(op: Op, operands: &[Scalar]) -> Option<u64> {
-    match (op, operands) {
-        (Op::UConvert, [a]) => Some(a.bits),
-        (Op::SConvert, [a]) => Some(a.signed().cast_unsigned()),
-        (Op::SNegate, [a]) => Some(a.bits.wrapping_neg()),
-        (Op::Not, [a]) => Some(!a.bits),
-        (Op::LogicalNot, [a]) => Some(a.bits ^ 1),
-        (Op::Select, [condition, yes, no]) => Some(if condition.bits == 0 { no.bits } else { yes.bits }),
-        (_, &[a, b]) => binary(op, a, b),
-        _ => None,
-    }
-}
-
-fn binary(op: Op, left: Scalar, right: Scalar) -> Option<u64> {
-    let (a, b, signed_a, signed_b) = (left.bits, right.bits, left.signed(), right.signed());
-    let shift = || (b < left.width.into()).then_some(b);
-    Some(match op {
-        Op::IAdd => a.wrapping_add(b),
-        Op::ISub => a.wrapping_sub(b),
-        Op::IMul => a.wrapping_mul(b),
-        Op::UDiv => a.checked_div(b)?,
-        Op::UMod => a.checked_rem(b)?,
-        Op::SDiv => signed_a.checked_div(signed_b)?.cast_unsigned(),
-        Op::SRem => signed_a.checked_rem(signed_b)?.cast_unsigned(),
-        Op::SMod => {
-            let remainder = signed_a.checked_rem(signed_b)?;
-            let has_other_sign = remainder != 0 && (remainder < 0) != (signed_b < 0);
-            (if has_other_sign { remainder + signed_b } else { remainder }).cast_unsigned()
-        }
-        Op::ShiftLeftLogical => a << shift()?,
-        Op::ShiftRightLogical => a >> shift()?,
-        Op::ShiftRightArithmetic => (signed_a >> shift()?).cast_unsigned(),
-        Op::BitwiseOr | Op::LogicalOr => a | b,
-        Op::BitwiseAnd | Op::LogicalAnd => a & b,
-        Op::BitwiseXor => a ^ b,
-        Op::IEqual | Op::LogicalEqual => (a == b).into(),
-        Op::INotEqual | Op::LogicalNotEqual => (a != b).into(),
-        Op::ULessThan => (a < b).into(),
-        Op::UGreaterThan => (a > b).into(),
-        Op::ULessThanEqual => (a <= b).into(),
-        Op::UGreaterThanEqual => (a >= b).into(),
-        Op::SLessThan => (signed_a < signed_b).into(),
-        Op::SGreaterThan => (signed_a > signed_b).into(),
-        Op::SLessThanEqual => (signed_a <= signed_b).into(),
-        Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
-        _ => return None,
-    })
 }

@@ -96,6 +96,18 @@ impl Module<'_> {
         on_member || self.is_decorated(variable.id, decoration)
     }
 
+    /// Whether the outer array of an input or an output has an element for each vertex or primitive, and so takes no locations.
+    pub fn is_arrayed(&self, variable: &Variable, model: Model) -> bool {
+        let has = |decoration| self.is_part_decorated(variable, Some(0), decoration);
+        let is_input = variable.class == StorageClass::Input;
+        match model {
+            Model::TessellationControl => !has(Decoration::Patch),
+            Model::TessellationEvaluation | Model::Geometry => is_input && !has(Decoration::Patch),
+            Model::MeshEXT | Model::MeshNV => !is_input,
+            _ => has(Decoration::PerVertexKHR),
+        }
+    }
+
     /// The members of a variable's struct, with their types. Anything else is one part.
     pub fn parts(&self, variable: &Variable) -> Vec<(Option<u32>, Id)> {
         match self.resource_type(variable).map(|it| self.as_type(it)) {
@@ -125,14 +137,8 @@ impl<'a> Walk<'a, '_> {
             self.interface.built_ins.extend(built_ins);
             return Some(());
         }
-        let (is_input, is_per_patch) = (variable.class == StorageClass::Input, has(Decoration::Patch));
-        // The outer array then has an element for each vertex or primitive, and takes no locations.
-        let is_arrayed = match model {
-            Model::TessellationControl => !is_per_patch,
-            Model::TessellationEvaluation | Model::Geometry => is_input && !is_per_patch,
-            Model::MeshEXT | Model::MeshNV => !is_input,
-            _ => has(Decoration::PerVertexKHR),
-        };
+        let is_per_patch = has(Decoration::Patch);
+        let is_arrayed = module.is_arrayed(&variable, model);
         let holds = variable.holds.filter(|_| !has(Decoration::PerViewNV))?;
         let holds = if is_arrayed { module.array_levels(holds).next()?.0 } else { holds };
         let first = Slot {

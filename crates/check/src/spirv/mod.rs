@@ -8,18 +8,22 @@ pub(crate) mod grammar;
 mod instruction;
 mod interface;
 mod module;
+mod resource_uses;
+mod scalar;
 mod source;
 mod types;
 
 pub use crate::generated::spirv::*;
 pub use accesses::{Accesses, Part};
-pub use constants::{Constants, Scalar, SpecConstant};
+pub use constants::{Constants, SpecConstant};
 pub use entry_point::{EntryPoint, Mode, Usage};
 pub use footprint::{Bounds, Footprints};
 pub use grammar::is_newer_extension;
 pub use instruction::{Instruction, Operand};
 pub use interface::{BuiltInUse, Interface, Slot};
 pub use module::{HEADER_WORDS, MAGIC, Module, bytes, is_whole, words};
+pub use resource_uses::{Element, ResourceUse, resource_uses};
+pub use scalar::{Scalar, arithmetic};
 pub use source::SourceLine;
 pub use types::{Image, Number, NumberKind, Type, Variable};
 

@@ -165,6 +165,12 @@ impl<'a> Module<'a> {
         Some(self.element_of(variable.holds?))
     }
 
+    /// Its set and its binding.
+    pub fn binding(&self, variable: &Variable) -> Option<(u32, u32)> {
+        self.decoration(variable.id, Decoration::DescriptorSet)
+            .zip(self.decoration(variable.id, Decoration::Binding))
+    }
+
     pub fn image_in(&self, variable: &Variable) -> Option<Image> {
         self.as_image(self.resource_type(variable)?)
     }

@@ -1,8 +1,9 @@
 //! What a caller has checked: code, stages and pipelines.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use spvguard_calls::pipeline::{Attribute, Binding, Flags, Layout, PushRange, State};
+use spvguard_calls::pipeline::{Attribute, Binding, Flags, Layout, PushRange, SetLayout, State};
 use spvguard_calls::{
     BorrowedCode, Flaw, MAX_CODE_SIZE, MapEntry, ResolvedPipeline, ResolvedStage, Route, StageCode, Supply,
 };
@@ -171,6 +172,7 @@ impl Pipeline {
             kind: descriptor_type,
             count,
             stages,
+            converts_ycbcr: false,
         });
         self
     }
@@ -200,16 +202,7 @@ impl Pipeline {
         let stages = self.stages.iter().map(|stage| {
             let (code, borrowed) = identify(&stage.code);
             let (code, details) = (StageCode::OfModule(code), stage.details.clone().into());
-            (
-                ResolvedStage {
-                    route: stage.route(),
-                    code,
-                    stage: details,
-                    flags: Flags::default(),
-                    name: None,
-                },
-                borrowed,
-            )
+            (ResolvedStage::new(stage.route(), code, details, Flags::default()), borrowed)
         });
         let (stages, code) = stages.unzip();
         (
@@ -223,11 +216,21 @@ impl Pipeline {
         )
     }
 
-    fn layout(&self) -> Option<Layout> {
+    fn layout(&self) -> Option<Arc<Layout>> {
         let count = self.bindings.last_key_value().map_or(0, |last| last.0 + 1);
         let sets = (0..count)
-            .map(|set| Some(self.bindings.get(&set).map_or(&[][..], Vec::as_slice).into()))
+            .map(|set| {
+                Some(
+                    SetLayout {
+                        bindings: self.bindings.get(&set).cloned().unwrap_or_default(),
+                        unknown: None,
+                    }
+                    .into(),
+                )
+            })
             .collect();
-        Some(Layout { sets, push_ranges: self.push_ranges.clone() }).filter(|it| *it != Layout::default())
+        Some(Layout { sets, push_ranges: self.push_ranges.clone(), unknown: None })
+            .filter(|it| *it != Layout::default())
+            .map(Arc::new)
     }
 }

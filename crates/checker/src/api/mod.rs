@@ -122,7 +122,7 @@ impl Checker {
     /// Checks each stage, and holds it against the layout, the state and the stage before it.
     pub fn check_pipeline(&mut self, pipeline: &Pipeline) -> Findings {
         let (pipeline, code) = pipeline.resolve();
-        self.check(&ResolvedCall::Pipelines(vec![pipeline]), code)
+        self.check(&ResolvedCall::Pipelines(vec![pipeline.into()]), code)
     }
 
     fn check(&mut self, call: &ResolvedCall, code: Vec<BorrowedCode>) -> Findings {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Once};
 
 use serde_bytes::ByteBuf;
-use spvguard_calls::Stage;
-use spvguard_check::diagnostic::{Diagnostic, Shader};
+use spvguard_calls::{Hazards, Stage};
+use spvguard_check::diagnostic::{Diagnostic, OtherStage, Shader};
 use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT};
 use spvguard_check::rules::overlap;
 use spvguard_check::spirv::{self, Module};
@@ -35,16 +35,25 @@ pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator)
         worker,
         validator,
         demands: Vec::new(),
+        hazards: Vec::new(),
         is_valid: job.is_valid,
         is_partial: false,
     };
-    let findings = run.findings();
+    let mut findings = run.findings();
+    findings.extend(run.hazards.drain(..).filter(|_| run.is_valid));
     let shader = job.item.code.filter(|_| !findings.is_empty() || job.is_dumped_anyway());
     let shader =
         shader.map(|code| Shader { hash: code.hash, listing: run.take_listing(), code: run.code.to_vec() });
     let stage = job.item.stage.as_deref();
-    let findings =
-        findings.iter().map(|it| Diagnostic::new(it, shader.as_ref(), &module, stage, &validator.release()));
+    let previous =
+        findings.iter().any(|it| it.in_previous.is_some()).then(|| run.previous_shader()).flatten();
+    let findings = findings.iter().map(|it| Diagnostic {
+        other_stage: previous
+            .as_ref()
+            .zip(it.in_previous)
+            .and_then(|((shader, stage), at)| OtherStage::new(shader, stage, at)),
+        ..Diagnostic::new(it, shader.as_ref(), &module, stage, &validator.release())
+    });
     let JobRun { demands, is_valid, is_partial, .. } = run;
     JobResult { checked: job.checked(findings.collect(), shader), demands, is_valid, is_partial }
 }
@@ -59,6 +68,7 @@ struct JobRun<'a> {
     worker: &'a mut Worker,
     validator: &'a Validator,
     demands: Vec<Demand>,
+    hazards: Vec<Finding>,
     is_valid: bool,
     is_partial: bool,
 }
@@ -112,13 +122,20 @@ impl<'a> JobRun<'a> {
 
     fn apply_rules(&mut self, set: RuleSet) -> Vec<Finding> {
         let (Criteria { profile, policy, .. }, route) = (&*self.job.criteria, self.job.item.route);
+        // A module is searched before its verdict, which saves reading it again.
+        let hazards = if self.is_valid || self.job.item.is_module() { policy.hazards } else { Hazards::Off };
         let gpus = Some(Gpus { profile: profile.clone(), targets: policy.targets.clone() });
-        let output = self.run(Step::Rules { set, route, gpus });
+        let output = self.run(Step::Rules { set, route, hazards, gpus });
         let output = output.unwrap_or_else(|failure| StepOutput {
             findings: vec![failure.finding("spvguard's rule checker", route)],
             ..StepOutput::default()
         });
-        self.demands = output.demands;
+        for note in &output.left_out {
+            // The cache would silence the next run.
+            self.is_partial = true;
+            self.job.item.code.inspect(|code| info!("shader {}: {note}", code.hash));
+        }
+        (self.demands, self.hazards) = (output.demands, output.hazards);
         output.findings
     }
 
@@ -212,12 +229,20 @@ impl<'a> JobRun<'a> {
     }
 
     fn take_listing(&mut self) -> Listing {
-        if let Some(listing) = self.listing.take() {
-            return listing;
-        }
-        let step = spirv::is_whole(self.words).then(|| Step::Disassemble(self.validator.library()));
-        let text = step.and_then(|step| self.run(step).ok()?.listing);
-        text.map_or_else(|| Listing::plain(self.module()), Listing::new)
+        self.listing.take().unwrap_or_else(|| self.disassemble(self.code.clone(), self.module()))
+    }
+
+    fn disassemble(&mut self, code: Arc<ByteBuf>, module: &Module) -> Listing {
+        let task = module.is_whole().then(|| Task::new(code, Step::Disassemble(self.validator.library())));
+        let text = task.and_then(|task| self.worker.run(task).ok()?.listing);
+        text.map_or_else(|| Listing::plain(module), Listing::new)
+    }
+
+    fn previous_shader(&mut self) -> Option<(Shader, Arc<Stage>)> {
+        let Job { item, previous, .. } = self.job;
+        let (code, stage) = (previous.as_ref()?().ok()?, item.context.as_ref()?.previous.clone()?);
+        let listing = self.disassemble(Arc::new(code.clone().into()), &Module::read(&spirv::words(&code)));
+        Some((Shader { hash: item.previous?.hash, code, listing }, stage))
     }
 
     fn run(&mut self, step: Step) -> Result<StepOutput, Failure> {

@@ -1,60 +1,54 @@
 //! Knows what a program's handles stand for, and which of its calls the driver has not returned from.
 
 mod handles;
-mod layouts;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::pipeline::Layout;
 use spvguard_calls::{
-    Call, CallId, CodeStore, Command, DeviceId, DeviceSetup, Handle, InFlight, LayoutSource, Object,
-    ObjectKind, Objects, ResolvedCall, ResolvedPipeline, ShaderHash, StageCode,
+    Call, CallId, CodeStore, Command, CreateInfo, DeviceId, DeviceSetup, Handle, InFlight, Object, ObjectId,
+    ObjectKind, WholeCall,
 };
 
 pub use handles::Handles;
-pub use layouts::Layouts;
 
 use crate::Checker;
-use crate::item::{CheckItem, Incident};
+use crate::item::{CheckItem, Incident, Nameable};
 use crate::linking::Created;
+use crate::submission::Submission;
 
-/// A method that gives items has found what the driver did to them, which is for `Checker::submit_items`.
+/// A method that gives submissions has found what the driver did with a call, which is for `Checker::submit_whole`.
 #[derive(Default)]
 pub struct ObjectTracker {
     /// Each live device, with the id that the checker knows it by.
     pub(crate) devices: BTreeMap<DeviceId, DeviceId>,
     /// The checker's ids of the devices on which objects can be given names.
     pub(crate) devices_with_names: BTreeSet<DeviceId>,
-    pub(crate) objects: Handles<Created>,
-    pub layouts: Layouts,
+    /// Those that a later call may refer to.
+    pub(crate) objects: Handles<Arc<Object>>,
+    pub(crate) nameable: Handles<Vec<Nameable>>,
     pub(crate) calls: BTreeMap<CallId, OpenCall>,
     pub in_flight: Vec<InFlight>,
     /// Some calls were lost.
     pub has_gap: bool,
 }
 
-/// Part of a checkpoint's format.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct OpenCall {
-    device: DeviceId,
-    thread: u64,
-    command: Command,
-    created: Vec<Created>,
-    deferred_by: Option<Handle>,
+    pub progress: Progress,
+    pub call: WholeCall,
+    /// For each create info.
+    pub created: Vec<Created>,
 }
 
-impl OpenCall {
-    fn blame<'a>(
-        &self,
-        created: impl IntoIterator<Item = &'a Created>,
-        incident: Incident,
-    ) -> Vec<CheckItem> {
-        let is_module_call = self.command == Command::CreateShaderModule;
-        let is_blamed = |it: &&CheckItem| it.code.is_some() && (is_module_call || it.as_stage().is_some());
-        let blamed = created.into_iter().flat_map(Created::items).filter(is_blamed);
-        blamed.map(|item| CheckItem { incident: Some(incident), ..item.clone() }).collect()
-    }
+/// Part of a checkpoint's format.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    pub device: DeviceId,
+    pub thread: u64,
+    pub deferred_by: Option<Handle>,
+    /// The driver did not try the create infos at these places, so a failure says nothing of them.
+    pub excused: BTreeSet<u32>,
 }
 
 impl ObjectTracker {
@@ -68,34 +62,49 @@ impl ObjectTracker {
     pub fn remove_device(&mut self, id: DeviceId) {
         self.devices.remove(&id);
         self.objects.remove_device(id);
-        self.layouts.remove_device(id);
-        self.calls.retain(|_, call| call.device != id);
+        self.nameable.remove_device(id);
+        self.calls.retain(|_, call| call.progress.device != id);
     }
 
-    pub fn remove_object(&mut self, object: Object) {
-        self.objects.remove(object);
-        self.layouts.remove(object);
+    /// What it refers to may be destroyed before it is used, so that is looked up now.
+    pub fn add_object(&mut self, id: ObjectId, info: CreateInfo) {
+        match self.resolve(id.device, info) {
+            Some(object) => self.objects.insert(id, object),
+            None => self.note_gap(),
+        }
+    }
+
+    pub fn remove_object(&mut self, id: ObjectId) {
+        self.objects.remove(id);
+        self.nameable.remove(id);
     }
 
     /// After lost calls a handle may have come to mean another module, and a call may have returned.
     pub fn note_gap(&mut self) {
         self.has_gap = true;
-        (self.objects, self.layouts, self.calls) = Default::default();
+        (self.objects, self.nameable, self.calls) = Default::default();
+    }
+
+    fn resolve(&self, device: DeviceId, info: CreateInfo) -> Option<Arc<Object>> {
+        info.resolve(&mut |kind, handle| self.objects.get(device, kind, handle).cloned())
     }
 
     /// Looks up the call's handles, and hands it to the checker.
     pub fn begin_call(&mut self, id: CallId, call: Call, checker: &mut Checker, code: &dyn CodeStore) {
-        let Call { device, thread, command, items } = call;
-        let Some(&known_as) = self.devices.get(&device) else { return self.note_gap() };
-        let resolved = ResolvedCall::new(items, &mut OnDevice { tracker: self, device });
-        let created = checker.submit(known_as, &resolved, code);
-        self.calls.insert(id, OpenCall { device, thread, command, created, deferred_by: None });
+        let Call { device, thread, command, infos } = call;
+        let objects: Option<_> = infos.into_iter().map(|info| self.resolve(device, info)).collect();
+        let Some((&known_as, objects)) = self.devices.get(&device).zip(objects) else {
+            return self.note_gap();
+        };
+        let call = WholeCall { command, objects };
+        let created =
+            checker.submit_whole(Submission { device: known_as, call: call.clone(), incident: None }, code);
+        let progress = Progress { device, thread, deferred_by: None, excused: BTreeSet::new() };
+        self.calls.insert(id, OpenCall { progress, call, created });
     }
 
-    /// The driver did not try the create infos at these places, so a failure says nothing of them.
     pub fn excuse(&mut self, id: CallId, places: &[u32]) {
-        let Some(call) = self.calls.get_mut(&id) else { return };
-        places.iter().for_each(|place| _ = call.created.get_mut(*place as usize).map(std::mem::take));
+        self.calls.entry(id).and_modify(|it| it.progress.excused.extend(places));
     }
 
     /// For a call that never reaches the driver.
@@ -104,64 +113,77 @@ impl ObjectTracker {
     }
 
     pub fn defer_call(&mut self, id: CallId, operation: Handle) {
-        let Some(device) = self.calls.get(&id).map(|it| it.device) else { return };
+        let Some(device) = self.calls.get(&id).map(|it| it.progress.device) else { return };
         // An operation is given new work only when its last is over.
         self.end_deferred_call(device, operation, 0);
-        self.calls.entry(id).and_modify(|it| it.deferred_by = Some(operation));
+        self.calls.entry(id).and_modify(|it| it.progress.deferred_by = Some(operation));
     }
 
-    pub fn end_call(&mut self, id: CallId, result: i32, handles: &[Handle]) -> Vec<CheckItem> {
-        let Some(call) = self.calls.remove(&id) else { return Vec::new() };
+    pub fn end_call(&mut self, id: CallId, result: i32, handles: &[Handle]) -> Option<Submission> {
+        let OpenCall { progress: Progress { device, excused, .. }, call, created } =
+            self.calls.remove(&id)?;
+        let known_as = *self.devices.get(&device)?;
         // A driver that marks no create info as failed has failed them all.
         let handles = if result < 0 && !handles.contains(&0) { &[] } else { handles };
-        let handle_of = |index: usize| handles.get(index).copied().filter(|handle| *handle != 0);
-        let failed =
-            call.created.iter().enumerate().filter(|(index, _)| result < 0 && handle_of(*index).is_none());
-        let refused = call.blame(failed.map(|it| it.1), Incident::Refused(call.command, result));
-
         let kind = match call.command {
             Command::CreateShaderModule => ObjectKind::Module,
             Command::CreateShadersEXT => ObjectKind::Shader,
             _ => ObjectKind::Pipeline,
         };
-        let can_name = self.devices.get(&call.device).is_some_and(|it| self.devices_with_names.contains(it));
-        for (index, created) in call.created.into_iter().enumerate().filter(|it| it.1.keeps_code || can_name)
+        for ((object, created), &handle) in
+            call.objects.iter().zip(created).zip(handles).filter(|it| *it.1 != 0)
         {
-            let Some(handle) = handle_of(index) else { continue };
-            self.objects.insert(Object { device: call.device, kind, handle }, created);
+            let id = ObjectId { device, kind, handle };
+            if object.pipeline().is_none_or(|it| it.is_library) {
+                self.objects.insert(id, object.clone());
+            }
+            if self.devices_with_names.contains(&known_as) {
+                self.nameable.insert(id, Nameable::all(&created.own));
+            }
         }
-        refused
+        let has_failed =
+            |at: usize| handles.get(at).is_none_or(|it| *it == 0) && !excused.contains(&(at as u32));
+        let incident = Some(Incident::Refused(call.command, result));
+        (result < 0).then(|| Submission { device: known_as, call: call.only(has_failed), incident })
     }
 
-    pub fn end_deferred_call(&mut self, device: DeviceId, operation: Handle, result: i32) -> Vec<CheckItem> {
-        let call = self.calls.iter().find(|(_, it)| it.device == device && it.deferred_by == Some(operation));
-        call.map(|it| *it.0).map_or(Vec::new(), |id| self.end_call(id, result, &[]))
+    pub fn end_deferred_call(
+        &mut self,
+        device: DeviceId,
+        operation: Handle,
+        result: i32,
+    ) -> Option<Submission> {
+        let is_it = |it: &Progress| it.device == device && it.deferred_by == Some(operation);
+        let id = *self.calls.iter().find(|it| is_it(&it.1.progress))?.0;
+        self.end_call(id, result, &[])
     }
 
     /// The program is gone, and no call will return.
-    pub fn abandon_all_calls(&mut self) -> Vec<CheckItem> {
+    pub fn abandon_all_calls(&mut self) -> Vec<Submission> {
         self.abandon_calls(|_| true)
     }
 
     /// That thread called `exit`. Its own call led to a crash handler, while those of others are only interrupted.
-    pub fn abandon_calls_of(&mut self, thread: u64) -> Vec<CheckItem> {
+    pub fn abandon_calls_of(&mut self, thread: u64) -> Vec<Submission> {
         self.abandon_calls(|call| call.thread == thread && call.deferred_by.is_none())
     }
 
-    fn abandon_calls(&mut self, is_abandoned: impl Fn(&OpenCall) -> bool) -> Vec<CheckItem> {
+    fn abandon_calls(&mut self, is_abandoned: impl Fn(&Progress) -> bool) -> Vec<Submission> {
         let (abandoned, open) =
-            std::mem::take(&mut self.calls).into_iter().partition(|it| is_abandoned(&it.1));
+            std::mem::take(&mut self.calls).into_iter().partition(|it| is_abandoned(&it.1.progress));
         self.calls = open;
-        let blamed = BTreeMap::into_values(abandoned).flat_map(|call: OpenCall| {
-            let shaders = call.created.iter().flat_map(Created::items).flat_map(CheckItem::hashes).collect();
-            self.in_flight.push(InFlight { call: call.command.to_string(), shaders });
-            call.blame(&call.created, Incident::InFlight(call.command))
-        });
-        blamed.collect()
+        let submissions =
+            BTreeMap::into_values(abandoned).filter_map(|OpenCall { progress, call, created }| {
+                let shaders = created.iter().flat_map(Created::items).flat_map(CheckItem::hashes).collect();
+                self.in_flight.push(InFlight { call: call.command.to_string(), shaders });
+                let incident = Some(Incident::InFlight(call.command));
+                Some(Submission { device: *self.devices.get(&progress.device)?, call, incident })
+            });
+        submissions.collect()
     }
 
-    pub fn items_of_object(&self, Object { device, kind, handle }: Object) -> &[CheckItem] {
-        self.objects.get(device, kind, handle).map_or(&[], |it| &it.own)
+    pub fn nameable(&self, ObjectId { device, kind, handle }: ObjectId) -> &[Nameable] {
+        self.nameable.get(device, kind, handle).map_or(&[], Vec::as_slice)
     }
 
     /// `None` for a call that is not open.
@@ -171,32 +193,5 @@ impl ObjectTracker {
 
     pub fn is_with_the_driver(&self, item: &CheckItem) -> bool {
         self.calls.values().flat_map(|call| &call.created).any(|created| created.own.contains(item))
-    }
-
-    /// The code that a later call may need.
-    pub fn live_code(&self) -> impl Iterator<Item = ShaderHash> {
-        let kept = self.objects.values().filter(|created| created.keeps_code);
-        let live = kept.chain(self.calls.values().flat_map(|call| &call.created));
-        live.flat_map(Created::items).flat_map(CheckItem::hashes)
-    }
-}
-
-struct OnDevice<'a> {
-    tracker: &'a ObjectTracker,
-    device: DeviceId,
-}
-
-impl Objects for OnDevice<'_> {
-    fn module(&mut self, handle: Handle) -> Option<StageCode> {
-        let module = self.tracker.objects.get(self.device, ObjectKind::Module, handle)?;
-        module.own.first()?.code.map(StageCode::OfModule)
-    }
-
-    fn library(&mut self, handle: Handle) -> Option<ResolvedPipeline> {
-        self.tracker.objects.get(self.device, ObjectKind::Pipeline, handle).map(Created::as_library)
-    }
-
-    fn layout(&mut self, source: LayoutSource) -> Option<Layout> {
-        self.tracker.layouts.resolve(self.device, source)
     }
 }

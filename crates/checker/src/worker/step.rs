@@ -8,7 +8,8 @@ use once_cell::sync::Lazy;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use spvguard_calls::pipeline::Context;
-use spvguard_calls::{Device, Flaw, Route, Stage, Target};
+use spvguard_calls::{Device, Flaw, Hazards, Route, Stage, Target};
+use spvguard_check::rules::hazards::{Neighbours, Search};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
 use spvguard_check::validator::{Library, Options, Response, Version};
@@ -34,6 +35,7 @@ pub enum Step {
     Rules {
         set: RuleSet,
         route: Route,
+        hazards: Hazards,
         /// `None` for those of the step before, since their text is longer than most shaders.
         gpus: Option<Gpus>,
     },
@@ -97,6 +99,10 @@ struct Code<'a> {
 pub struct StepOutput {
     pub demands: Vec<Demand>,
     pub findings: Vec<Finding>,
+    /// They only count in a module that is valid.
+    pub hazards: Vec<Finding>,
+    /// The rules that apply to the module, and that nobody checks.
+    pub left_out: Vec<String>,
     pub info: ValidatorInfo,
     pub response: Response,
     /// Frozen or assembled.
@@ -104,12 +110,15 @@ pub struct StepOutput {
     pub listing: Option<String>,
 }
 
+static BOUNDLESS: Lazy<Device> = Lazy::new(|| Device { is_target: true, ..Device::boundless() });
+
 /// Keeps the devices that it has read, and the library that it has loaded.
 #[derive(Default)]
 pub struct StepRunner {
     devices: Vec<(Arc<str>, Device)>,
     last_gpus: Gpus,
     libraries: Vec<(LibraryPath, Library)>,
+    neighbours: Neighbours,
 }
 
 impl StepRunner {
@@ -117,7 +126,7 @@ impl StepRunner {
     pub fn perform(&mut self, Task { code, step }: Task) -> Result<StepOutput, String> {
         let (words, mut output) = (spirv::words(&code), StepOutput::default());
         match step {
-            Step::Rules { set, route, gpus } => {
+            Step::Rules { set, route, hazards, gpus } => {
                 self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
                 let previous = spirv::words(set.previous_code());
                 let code = Code {
@@ -126,6 +135,7 @@ impl StepRunner {
                     previous: Module::read(&previous),
                 };
                 output = self.apply_rules(&set, &code, route);
+                output.hazards = self.search_hazards(&set, &code, route, hazards);
             }
             Step::Describe(path) => {
                 let library = self.library(path)?;
@@ -161,7 +171,6 @@ impl StepRunner {
     }
 
     fn apply_rules(&mut self, set: &RuleSet, code: &Code, route: Route) -> StepOutput {
-        static BOUNDLESS: Lazy<Device> = Lazy::new(|| Device { is_target: true, ..Device::boundless() });
         let Gpus { profile, targets } = self.last_gpus.clone();
         let mut findings = set.apply(code, route, self.device(profile, false));
         let anywhere = LazyCell::new(|| set.apply(code, route, &BOUNDLESS));
@@ -177,7 +186,39 @@ impl StepRunner {
             RuleSet::Module(_) if route == Route::Alone => rules::demands(&code.module, None),
             _ => Vec::new(),
         };
-        StepOutput { findings, demands, ..StepOutput::default() }
+        let is_module = matches!(set, RuleSet::Module(_));
+        let left_out = if is_module { rules::catalogue::left_out_for(&code.module) } else { Vec::new() };
+        StepOutput { findings, demands, left_out, ..StepOutput::default() }
+    }
+
+    fn search_hazards(&mut self, set: &RuleSet, code: &Code, route: Route, level: Hazards) -> Vec<Finding> {
+        // `apply_rules` has read each of them.
+        let Gpus { profile, targets } = &self.last_gpus;
+        let read = |profile, is_target| {
+            self.devices.iter().find(|it| it.1.is_target == is_target && it.0 == profile).map(|it| &it.1)
+        };
+        let others = targets
+            .iter()
+            .flat_map(|it| read(it.profile.clone(), true))
+            .chain(targets.first().map(|_| &*BOUNDLESS));
+        let devices: Vec<_> = read(profile.clone(), false).into_iter().chain(others).collect();
+        let search = Search { level, route, devices: &devices };
+        let mut found = match set {
+            RuleSet::Module(_) => search.in_module(&code.module),
+            RuleSet::Stage(stage) => search.in_stage(&code.module, stage),
+            RuleSet::InPipeline { stage, context, .. } => {
+                return self.neighbours.search(&search, (&code.module, stage), &code.previous, context);
+            }
+            RuleSet::StageWithoutCode(_) => return Vec::new(),
+        };
+        let (anywhere, mut own) = (found.last().cloned().unwrap_or_default(), found.remove(0));
+        own.extend(
+            found
+                .into_iter()
+                .zip(targets)
+                .flat_map(|(found, target)| as_warnings(found, &anywhere, &target.name)),
+        );
+        own
     }
 
     fn device(&mut self, profile: Arc<str>, is_target: bool) -> &Device {

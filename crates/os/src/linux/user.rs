@@ -57,3 +57,12 @@ pub fn commands_to_register(share: &Path, _: &[(LayerKind, PathBuf)]) -> Vec<Str
 pub fn quoted(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into()
 }
+
+/// The distribution, the kernel and the processor.
+pub fn describe_system() -> String {
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    let release = read("/etc/os-release");
+    let name = release.lines().find_map(|line| shlex::split(line.strip_prefix("PRETTY_NAME=")?)?.pop());
+    let kernel = format!("Linux {}, {}", read("/proc/sys/kernel/osrelease").trim(), std::env::consts::ARCH);
+    name.map_or(kernel.clone(), |name| format!("{name}, {kernel}"))
+}

@@ -82,3 +82,13 @@ pub fn commands_to_register(_share: &Path, manifests: &[(LayerKind, PathBuf)]) -
 pub fn quoted(path: &Path) -> String {
     format!("\"{}\"", path.to_string_lossy().replace('%', "\"^%\""))
 }
+
+/// The build and the processor. The registry's product name is left out, since Windows 11 calls itself 10 there.
+pub fn describe_system() -> String {
+    let machine = windows_registry::LOCAL_MACHINE;
+    let build = machine
+        .open(r"SOFTWARE\Microsoft\Windows NT\CurrentVersion")
+        .and_then(|it| it.get_string("CurrentBuildNumber"));
+    let wine = if machine.open(r"SOFTWARE\Wine").is_ok() { " under Wine" } else { "" };
+    format!("Windows, build {}{wine}, {}", build.unwrap_or("unknown".into()), std::env::consts::ARCH)
+}

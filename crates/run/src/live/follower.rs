@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::{CallId, Object, Program};
-use spvguard_checker::internal::{Checkpoint, JobResult, ObjectTracker};
+use spvguard_calls::{CallId, Program};
+use spvguard_checker::internal::{Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Submission};
 use spvguard_journal::{JournalPaths, ReadError, Reader, Record};
 use spvguard_report::Summary;
 
@@ -34,6 +34,7 @@ pub struct Follower {
     journal: Reader,
     tracker: ObjectTracker,
     program: Program,
+    system: Option<String>,
     pub phase: Phase,
     /// Results with findings that wait for names.
     held: VecDeque<(Instant, JobResult)>,
@@ -45,17 +46,25 @@ pub struct Follower {
 
 impl Follower {
     pub fn resume(mut reporter: Reporter) -> Result<Self, ReadError> {
-        let (journal, state) = Reader::open(JournalPaths::of(reporter.folder.path()))?;
-        let (phase, program, checkpoint, ignored, cached): (_, _, Checkpoint, _, _) =
-            state.unwrap_or_default();
-        reporter.folder.ignored = ignored;
-        let tracker = checkpoint.restore(&mut reporter.checker, cached, &journal);
-        reporter.list_new_stages();
+        let (journal, saved) = Reader::open(JournalPaths::of(reporter.folder.path()))?;
+        let (tracker, phase, program, system);
+        if let Some(saved) = saved.as_ref().filter(|it| it.version == 1) {
+            let (checkpoint, cached): (CheckpointVersion1, _);
+            (phase, program, checkpoint, reporter.folder.ignored, cached) = saved.decode()?;
+            (tracker, system) = (checkpoint.restore(&mut reporter.checker, cached, &journal), None);
+        } else {
+            let (checkpoint, cached): (Checkpoint, _);
+            (phase, program, system, checkpoint, reporter.folder.ignored, cached) =
+                saved.map_or_else(|| Ok(Default::default()), |it| it.decode())?;
+            tracker = checkpoint.restore(&mut reporter.checker, cached, &journal);
+        }
+        reporter.note_submissions();
         Ok(Self {
             reporter,
             journal,
             tracker,
             program,
+            system,
             phase,
             held: VecDeque::new(),
             is_read: false,
@@ -66,13 +75,17 @@ impl Follower {
     pub fn compact_journal(&mut self) {
         if self.journal.may_compact() {
             let Reporter { checker, folder, .. } = &self.reporter;
-            let live =
-                self.tracker.live_code().chain(checker.open_items().flat_map(|it| it.hashes())).collect();
-            let checkpoint = Checkpoint::of(&self.tracker, checker);
-            self.journal.compact(
-                &live,
-                &(self.phase, &self.program, checkpoint, &folder.ignored, checker.totals().cached),
-            );
+            self.journal.compact(&Checkpoint::live_code(&self.tracker, checker), || {
+                let checkpoint = Checkpoint::of(&self.tracker, checker);
+                (
+                    self.phase,
+                    &self.program,
+                    &self.system,
+                    checkpoint,
+                    &folder.ignored,
+                    checker.totals().cached,
+                )
+            });
         }
     }
 
@@ -94,7 +107,9 @@ impl Follower {
 
     pub fn apply(&mut self, record: Record) {
         let Self { tracker, journal, reporter: Reporter { checker, folder, .. }, .. } = self;
+        let mut incidents = Vec::new();
         match record {
+            Record::System(system) => self.system = Some(system),
             Record::Started(program) => self.program = program,
             Record::Device(id, setup) => {
                 folder.add_device(id, &setup.profile);
@@ -107,45 +122,38 @@ impl Follower {
             Record::Call(id, call) => tracker.begin_call(id, call, checker, journal),
             Record::Excused { call, items } => tracker.excuse(call, &items),
             Record::Returned { call, result, handles } => {
-                checker.submit_items(tracker.end_call(call, result, &handles), journal)
+                incidents.extend(tracker.end_call(call, result, &handles))
             }
             Record::Withheld(call) => tracker.withdraw_call(call),
             Record::Deferred { call, operation } => tracker.defer_call(call, operation),
             Record::DeferredEnded { device, operation, result } => {
-                checker.submit_items(tracker.end_deferred_call(device, operation, result), journal);
+                incidents.extend(tracker.end_deferred_call(device, operation, result));
             }
-            Record::SetLayout(object, bindings) => tracker.layouts.add_set(object, bindings),
-            Record::PipelineLayout(object, info) => tracker.layouts.add_pipeline(object, info),
+            Record::Created(object, info) => tracker.add_object(object, info),
             Record::Destroyed(object) => tracker.remove_object(object),
-            Record::Named(object, name) => self.name(object, &name),
+            Record::Named(object, name) => self.reporter.name(tracker.nameable(object), object.kind, &name),
             Record::Closed if self.phase == Phase::Running => self.phase = Phase::Closed,
             Record::Closed => {}
             Record::Exited { thread } => {
                 self.phase = Phase::Exited;
-                checker.submit_items(tracker.abandon_calls_of(thread), journal);
+                incidents = tracker.abandon_calls_of(thread);
             }
             Record::Overflowed(why) => folder.fail(&why),
             Record::Gap => tracker.note_gap(),
         }
-        self.reporter.list_new_stages();
-        self.changes += 1;
+        self.submit_incidents(incidents);
     }
 
-    /// A shader that is reported already gets a line with its new name.
-    fn name(&mut self, object: Object, name: &str) {
-        let reporter = &mut self.reporter;
-        for item in reporter.checker.name(self.tracker.items_of_object(object), object.kind, name) {
-            let notices = reporter.checker.key(item).and_then(|key| reporter.notices(key));
-            if let Some(code) = item.code.filter(|_| notices.is_some_and(|it| !it.is_empty())) {
-                reporter.folder.add_names(code.hash, &reporter.checker.names_of(item));
-            }
-        }
+    fn submit_incidents(&mut self, incidents: Vec<Submission>) {
+        incidents.into_iter().for_each(|it| _ = self.reporter.checker.submit_whole(it, &self.journal));
+        self.reporter.note_submissions();
+        self.changes += 1;
     }
 
     /// For when the program is gone: what the driver still had is reported.
     pub fn abandon_open_calls(&mut self) {
-        self.reporter.checker.submit_items(self.tracker.abandon_all_calls(), &self.journal);
-        self.changes += 1;
+        let incidents = self.tracker.abandon_all_calls();
+        self.submit_incidents(incidents);
     }
 
     /// Reports the results that are ready, but for findings that still wait for names.
@@ -189,6 +197,7 @@ impl Follower {
     pub fn summary(&self) -> Summary {
         let summary = self.reporter.summary(&self.program);
         Summary {
+            system: self.system.clone(),
             in_flight: self.tracker.in_flight.clone(),
             incomplete: summary.incomplete || self.tracker.has_gap,
             ..summary

@@ -82,7 +82,8 @@ impl Recorder {
         let (program, folder) = folder::new_run(&settings.dump_dir);
         let mut journal = Writer::new(JournalPaths::of(&folder));
         let name = program.name.clone();
-        let started = journal.append(&[], &Record::Started(program));
+        let records = [Record::Started(program), Record::System(os::describe_system())];
+        let started = records.iter().try_for_each(|record| journal.append(&[], record));
         if let Err(error) = &started {
             complaints.push(cannot_record(&folder, error));
         }

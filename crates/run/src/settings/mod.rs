@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::{Ignore, Policy, Target};
+use spvguard_calls::{Hazards, Ignore, Policy, Target};
 use spvguard_check::validator::ValidatorSetting;
 use spvguard_os as os;
 
@@ -18,7 +18,7 @@ use sources::{Given, Sources};
 
 pub use sources::FILE_NAME;
 
-pub const NAMES: [&str; 10] = [
+pub const NAMES: [&str; 11] = [
     "dump_dir",
     "dump",
     "mode",
@@ -29,6 +29,7 @@ pub const NAMES: [&str; 10] = [
     "cache_dir",
     "targets",
     "validator",
+    "hazards",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +75,7 @@ impl Settings {
         use Level::{Debug, Error, Info, Off, Warn};
         let modes = [("background", Mode::Background), ("wait", Mode::Wait), ("refuse", Mode::Refuse)];
         let levels = [("info", Info), ("off", Off), ("error", Error), ("warn", Warn), ("debug", Debug)];
+        let hazards = [("certain", Hazards::Certain), ("off", Hazards::Off), ("all", Hazards::All)];
 
         let validator = sources.validator();
         let mut policy = Policy {
@@ -81,6 +83,7 @@ impl Settings {
             ignored: sources.ignored(),
             validator_arguments: sources.validator_arguments(&validator),
             targets: Vec::new(),
+            hazards: sources.choice("hazards", &hazards),
         };
         policy.add_targets(sources.targets());
         let path = |name| sources.get(name).map(|given| sources.path(&given.value));

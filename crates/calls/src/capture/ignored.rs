@@ -1,0 +1,206 @@
+//! When the driver ignores a pointer or a handle, which may then be garbage.
+//!
+//! A member without a row is always read, unless the registry makes no promise for it: then it never is.
+
+use ash::vk::{self, DynamicState as D};
+use once_cell::sync::Lazy;
+
+use super::scope::has_stage;
+use super::{Scope, View};
+use crate::model::Definition;
+use crate::model::structures::*;
+use crate::values;
+
+/// Where a member stands.
+pub struct Place<'a> {
+    pub scope: &'a Scope<'a>,
+    pub owner: View,
+    /// The structure in whose chain the owner is.
+    pub head: Option<View>,
+}
+
+type IsIgnored = fn(&Place) -> bool;
+
+const ALWAYS: IsIgnored = |_| true;
+const WITH_BINARY: IsIgnored = |it| it.scope.is_binary;
+const WITHOUT_LAYOUT: IsIgnored = |it| it.scope.is_binary || it.scope.uses_heap;
+const WITHOUT_RENDERING_OUTPUT: IsIgnored = |it| it.scope.has_render_pass || !it.scope.has_output;
+const WITHOUT_RENDERING_INPUT: IsIgnored = |it| it.scope.has_render_pass || !it.scope.has_fragment_shader;
+const DEPTH_CLAMP_RANGE: D = D::from_raw(values::DYNAMIC_STATE_DEPTH_CLAMP_RANGE_EXT as i32);
+
+#[rustfmt::skip]
+static ROWS: &[(&Definition, &str, IsIgnored)] = &[
+    (&VkGraphicsPipelineCreateInfo, "pStages", |it| !it.scope.has_shaders()),
+    (&VkGraphicsPipelineCreateInfo, "pVertexInputState", |it| vertex_input(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pInputAssemblyState", |it| input_assembly(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pTessellationState", |it| !it.scope.has_tessellation || omits_tessellation(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pViewportState", |it| viewports(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pRasterizationState", |it| rasterization(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pMultisampleState", |it| multisampling(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pDepthStencilState", |it| depth_and_stencil(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pColorBlendState", |it| blending(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pDynamicState", |it| !it.scope.has_subset),
+    (&VkGraphicsPipelineCreateInfo, "layout", |it| !it.scope.has_shaders() && !it.scope.links_libraries),
+    (&VkGraphicsPipelineCreateInfo, "renderPass", |it| !it.scope.has_shaders() && !it.scope.has_output),
+
+    // A base pipeline is only a hint, and a binary means nothing to another driver.
+    (&VkPipelineBinaryInfoKHR, "pPipelineBinaries", ALWAYS),
+    (&VkGraphicsPipelineCreateInfo, "basePipelineHandle", ALWAYS),
+    (&VkComputePipelineCreateInfo, "basePipelineHandle", ALWAYS),
+    (&VkRayTracingPipelineCreateInfoKHR, "basePipelineHandle", ALWAYS),
+    (&VkRayTracingPipelineCreateInfoNV, "basePipelineHandle", ALWAYS),
+
+    (&VkPipelineViewportStateCreateInfo, "pViewports", |it| it.scope.is_dynamic(D::VIEWPORT) || it.scope.is_dynamic(D::VIEWPORT_WITH_COUNT)),
+    (&VkPipelineViewportStateCreateInfo, "pScissors", |it| it.scope.is_dynamic(D::SCISSOR) || it.scope.is_dynamic(D::SCISSOR_WITH_COUNT)),
+    (&VkPipelineViewportWScalingStateCreateInfoNV, "pViewportWScalings",
+        |it| it.is_dynamic_or_off(D::VIEWPORT_W_SCALING_NV, "viewportWScalingEnable", D::VIEWPORT_W_SCALING_ENABLE_NV)),
+    (&VkPipelineViewportShadingRateImageStateCreateInfoNV, "pShadingRatePalettes",
+        |it| it.is_dynamic_or_off(D::VIEWPORT_SHADING_RATE_PALETTE_NV, "shadingRateImageEnable", D::SHADING_RATE_IMAGE_ENABLE_NV)),
+    (&VkPipelineViewportSwizzleStateCreateInfoNV, "pViewportSwizzles", |it| it.scope.is_dynamic(D::VIEWPORT_SWIZZLE_NV)),
+    (&VkPipelineViewportExclusiveScissorStateCreateInfoNV, "pExclusiveScissors", |it| it.scope.is_dynamic(D::EXCLUSIVE_SCISSOR_NV)),
+    (&VkPipelineViewportCoarseSampleOrderStateCreateInfoNV, "pCustomSampleOrders", |it| it.scope.is_dynamic(D::VIEWPORT_COARSE_SAMPLE_ORDER_NV)),
+    // The range holds only in the mode that is not 0.
+    (&VkPipelineViewportDepthClampControlCreateInfoEXT, "pDepthClampRange",
+        |it| it.is_dynamic_or_off(DEPTH_CLAMP_RANGE, "depthClampMode", DEPTH_CLAMP_RANGE)),
+    (&VkPipelineDiscardRectangleStateCreateInfoEXT, "pDiscardRectangles", |it| !it.scope.has_geometry || it.scope.is_dynamic(D::DISCARD_RECTANGLE_EXT)),
+
+    (&VkPipelineMultisampleStateCreateInfo, "pSampleMask", |it| it.scope.is_dynamic(D::SAMPLE_MASK_EXT)),
+    (&VkPipelineSampleLocationsStateCreateInfoEXT, "sampleLocationsInfo",
+        |it| it.is_dynamic_or_off(D::SAMPLE_LOCATIONS_EXT, "sampleLocationsEnable", D::SAMPLE_LOCATIONS_ENABLE_EXT)),
+    (&VkPipelineCoverageModulationStateCreateInfoNV, "pCoverageModulationTable",
+        |it| it.is_dynamic_or_off(D::COVERAGE_MODULATION_TABLE_NV, "coverageModulationTableEnable", D::COVERAGE_MODULATION_TABLE_ENABLE_NV)),
+    (&VkPipelineColorBlendStateCreateInfo, "pAttachments",
+        |it| it.scope.are_dynamic(&[D::COLOR_BLEND_ENABLE_EXT, D::COLOR_BLEND_EQUATION_EXT, D::COLOR_WRITE_MASK_EXT])),
+    (&VkPipelineColorWriteCreateInfoEXT, "pColorWriteEnables", |it| it.scope.is_dynamic(D::COLOR_WRITE_ENABLE_EXT)),
+
+    (&VkPipelineRenderingCreateInfo, "pColorAttachmentFormats", WITHOUT_RENDERING_OUTPUT),
+    (&VkCustomResolveCreateInfoEXT, "pColorAttachmentFormats", WITHOUT_RENDERING_OUTPUT),
+    (&VkAttachmentSampleCountInfoAMD, "pColorAttachmentSamples", WITHOUT_RENDERING_OUTPUT),
+    (&VkRenderingAttachmentLocationInfo, "pColorAttachmentLocations", WITHOUT_RENDERING_OUTPUT),
+    (&VkRenderingInputAttachmentIndexInfo, "pColorAttachmentInputIndices", WITHOUT_RENDERING_INPUT),
+    (&VkRenderingInputAttachmentIndexInfo, "pDepthInputAttachmentIndex", WITHOUT_RENDERING_INPUT),
+    (&VkRenderingInputAttachmentIndexInfo, "pStencilInputAttachmentIndex", WITHOUT_RENDERING_INPUT),
+
+    (&VkGraphicsPipelineShaderGroupsCreateInfoNV, "pGroups", |it| !it.scope.has_shaders()),
+    (&VkGraphicsShaderGroupCreateInfoNV, "pVertexInputState", |it| vertex_input(it.scope) || !it.group_has(vk::ShaderStageFlags::VERTEX)),
+    (&VkGraphicsShaderGroupCreateInfoNV, "pTessellationState",
+        |it| !it.group_has(vk::ShaderStageFlags::TESSELLATION_CONTROL) || omits_tessellation(it.scope)),
+
+    (&VkPipelineShaderStageCreateInfo, "module", WITH_BINARY),
+    (&VkPipelineShaderStageCreateInfo, "pName", WITH_BINARY),
+    (&VkPipelineShaderStageCreateInfo, "pSpecializationInfo", WITH_BINARY),
+    (&VkPipelineShaderStageCreateInfo, "pNext", WITH_BINARY),
+    (&VkShaderDescriptorSetAndBindingMappingInfoEXT, "pMappings", WITH_BINARY),
+    (&VkShaderModuleCreateInfo, "pCode", |it| it.head.is_some_and(has_other_code)),
+
+    (&VkShaderCreateInfoEXT, "pCode", WITH_BINARY),
+    (&VkShaderCreateInfoEXT, "pName", WITH_BINARY),
+    (&VkShaderCreateInfoEXT, "pSpecializationInfo", WITH_BINARY),
+    (&VkShaderCreateInfoEXT, "pSetLayouts", WITHOUT_LAYOUT),
+    (&VkShaderCreateInfoEXT, "pPushConstantRanges", WITHOUT_LAYOUT),
+
+    (&VkDescriptorSetLayoutBinding, "pImmutableSamplers", |it| !takes_samplers(it.owner)),
+];
+
+fn vertex_input(scope: &Scope) -> bool {
+    !scope.has_vertex_input || scope.is_dynamic(D::VERTEX_INPUT_EXT)
+}
+
+fn input_assembly(scope: &Scope) -> bool {
+    !scope.has_vertex_input
+        || !scope.device.topology_keeps_class
+            && scope.may_omit(&[D::PRIMITIVE_TOPOLOGY, D::PRIMITIVE_RESTART_ENABLE])
+}
+
+fn omits_tessellation(scope: &Scope) -> bool {
+    scope.may_omit(&[D::PATCH_CONTROL_POINTS_EXT, D::TESSELLATION_DOMAIN_ORIGIN_EXT])
+}
+
+fn viewports(scope: &Scope) -> bool {
+    !scope.has_geometry
+        || !scope.needs.fragments
+        || scope.may_omit(&[D::VIEWPORT_WITH_COUNT, D::SCISSOR_WITH_COUNT])
+}
+
+pub fn rasterization(scope: &Scope) -> bool {
+    #[rustfmt::skip]
+    let states = [
+        D::DEPTH_CLAMP_ENABLE_EXT, D::RASTERIZER_DISCARD_ENABLE, D::POLYGON_MODE_EXT, D::CULL_MODE, D::FRONT_FACE,
+        D::DEPTH_BIAS_ENABLE, D::DEPTH_BIAS, D::LINE_WIDTH,
+    ];
+    !scope.has_geometry || scope.may_omit(&states)
+}
+
+/// A fragment shader's library may leave it null, but only the structure can tell the driver of sample shading.
+fn multisampling(scope: &Scope) -> bool {
+    !scope.has_output && !scope.has_fragment_shader
+        || scope.may_omit(&[
+            D::RASTERIZATION_SAMPLES_EXT,
+            D::SAMPLE_MASK_EXT,
+            D::ALPHA_TO_COVERAGE_ENABLE_EXT,
+        ]) && (!scope.device.has_alpha_to_one || scope.is_dynamic(D::ALPHA_TO_ONE_ENABLE_EXT))
+}
+
+fn depth_and_stencil(scope: &Scope) -> bool {
+    #[rustfmt::skip]
+    let states = [
+        D::DEPTH_TEST_ENABLE, D::DEPTH_WRITE_ENABLE, D::DEPTH_COMPARE_OP, D::DEPTH_BOUNDS_TEST_ENABLE,
+        D::STENCIL_TEST_ENABLE, D::STENCIL_OP, D::DEPTH_BOUNDS,
+    ];
+    !scope.has_fragment_shader || !scope.attachments.has_depth_or_stencil || scope.may_omit(&states)
+}
+
+fn blending(scope: &Scope) -> bool {
+    #[rustfmt::skip]
+    let states = [
+        D::LOGIC_OP_ENABLE_EXT, D::LOGIC_OP_EXT, D::COLOR_BLEND_ENABLE_EXT, D::COLOR_BLEND_EQUATION_EXT,
+        D::COLOR_WRITE_MASK_EXT, D::BLEND_CONSTANTS,
+    ];
+    !scope.has_output || !scope.attachments.has_color || scope.may_omit(&states)
+}
+
+/// A stage with a module or an identifier does not use its inline code.
+fn has_other_code(head: View) -> bool {
+    let identifier = head.chained(&VkPipelineShaderStageModuleIdentifierCreateInfoEXT);
+    head.definition.has("module") && head.is_set("module")
+        || identifier.is_some_and(|it| it.is_set("identifierSize"))
+}
+
+fn takes_samplers(binding: View) -> bool {
+    let kind = vk::DescriptorType::from_raw(binding.number("descriptorType") as i32);
+    [vk::DescriptorType::SAMPLER, vk::DescriptorType::COMBINED_IMAGE_SAMPLER].contains(&kind)
+}
+
+impl Place<'_> {
+    /// Whether the state is dynamic, or the owner's `switch` is off and no command can turn it on.
+    fn is_dynamic_or_off(&self, state: D, switch: &str, switch_state: D) -> bool {
+        self.scope.is_dynamic(state) || !self.owner.is_set(switch) && !self.scope.is_dynamic(switch_state)
+    }
+
+    fn group_has(&self, stage: vk::ShaderStageFlags) -> bool {
+        // SAFETY: a shader group that is read has its stages.
+        unsafe { has_stage(self.owner, stage) }
+    }
+}
+
+/// For each member, and then for the chain.
+pub fn conditions(definition: &Definition) -> &'static [Option<IsIgnored>] {
+    static BY_DEFINITION: Lazy<Vec<Vec<Option<IsIgnored>>>> = Lazy::new(|| {
+        let unpromised = |it: &&Definition| {
+            it.members.iter().map(|it| it.is_conditional.then_some(ALWAYS)).chain([None]).collect()
+        };
+        let mut all: Vec<Vec<_>> = ALL.iter().map(unpromised).collect();
+        for (definition, member, is_ignored) in ROWS {
+            let place =
+                if *member == "pNext" { definition.members.len() } else { definition.place_of(member) };
+            all[definition.index][place] = Some(*is_ignored);
+        }
+        all
+    });
+    &BY_DEFINITION[definition.index]
+}
+
+/// The rows of the table, for its tests.
+pub fn members_that_may_be_ignored() -> impl Iterator<Item = (&'static Definition, &'static str)> {
+    ROWS.iter().map(|row| (row.0, row.1))
+}

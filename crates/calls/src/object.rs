@@ -1,0 +1,143 @@
+//! A create info with all that it refers to.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::model::{Packed, Structure};
+use crate::resolve::{self, Meaning};
+use crate::{Code, Command, CreateInfo, Handle, ObjectKind, ResolvedCall, ResolvedPipeline};
+
+/// In the place of a handle that stands for nothing that we have seen.
+pub const UNKNOWN_OBJECT: Handle = u64::MAX;
+/// Libraries link libraries only a few levels deep. A longer row is cut, so that a walk needs little stack.
+const TALLEST: u32 = 32;
+
+/// Finds what a handle stands for.
+pub type Lookup<'a> = &'a mut dyn FnMut(ObjectKind, Handle) -> Option<Arc<Object>>;
+
+#[derive(Debug)]
+pub struct Object {
+    /// A hash of all its content.
+    pub key: Handle,
+    /// Its handles are the keys of `uses`. `None` where only a digest was recorded.
+    pub info: Option<Packed>,
+    pub uses: Vec<Arc<Object>>,
+    /// What the create info itself holds.
+    pub code: Vec<Code>,
+    /// The kinds of object that it names, and that were not found.
+    pub missing: Vec<ObjectKind>,
+    pub(crate) meaning: Meaning,
+    height: u32,
+}
+
+impl Object {
+    pub fn new(mut info: Structure, lookup: Lookup) -> Arc<Self> {
+        let (mut uses, mut missing) = (BTreeMap::new(), Vec::new());
+        info.replace_handles(|kind, handle| {
+            match lookup(kind, handle).filter(|it| it.meaning.kind() == kind && it.height < TALLEST) {
+                Some(used) => uses.entry(used.key).or_insert(used).key,
+                None => {
+                    missing.extend((!missing.contains(&kind)).then_some(kind));
+                    UNKNOWN_OBJECT
+                }
+            }
+        });
+        let packed = info.pack();
+        Arc::new(Self {
+            key: xxh3_64(packed.bytes()).clamp(1, UNKNOWN_OBJECT - 1),
+            info: Some(packed),
+            code: info.all_code(),
+            missing,
+            meaning: resolve::meaning(&info, &uses),
+            height: uses.values().map(|it| it.height + 1).max().unwrap_or(0),
+            uses: uses.into_values().collect(),
+        })
+    }
+
+    pub(crate) fn of_digest(meaning: Meaning) -> Arc<Self> {
+        let (uses, code, missing) = Default::default();
+        Arc::new(Self { key: UNKNOWN_OBJECT, info: None, uses, code, missing, meaning, height: 0 })
+    }
+
+    pub fn structure(&self) -> Option<Structure> {
+        self.info.as_ref()?.unpack().ok()
+    }
+
+    /// Also for a shader object.
+    pub fn pipeline(&self) -> Option<&Arc<ResolvedPipeline>> {
+        if let Meaning::Pipeline(pipeline) = &self.meaning { Some(pipeline) } else { None }
+    }
+
+    pub fn module(&self) -> Option<Code> {
+        if let Meaning::Module(code) = self.meaning { Some(code) } else { None }
+    }
+}
+
+impl CreateInfo {
+    /// `None` for one that is damaged.
+    pub fn resolve(self, lookup: Lookup) -> Option<Arc<Object>> {
+        match self {
+            Self::Whole(packed) => Some(Object::new(packed.unpack().ok()?, lookup)),
+            Self::Digest(digest) => Some(digest.resolve(lookup)),
+        }
+    }
+}
+
+/// Each object after those that it uses, without any that is in `seen`.
+pub fn with_all_they_use<'a>(
+    objects: impl IntoIterator<Item = &'a Arc<Object>>,
+    seen: &mut HashSet<Handle>,
+) -> Vec<&'a Arc<Object>> {
+    let mut all = Vec::new();
+    for object in objects {
+        if seen.insert(object.key) {
+            all.extend(with_all_they_use(&object.uses[..], seen));
+            all.push(object);
+        }
+    }
+    all
+}
+
+/// A call that needs nothing else but its code. In a file, its objects are their keys.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WholeCall<T = Arc<Object>> {
+    pub command: Command,
+    /// One for each create info.
+    pub objects: Vec<T>,
+}
+
+impl WholeCall<Handle> {
+    pub fn look_up(&self, objects: &HashMap<Handle, Arc<Object>>) -> Option<WholeCall> {
+        let objects = self.objects.iter().map(|key| objects.get(key).cloned()).collect::<Option<_>>()?;
+        Some(WholeCall { command: self.command, objects })
+    }
+}
+
+impl WholeCall {
+    pub fn keys(&self) -> WholeCall<Handle> {
+        WholeCall { command: self.command, objects: self.objects.iter().map(|it| it.key).collect() }
+    }
+
+    pub fn resolved(&self) -> ResolvedCall {
+        let pipelines = self.objects.iter().map(|it| it.pipeline().cloned().unwrap_or_default());
+        match self.objects.first().and_then(|it| it.module()) {
+            Some(code) => ResolvedCall::Module(code),
+            None => ResolvedCall::Pipelines(pipelines.collect()),
+        }
+    }
+
+    pub fn all_code(&self) -> impl Iterator<Item = Code> {
+        with_all_they_use(&self.objects, &mut HashSet::new())
+            .into_iter()
+            .flat_map(|it| it.code.iter().copied())
+    }
+
+    /// The same call with only the create infos at some places.
+    pub fn only(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        let wanted = self.objects.iter().enumerate().filter(|it| is_wanted(it.0));
+        Self { command: self.command, objects: wanted.map(|it| it.1.clone()).collect() }
+    }
+}

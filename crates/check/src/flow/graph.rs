@@ -1,0 +1,215 @@
+//! An entry point as blocks of scalar values.
+
+use std::ops::Range;
+
+use crate::spirv::{BuiltIn, Id, Op};
+
+pub type NodeId = u32;
+pub type BlockId = u32;
+
+pub const ENTRY: BlockId = 0;
+/// Where the entry point returns to.
+pub const RETURN: BlockId = 1;
+/// Where every invocation ends, also one that is killed.
+pub const END: BlockId = 2;
+
+/// Some nodes, as a place in the graph's one list of them.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Span {
+    pub start: u32,
+    pub length: u32,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.length) as usize
+    }
+
+    /// `None` for a part that is not inside it.
+    pub fn part(self, start: u64, length: u64) -> Option<Self> {
+        (start.checked_add(length)? <= self.length.into())
+            .then(|| Self { start: self.start + start as u32, length: length as u32 })
+    }
+}
+
+/// One scalar. The components of a result whose parts cannot be told apart share one node.
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub kind: Kind,
+    /// In bits. A Boolean has 1, and anything but a number 0.
+    pub width: u8,
+    pub block: BlockId,
+    /// The index of the instruction that it comes from.
+    pub instruction: u32,
+    pub inputs: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Constant(u64),
+    /// A constant whose value is not known here.
+    Setting,
+    /// What a variable holds at first, or `OpUndef`.
+    Unwritten,
+    /// What an output holds at first, and after a vertex is emitted.
+    UnwrittenOutput,
+    Input(Port),
+    /// Read from memory at the address that its inputs give. The same address gives the same value.
+    Uniform,
+    /// Read from a variable whose parts are not followed. The inputs are its content, and then any index.
+    Element,
+    /// Each invocation gets its own, as from an atomic or a scan.
+    Distinct,
+    /// It depends on its inputs, and on more that we cannot see.
+    Opaque,
+    Copy,
+    /// A copy that is decorated NonUniform.
+    NonUniform,
+    /// A copy, on its way into an output.
+    Stored,
+    /// An input for each predecessor of its block.
+    Phi,
+    /// One component of an operation.
+    Scalar(Op),
+    /// The same for an instruction of `GLSL.std.450`.
+    Glsl(u32),
+    /// Computed from all its inputs.
+    Mixed,
+    /// The components of an operand, not all of which may be used.
+    Group,
+    /// The same for a whole subgroup.
+    OfSubgroup,
+    OfQuad,
+}
+
+/// One component of an input or an output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Port {
+    Location { location: u16, component: u8, is_flat: bool },
+    BuiltIn(BuiltIn, u8),
+    Other,
+}
+
+#[derive(Default)]
+pub struct Block {
+    pub predecessors: Vec<BlockId>,
+    pub successors: Vec<BlockId>,
+    pub choice: Option<Choice>,
+}
+
+/// A conditional branch is a switch with one case, for false.
+pub struct Choice {
+    pub selector: NodeId,
+    pub instruction: u32,
+    pub cases: Vec<(u64, BlockId)>,
+    pub default: BlockId,
+}
+
+impl Choice {
+    pub fn target(&self, value: u64) -> BlockId {
+        self.cases.iter().find(|it| it.0 == value).map_or(self.default, |it| it.1)
+    }
+}
+
+/// Something that an instruction does beside giving a value.
+pub struct Event {
+    pub action: Action,
+    pub block: BlockId,
+    pub instruction: u32,
+    /// It only matters if one of these does. With none, it always matters.
+    pub results: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    /// It has some effect with these values.
+    Uses(Span),
+    /// They go to memory that outlasts the invocation.
+    Writes(Span),
+    /// `Stored` nodes, which a later store may replace.
+    StoresOutput(Span),
+    /// Each of the graph's `outputs`, as the next stage gets it.
+    HandsOn(Span),
+    /// Part of an address, with the length of what it indexes where that is fixed.
+    Indexes(NodeId, Option<u64>),
+    /// A descriptor from an array, with the id of the operand that brings it.
+    Accesses(NodeId, Id),
+    /// It takes the derivative of this value.
+    Derives(NodeId),
+    /// With its cluster size.
+    Clusters(NodeId),
+    WorkgroupBarrier,
+    Discards,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub blocks: Vec<Block>,
+    pub nodes: Vec<Node>,
+    pub lists: Vec<NodeId>,
+    pub events: Vec<Event>,
+    /// Each with the index of its variable's declaration.
+    pub outputs: Vec<(Port, u32)>,
+    /// The nodes of the blocks that the entry leads to, block by block and phis first.
+    pub order: Vec<NodeId>,
+}
+
+impl Graph {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub fn block(&self, id: BlockId) -> &Block {
+        &self.blocks[id as usize]
+    }
+
+    pub fn list(&self, span: Span) -> &[NodeId] {
+        &self.lists[span.range()]
+    }
+
+    pub fn inputs(&self, id: NodeId) -> &[NodeId] {
+        self.list(self.node(id).inputs)
+    }
+
+    pub fn size(&self) -> usize {
+        self.nodes.len() + self.lists.len() + self.blocks.len()
+    }
+
+    pub fn add_list(&mut self, nodes: impl IntoIterator<Item = NodeId>) -> Span {
+        let start = self.lists.len() as u32;
+        self.lists.extend(nodes);
+        Span { start, length: self.lists.len() as u32 - start }
+    }
+
+    pub fn add_node(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() as NodeId - 1
+    }
+
+    pub fn add_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default());
+        self.blocks.len() as BlockId - 1
+    }
+
+    /// A block's edges are added together, so a repeated one is the target's last.
+    pub fn add_edge(&mut self, from: BlockId, to: BlockId) {
+        if self.block(to).predecessors.last() != Some(&from) {
+            self.blocks[to as usize].predecessors.push(from);
+            self.blocks[from as usize].successors.push(to);
+        }
+    }
+
+    pub(super) fn sort(&mut self, blocks: &[BlockId]) {
+        let mut rank = vec![None; self.blocks.len()];
+        blocks.iter().zip(0u32..).for_each(|(block, place)| rank[*block as usize] = Some(place));
+        let ranked = self
+            .nodes
+            .iter()
+            .zip(0..)
+            .filter_map(|(node, id)| Some((rank[node.block as usize]?, node.kind != Kind::Phi, id)));
+        let mut ranked: Vec<_> = ranked.collect();
+        // Stable sorting is quick on the long runs that are in order already.
+        ranked.sort();
+        self.order = ranked.into_iter().map(|it| it.2).collect();
+    }
+}

@@ -1,0 +1,124 @@
+//! Constants for which an instruction has no defined result.
+
+use spvguard_calls::device::{Feature, Property};
+use spvguard_calls::{Device, Stage};
+
+use super::Analysis;
+use crate::flow::{Action, Kind, Node, NodeId};
+use crate::rules::{Findings, Fix, Rule, rules};
+use crate::spirv::{Op, Scalar};
+
+rules! {
+    SHIFT is Warning: ["SPVGUARD-shift-range"],
+        "A number is shifted by its width or more. Some GPUs give 0, and some shift by the count's low bits.", "mask the count, or give the intended result as a constant";
+    BIT_FIELD is Warning: ["SPVGUARD-bit-field-range"], "A bit field ends past its number's width, so its value is undefined.", "clamp the count to the width minus the offset";
+    INDEX is Warning: ["SPVGUARD-index-range"],
+        "A constant index is past the end of a vector, a matrix or an array of a fixed size. Robust access does not cover that.", "fix the index, or declare the array at its real size";
+    DIVISOR is Warning: ["SPVGUARD-divisor-range"],
+        "An integer is divided by 0, or the lowest one by -1. The behaviour is undefined, so a compiler may drop the code around it.", "give the intended result as a constant";
+    REMAINDER is Warning: ["SPVGUARD-negative-remainder"],
+        "A signed remainder has a negative operand, which is undefined without maintenance8.", Fix::Enable("enable maintenance8, or compute it as a - b * (a / b)");
+    CLUSTER is Warning: ["SPVGUARD-cluster-size"], "A cluster size is 0, no power of two, or larger than the subgroup.", "specialize it from the subgroup size";
+}
+
+/// With the constant that is at fault.
+type Fault = (&'static Rule, String, NodeId);
+
+/// `stage` is `None` for a module, which may get any subgroup size that the GPU has.
+pub(super) fn check(analysis: &Analysis, device: &Device, stage: Option<&Stage>, findings: &mut Findings) {
+    let flow = &analysis.flow;
+    let nodes = flow
+        .nodes()
+        .filter(|(id, node)| flow.is_live[*id as usize] && !analysis.is_doubtful[node.block as usize]);
+    let of_nodes = nodes.filter_map(|(id, node)| {
+        Some((node.instruction, of_operation(analysis, node, flow.graph.inputs(id), device)?))
+    });
+    let of_events = analysis.events().filter_map(|event| {
+        let fault = match event.action {
+            Action::Indexes(index, Some(length)) => of_index(analysis, index, length),
+            Action::Clusters(size) => {
+                of_cluster(flow.folded.value(size)?, largest_subgroup(analysis, device, stage), device)
+                    .map(|it| (&CLUSTER, it, size))
+            }
+            _ => None,
+        };
+        Some((event.instruction, fault?))
+    });
+    for (instruction, (rule, message, constant)) in of_nodes.chain(of_events) {
+        let source = flow.graph.node(flow.source_of(constant)).instruction;
+        findings
+            .add(rule, message)
+            .at(analysis.instruction(instruction))
+            .label(analysis.instruction(source), "the value comes from here");
+    }
+}
+
+fn of_operation(analysis: &Analysis, node: &Node, inputs: &[NodeId], device: &Device) -> Option<Fault> {
+    let (Kind::Scalar(op), width) = (node.kind, u64::from(node.width)) else { return None };
+    let value = |input: NodeId| analysis.flow.folded.value(input);
+    let signed = |input: NodeId| Some(Scalar::new(value(input)?, node.width.into())?.signed());
+    match (op, inputs) {
+        (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, &[_, count]) => {
+            let bits = value(count).filter(|it| *it >= width)?;
+            Some((&SHIFT, format!("a number of {width} bits is shifted by {bits}"), count))
+        }
+        (Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract, &[.., offset, count]) => {
+            let [start, length] = [offset, count].map(|it| value(it).unwrap_or(0));
+            let message = format!("a bit field of {length} bits from bit {start} does not fit into {width}");
+            (start.saturating_add(length) > width).then_some((
+                &BIT_FIELD,
+                message,
+                if length > 0 { count } else { offset },
+            ))
+        }
+        (Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod, &[_, divisor])
+            if value(divisor) == Some(0) =>
+        {
+            Some((&DIVISOR, "an integer is divided by 0".into(), divisor))
+        }
+        (Op::SDiv | Op::SRem | Op::SMod, &[dividend, divisor])
+            if signed(divisor) == Some(-1) && value(dividend) == Some(1 << (width - 1)) =>
+        {
+            Some((&DIVISOR, format!("the lowest integer of {width} bits is divided by -1"), divisor))
+        }
+        (Op::SRem | Op::SMod, _) if !device.has(Feature::maintenance8) => {
+            let (operand, number) =
+                inputs.iter().find_map(|it| Some((*it, signed(*it).filter(|it| *it < 0)?)))?;
+            Some((&REMAINDER, format!("Op{op} has the operand {number}, without maintenance8"), operand))
+        }
+        _ => None,
+    }
+}
+
+fn of_index(analysis: &Analysis, index: NodeId, length: u64) -> Option<Fault> {
+    let value = analysis.flow.folded.value(index).filter(|it| *it >= length)?;
+    let width = Some(analysis.flow.graph.node(index).width).filter(|it| *it > 1).unwrap_or(32);
+    Some((
+        &INDEX,
+        format!(
+            "the index {} is outside 0 to {}",
+            Scalar::new(value, width.into())?.signed(),
+            length.saturating_sub(1)
+        ),
+        index,
+    ))
+}
+
+fn of_cluster(size: u64, subgroup: Option<u64>, device: &Device) -> Option<String> {
+    if !size.is_power_of_two() {
+        return Some(format!("the cluster size {size} is no power of two"));
+    }
+    subgroup.filter(|it| size > *it).map(|most| {
+        format!("the cluster size is {size}; a subgroup has at most {most} invocations on {}", device.noun())
+    })
+}
+
+fn largest_subgroup(analysis: &Analysis, device: &Device, stage: Option<&Stage>) -> Option<u64> {
+    let (usual, largest) = (device.limit(Property::subgroupSize), device.limit(Property::maxSubgroupSize));
+    match stage.map(|it| it.subgroups) {
+        Some(subgroups) if subgroups.required_size.is_some() => subgroups.required_size.map(u64::from),
+        Some(subgroups) if !subgroups.may_vary && analysis.program.module.version() < (1, 6) => usual,
+        // Without VK_EXT_subgroup_size_control, there is only one size.
+        _ => usual.max(largest),
+    }
+}

@@ -1,0 +1,228 @@
+//! A value that nothing writes, and that matters. Drivers differ in whether it starts as 0.
+
+use foldhash::{HashMap, HashSet};
+use spvguard_calls::StageKind;
+
+use super::Analysis;
+use crate::flow::{Action, Kind, NodeId, Port, RETURN, Span, TooLarge};
+use crate::rules::{Findings, rules};
+use crate::spirv::Op;
+
+rules! {
+    VARIABLE is Warning: ["SPVGUARD-never-written"],
+        "A value that nothing has written on any path reaches an output, an address or a branch. It is 0 on some drivers, and whatever was there on others.",
+        "give the variable a value where it is declared";
+    INPUT is Warning: ["SPVGUARD-input-never-written"],
+        "An input reaches an output, an address or a branch, and the stage before never writes that component.",
+        "write the whole output in the stage before";
+}
+
+pub(super) struct Unwritten<'a> {
+    analysis: &'a Analysis<'a>,
+    /// For each node, its undefined bits.
+    bits: Vec<u64>,
+    /// Whether it is the inputs that are asked about, or all else.
+    is_of_inputs: bool,
+}
+
+impl<'a> Unwritten<'a> {
+    /// `is_unwritten` is asked of each input.
+    pub fn of(analysis: &'a Analysis<'a>, is_unwritten: impl Fn(Port) -> bool) -> Result<Self, TooLarge> {
+        let is_of_inputs =
+            analysis.flow.nodes().any(|it| matches!(it.1.kind, Kind::Input(port) if is_unwritten(port)));
+        Ok(Self { analysis, bits: analysis.flow.undefined_bits(is_unwritten)?, is_of_inputs })
+    }
+
+    pub fn has_unwritten_input(&self) -> bool {
+        self.is_of_inputs
+    }
+
+    fn is_undefined(&self, node: NodeId) -> bool {
+        self.bits[node as usize] != 0
+    }
+
+    pub fn check(&self, findings: &mut Findings) {
+        let (analysis, graph) = (self.analysis, &self.analysis.flow.graph);
+        for event in analysis.events() {
+            match event.action {
+                Action::Indexes(index, _) => self.report(index, event.instruction, "an address", findings),
+                Action::Writes(nodes) => {
+                    let nodes = graph.list(nodes).iter().filter(|it| {
+                        self.is_wholly(nodes) && !self.is_left_open(**it) || !self.is_moved(**it)
+                    });
+                    nodes.for_each(|node| self.report(*node, event.instruction, "memory", findings));
+                }
+                _ => {}
+            }
+        }
+        for (block, choice) in
+            (0..).zip(&graph.blocks).filter_map(|(id, block)| Some((id, block.choice.as_ref()?)))
+        {
+            if analysis.flow.folded.can_run(block) && !analysis.is_doubtful[block as usize] {
+                self.report(choice.selector, choice.instruction, "a branch", findings);
+            }
+        }
+        // Which components of a vector the next stage or the attachment takes is for the pipeline to tell.
+        for (port, stored, is_whole) in self.stored_outputs() {
+            let is_passed_on = self.is_of_inputs && analysis.kind != StageKind::FRAGMENT;
+            let is_needed = matches!(port, Port::BuiltIn(..))
+                || !is_passed_on && (is_whole && !self.is_left_open(stored) || !self.is_moved(stored));
+            if is_needed {
+                self.report(stored, graph.node(stored).instruction, "an output", findings);
+            }
+        }
+    }
+
+    /// The components that `check` leaves out, where `is_taken` says that their attachment has them.
+    pub fn check_fragment_outputs(&self, is_taken: impl Fn(Port) -> bool, findings: &mut Findings) {
+        for (port, stored, is_whole) in
+            self.stored_outputs().into_iter().filter(|_| self.analysis.kind == StageKind::FRAGMENT)
+        {
+            if matches!(port, Port::Location { .. })
+                && is_taken(port)
+                && !is_whole
+                && self.is_moved(stored)
+                && !self.is_left_open(stored)
+            {
+                self.report(stored, self.analysis.flow.graph.node(stored).instruction, "an output", findings);
+            }
+        }
+    }
+
+    /// Those that are undefined wherever they are handed on, each with the index of its declaration.
+    pub fn outputs(&self) -> HashMap<Port, u32> {
+        let (handed_on, all) = (self.handed_on(), &self.analysis.flow.graph.outputs);
+        let is_unwritten = |at: &usize| {
+            !handed_on.is_empty()
+                && handed_on.iter().all(|it| it.get(*at).is_some_and(|it| self.is_undefined(*it)))
+        };
+        (0..all.len()).filter(is_unwritten).map(|at| all[at]).collect()
+    }
+
+    /// The nodes of all outputs, for each place where the next stage gets them.
+    pub fn handed_on(&self) -> Vec<&'a [NodeId]> {
+        let (flow, is_geometry) = (&self.analysis.flow, self.analysis.kind == StageKind::GEOMETRY);
+        let events = flow.events().filter(|it| (it.block != RETURN) == is_geometry);
+        events
+            .filter_map(|it| {
+                if let Action::HandsOn(nodes) = it.action { Some(flow.graph.list(nodes)) } else { None }
+            })
+            .collect()
+    }
+
+    /// Each undefined store to an output that no later one may replace, and whether all that it stores is undefined.
+    fn stored_outputs(&self) -> Vec<(Port, NodeId, bool)> {
+        let (flow, graph) = (&self.analysis.flow, &self.analysis.flow.graph);
+        let stores = self
+            .analysis
+            .events()
+            .filter_map(|it| if let Action::StoresOutput(nodes) = it.action { Some(nodes) } else { None });
+        let undefined = stores.flat_map(|nodes| {
+            graph
+                .list(nodes)
+                .iter()
+                .filter(|it| self.is_undefined(**it))
+                .map(move |it| (*it, self.is_wholly(nodes)))
+        });
+        let (undefined, mut found, mut seen): (HashMap<_, _>, _, _) =
+            (undefined.collect(), Vec::new(), HashSet::default());
+        for (&last, &(port, _)) in self
+            .handed_on()
+            .into_iter()
+            .filter(|_| !undefined.is_empty())
+            .flat_map(|it| it.iter().zip(&graph.outputs))
+        {
+            let mut pending = vec![last];
+            while let Some(id) = pending.pop() {
+                let node = graph.node(id);
+                let may_be_replaced = |input: NodeId| {
+                    !self.is_undefined(id) && flow.dominators.dominates(graph.node(input).block, node.block)
+                };
+                match node.kind {
+                    _ if !seen.insert(id) => {}
+                    Kind::Stored => found.extend(undefined.get(&id).map(|is_whole| (port, id, *is_whole))),
+                    Kind::Copy | Kind::Phi => pending.extend(
+                        flow.inputs(id).filter(|it| node.kind == Kind::Copy || !may_be_replaced(*it)),
+                    ),
+                    _ => {}
+                }
+            }
+        }
+        found
+    }
+
+    fn is_wholly(&self, nodes: Span) -> bool {
+        self.analysis.flow.graph.list(nodes).iter().all(|it| self.is_undefined(*it))
+    }
+
+    /// The source of a value that was only moved about, as padding is.
+    fn moved_from(&self, node: NodeId) -> Option<NodeId> {
+        let kind = |id| self.analysis.flow.graph.node(id).kind;
+        let is_source = |id| matches!(kind(id), Kind::Unwritten | Kind::UnwrittenOutput | Kind::Input(_));
+        let is_move = |id| {
+            matches!(
+                kind(id),
+                Kind::Copy | Kind::Stored | Kind::Phi | Kind::Element | Kind::Scalar(Op::Bitcast)
+            )
+        };
+        let passes = |id| self.is_undefined(id) && (is_move(id) || is_source(id));
+        passes(node).then(|| self.analysis.trace(node, passes, is_source))?.map(|way| way[0])
+    }
+
+    fn is_moved(&self, node: NodeId) -> bool {
+        self.moved_from(node).is_some()
+    }
+
+    /// A generator says with `OpUndef` that any value will do.
+    fn is_left_open(&self, node: NodeId) -> bool {
+        self.moved_from(node).is_some_and(|it| {
+            self.analysis.instruction(self.analysis.flow.graph.node(it).instruction).op != Op::Variable
+                && !self.is_of_inputs
+        })
+    }
+
+    fn report(&self, value: NodeId, user: u32, sink: &str, findings: &mut Findings) {
+        let (analysis, graph) = (self.analysis, &self.analysis.flow.graph);
+        let is_source = |id| match graph.node(id).kind {
+            Kind::Input(_) => self.is_of_inputs,
+            kind => !self.is_of_inputs && matches!(kind, Kind::Unwritten | Kind::UnwrittenOutput),
+        };
+        let Some(way) = self
+            .is_undefined(value)
+            .then(|| analysis.trace(value, |id| self.is_undefined(id), is_source))
+            .flatten()
+        else {
+            return;
+        };
+        let (source, user) =
+            (analysis.instruction(graph.node(way[0]).instruction), analysis.instruction(user));
+        let finding = match graph.node(way[0]).kind {
+            Kind::Input(Port::Location { location, component, .. }) => {
+                let finding = findings.add(
+                    &INPUT,
+                    format!("the stage before never writes component {component} at location {location}"),
+                );
+                finding.label(user, format!("it reaches {sink} here")).label(source, "it is read here");
+                return;
+            }
+            _ if source.op == Op::Variable => findings.add(
+                &VARIABLE,
+                format!(
+                    "{} is read before anything writes it",
+                    analysis.program.module.label(source.word(1).unwrap_or(0))
+                ),
+            ),
+            _ => findings.add(&VARIABLE, "an undefined value is used"),
+        };
+        finding.label(user, format!("it reaches {sink} here"));
+        let load = way
+            .iter()
+            .map(|it| analysis.instruction(graph.node(*it).instruction))
+            .find(|it| it.op == Op::Load);
+        load.into_iter().for_each(|load| _ = finding.label(load, "it is read here"));
+        finding.label(
+            source,
+            if source.op == Op::Variable { "it has no value yet" } else { "it comes from here" },
+        );
+    }
+}

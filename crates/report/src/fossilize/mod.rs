@@ -1,0 +1,97 @@
+//! A run's calls as an archive for Fossilize's replayer.
+
+mod record;
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use serde_json::json;
+use spvguard_calls::device::Feature;
+use spvguard_calls::fossilize::{APPLICATION, MAGIC, MODULE, VERSION};
+use spvguard_calls::text::counted;
+use spvguard_calls::{Device, Handle, ShaderHash, with_all_they_use};
+
+use crate::calls::read::{code_files, read_code};
+use crate::layout::is_device_file;
+use crate::{Contents, KeptCalls, Result};
+
+#[derive(Default)]
+pub struct Written {
+    pub modules: u64,
+    pub pipelines: u64,
+    /// Each thing that the archive lacks, with how often.
+    pub left_out: BTreeMap<String, u64>,
+}
+
+impl Written {
+    pub fn totals(&self) -> String {
+        format!("{} and {}", counted(self.modules, "module"), counted(self.pipelines, "pipeline"))
+    }
+}
+
+/// A module's key is its hash in the run.
+pub fn write(contents: &Contents, output: &mut impl Write) -> Result<Written> {
+    let kept = KeptCalls::read(&contents.folder, contents.summary.ended.is_some())?;
+    let mut written = Written::default();
+    output.write_all(&[MAGIC, &[VERSION]].concat())?;
+    add(output, APPLICATION, 1, application(contents).to_string().as_bytes())?;
+
+    let mut modules = HashSet::new();
+    for path in code_files(&contents.folder).into_values() {
+        let code = read_code(&path)?;
+        let hash = ShaderHash::of(&code);
+        if code.is_empty() || !code.len().is_multiple_of(4) {
+            *written.left_out.entry("a module that is not made of whole words".into()).or_default() += 1;
+        } else if modules.insert(hash) {
+            add(output, MODULE, hash.0, &module(hash, &contents.homes.out_of_code(&code)))?;
+        }
+    }
+    written.modules = modules.len() as u64;
+
+    let mut converter = record::Converter { modules, held: HashSet::new(), left_out: &mut written.left_out };
+    for object in with_all_they_use(kept.calls.iter().flat_map(|it| &it.call.objects), &mut HashSet::new()) {
+        if let Some((tag, json)) = converter.record(object) {
+            add(output, tag, object.key, json.to_string().as_bytes())?;
+            written.pipelines += u64::from(object.pipeline().is_some());
+        }
+    }
+    Ok(written)
+}
+
+/// The replayer makes its device from this.
+fn application(Contents { folder, summary, .. }: &Contents) -> serde_json::Value {
+    let file = summary.devices.first().map(|it| &it.file).filter(|it| is_device_file(it));
+    let profile = file.and_then(|it| fs::read_to_string(folder.join(it)).ok());
+    let device = profile.and_then(|it| Device::from_profile(&it).ok()).unwrap_or_else(Device::boundless);
+    json!({
+        "version": VERSION,
+        "applicationInfo": {
+            "applicationName": summary.program.name, "applicationVersion": 0, "engineVersion": 0,
+            "apiVersion": device.api_version.packed(),
+        },
+        "physicalDeviceFeatures": {"robustBufferAccess": u32::from(device.has(Feature::robustBufferAccess))},
+    })
+}
+
+/// JSON, a NUL, and each word as a LEB128.
+fn module(hash: ShaderHash, code: &[u8]) -> Vec<u8> {
+    let words = code.as_chunks().0.iter().map(|word| u32::from_ne_bytes(*word));
+    let varints =
+        words.fold(Vec::new(), |all, word| postcard::to_extend(&word, all).expect("a vector has room"));
+    let module = json!({"flags": 0, "codeSize": code.len(), "varintOffset": 0, "varintSize": varints.len()});
+    let json = json!({"version": VERSION, "shaderModules": {hash.to_string(): module}});
+    [json.to_string().as_bytes(), &[0], &varints].concat()
+}
+
+fn add(output: &mut impl Write, tag: u8, key: Handle, payload: &[u8]) -> Result<()> {
+    const DEFLATE: u32 = 2;
+    let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
+    packer.write_all(payload)?;
+    let stored = packer.finish()?;
+    let numbers = [stored.len() as u32, DEFLATE, crc32fast::hash(&stored), payload.len() as u32];
+    let key = format!("{tag:024x}{key:016x}");
+    Ok(output.write_all(&[key.as_bytes(), numbers.map(u32::to_le_bytes).as_flattened(), &stored].concat())?)
+}
