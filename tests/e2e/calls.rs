@@ -23,7 +23,7 @@ const FAULTS: [(&str, &str, &str); 7] = [
     ("@libraries; @Vertex; @Fragment; %v = var Input float, Location 0", "08743", "in the vertex shader"),
     ("@colors R32_UINT; @Vertex; @Fragment; %v = var Output float, Location 0; OpStore %v %float_1",
         "output-type", "in the pipeline: color attachment 0: R32_UINT, write mask R | G | B | A"),
-    ("@flags DESCRIPTOR_HEAP; @mapping 1 constantOffset 0; $", "11312", "in the pipeline: set 0, binding 1"),
+    ("@flags DESCRIPTOR_HEAP; @mapping 1 constantOffset 0; $", "11312", "in the pipeline: mapping: set 0, 1 from binding 1"),
 ];
 
 fn play(game: &Game, scenes: &[&str]) -> Run {
