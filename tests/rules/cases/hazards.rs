@@ -129,6 +129,17 @@ cases! {
          OpStore %v %new; %p = OpAccessChain %ptr_Private_uint %v %uint_1; %result = OpLoad %uint %p; $KEEP"
         => &[warning("SPVGUARD-never-written").at("OpStore %16 %21")];
 
+    test alpha_that_is_stored_back_unwritten_matters_to_blending:
+        "@colors R8G8B8A8_UNORM; {@blend SRC_ALPHA ZERO|}; @Vertex; @Fragment; %color = var Output v4float, Location 0;
+         %old = OpLoad %v4float %color; %new = OpVectorShuffle %v4float %old %null_v3float 4 5 6 3; OpStore %color %new"
+        => &[warning("SPVGUARD-never-written").stage("fragment").at("OpStore %2 %12")];
+
+    test undefined_output_is_free_where_it_is_only_converted:
+        "@colors R8G8B8A8_UNORM; @Vertex; @Fragment; cap Float16; %color = var Output v4float, Location 0;
+         %none = OpUndef %v4half; %sum = {OpFAdd %v4half %none|OpCopyObject %v4half} %none;
+         %wide = OpFConvert %v4float %sum; OpStore %color %wide"
+        => &[warning("SPVGUARD-never-written").stage("fragment").at("OpStore %2 %13")];
+
     const VARYING =
         "@colors R8G8B8A8_UNORM; @Vertex; %out = var Output v2float, Location 0;
          %first = OpAccessChain %ptr_Output_float %out %uint_0; OpStore %first %float_1";

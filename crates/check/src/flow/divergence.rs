@@ -66,6 +66,8 @@ impl Flow {
                 _ if self.folded.value(id).is_some() => Varies::NOT,
                 Kind::Setting => Varies::WITH_SETTING,
                 _ if self.folded.is_fixed(id) && node.width == 1 => Varies::WITH_SETTING,
+                // The vertices that an index chooses between may all have one value.
+                Kind::Input(port @ Port::Location { .. }) => of_input(program, port, &may_vary),
                 Kind::Input(port) => given | of_input(program, port, &may_vary),
                 Kind::Distinct => Varies::EVERYWHERE,
                 Kind::Opaque | Kind::Element => given | Varies::POSSIBLY,

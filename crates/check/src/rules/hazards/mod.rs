@@ -128,13 +128,15 @@ impl Search<'_> {
         let unwritten = unwritten::Unwritten::of(&analysis, |_| false)?;
         unwritten.check(findings);
         if is_alone {
-            unwritten.check_fragment_outputs(|_| true, findings);
+            unwritten.check_fragment_outputs(|_, is_left_alone| !is_left_alone, findings);
         }
         non_uniform::check_lost(&analysis, findings);
         barriers::check(&analysis, self.level, findings)?;
         if self.level == Level::All {
+            // What geometry and tessellation shaders take is often one value for a whole draw.
+            let trusts_inputs = is_alone && analysis.kind == StageKind::FRAGMENT;
             let evidence =
-                if is_alone { Varies::IN_SUBGROUP | Varies::WITH_INPUT } else { Varies::IN_SUBGROUP };
+                if trusts_inputs { Varies::IN_SUBGROUP | Varies::WITH_INPUT } else { Varies::IN_SUBGROUP };
             non_uniform::check_missing(&analysis, |it| it.has(evidence), findings);
             derivatives::check(&analysis, findings);
         }

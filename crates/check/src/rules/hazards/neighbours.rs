@@ -75,7 +75,7 @@ impl Neighbours {
                         }
                         if has_undefined_store {
                             Unwritten::of(analysis, |_| false)?
-                                .check_fragment_outputs(|port| is_taken(port, context), &mut findings);
+                                .check_fragment_outputs(is_taken(context), &mut findings);
                         }
                         check_inputs(analysis, &before, previous, context, &mut findings)
                     },
@@ -104,7 +104,7 @@ impl Outputs {
     fn of(analysis: &Analysis, search: &Search) -> Result<Self, TooLarge> {
         let (unwritten, mut stores) =
             (Unwritten::of(analysis, |_| false)?, Findings::new(search.route, search.devices[0]));
-        unwritten.check_fragment_outputs(|_| true, &mut stores);
+        unwritten.check_fragment_outputs(|_, _| true, &mut stores);
         let handed_on = unwritten
             .handed_on()
             .into_iter()
@@ -149,7 +149,7 @@ fn check_inputs(
     let unwritten = Unwritten::of(analysis, |port| declaration(port).is_some())?;
     if unwritten.has_unwritten_input() {
         unwritten.check(findings);
-        unwritten.check_fragment_outputs(|port| is_taken(port, context), findings);
+        unwritten.check_fragment_outputs(is_taken(context), findings);
     }
     let reads = analysis.flow.nodes().filter_map(|it| {
         if let Kind::Input(port) = it.1.kind {
@@ -169,12 +169,16 @@ fn check_inputs(
     Ok(())
 }
 
-/// Whether an attachment is certain to get this component of a fragment output.
-fn is_taken(port: Port, context: &Context) -> bool {
-    let Some((location, component)) = component(port) else { return false };
-    context.state.fragment.colors.iter().filter(|it| it.location == u32::from(location)).any(|target| {
-        let channels =
-            FORMATS.iter().find(|it| it.0 == target.format).map_or(0, |it| it.5) & target.write_mask;
-        (channels | target.blend_reads(channels)[0]) >> component & 1 != 0
-    })
+/// Whether an attachment is certain to get a component of a fragment output. It is usual to leave an alpha
+/// unwritten, so one that the shader leaves alone only counts where blending reads it.
+fn is_taken(context: &Context) -> impl Fn(Port, bool) -> bool {
+    |port, is_left_alone| {
+        let Some((location, component)) = component(port) else { return false };
+        context.state.fragment.colors.iter().filter(|it| it.location == u32::from(location)).any(|target| {
+            let channels =
+                FORMATS.iter().find(|it| it.0 == target.format).map_or(0, |it| it.5) & target.write_mask;
+            let written = if is_left_alone { 0 } else { channels };
+            (written | target.blend_reads(channels)[0]) >> component & 1 != 0
+        })
+    }
 }

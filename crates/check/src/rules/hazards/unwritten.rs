@@ -73,18 +73,18 @@ impl<'a> Unwritten<'a> {
         }
     }
 
-    /// The components that `check` leaves out, where `is_taken` says that their attachment has them.
-    pub fn check_fragment_outputs(&self, is_taken: impl Fn(Port) -> bool, findings: &mut Findings) {
+    /// The components that `check` leaves out. `is_taken` is asked of each, and told whether the store only puts
+    /// back what the output held, as older compilers do for `color.rgb = ...`.
+    pub fn check_fragment_outputs(&self, is_taken: impl Fn(Port, bool) -> bool, findings: &mut Findings) {
+        let graph = &self.analysis.flow.graph;
         for (port, stored, is_whole) in
             self.stored_outputs().into_iter().filter(|_| self.analysis.kind == StageKind::FRAGMENT)
         {
-            if matches!(port, Port::Location { .. })
-                && is_taken(port)
-                && !is_whole
-                && self.is_moved(stored)
+            if let (Port::Location { .. }, false, Some(source)) = (port, is_whole, self.moved_from(stored))
+                && is_taken(port, graph.node(source).kind == Kind::UnwrittenOutput)
                 && !self.is_left_open(stored)
             {
-                self.report(stored, self.analysis.flow.graph.node(stored).instruction, "an output", findings);
+                self.report(stored, graph.node(stored).instruction, "an output", findings);
             }
         }
     }
@@ -162,7 +162,11 @@ impl<'a> Unwritten<'a> {
         let is_move = |id| {
             matches!(
                 kind(id),
-                Kind::Copy | Kind::Stored | Kind::Phi | Kind::Element | Kind::Scalar(Op::Bitcast)
+                Kind::Copy
+                    | Kind::Stored
+                    | Kind::Phi
+                    | Kind::Element
+                    | Kind::Scalar(Op::Bitcast | Op::FConvert | Op::UConvert | Op::SConvert)
             )
         };
         let passes = |id| self.is_undefined(id) && (is_move(id) || is_source(id));
