@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
 
-use crate::succeed;
+use crate::{dispatchable, succeed};
 
 static SEEN: LazyLock<File> = LazyLock::new(|| {
     File::options().create(true).append(true).open(env::var_os("FAKE_SEEN").unwrap()).unwrap()
@@ -24,14 +24,17 @@ pub fn command(name: &str) -> Option<*const ()> {
         | "CreateDescriptorSetLayout"
         | "CreateSampler"
         | "CreateSamplerYcbcrConversion" => create_object as _,
+        "GetDescriptorSetLayoutSupport" => support_layout as _,
+        "GetDeviceQueue" => queue as _,
         "CreateComputePipelines" => create_compute as _,
         "CreateGraphicsPipelines" => create_graphics as _,
         "CreateRayTracingPipelinesNV" => create_pipelines as _,
         "CreateRayTracingPipelinesKHR" | "CreateDataGraphPipelinesARM" => create_ray_tracing as _,
         "CreateShadersEXT" => create_shaders as _,
-        "CreatePipelineBinariesKHR" | "GetDeferredOperationResultKHR" | "DebugMarkerSetObjectNameEXT" => {
-            succeed as _
-        }
+        "CreatePipelineBinariesKHR"
+        | "GetDescriptorSetLayoutSizeEXT"
+        | "GetDeferredOperationResultKHR"
+        | "DebugMarkerSetObjectNameEXT" => succeed as _,
         _ if name.starts_with("Destroy") && !name.contains("Debug") && !name.contains("Surface") => {
             succeed as _
         }
@@ -49,6 +52,14 @@ unsafe fn make(outputs: *mut u64, count: u32) -> vk::Result {
 unsafe extern "system" fn create_object(_: usize, _: usize, _: usize, output: *mut u64) -> vk::Result {
     // SAFETY: valid usage.
     unsafe { make(output, 1) }
+}
+
+extern "system" fn support_layout(_: usize, _: usize, answer: &mut vk::DescriptorSetLayoutSupport) {
+    answer.supported = vk::TRUE;
+}
+
+extern "system" fn queue(_: usize, _: u32, _: u32, queue: &mut vk::Queue) {
+    *queue = dispatchable();
 }
 
 /// The handle is the hash, so that equal modules share one, as the specification allows.

@@ -7,8 +7,8 @@ use std::{env, fs, slice};
 use ash::vk;
 use serde_json::Value;
 use spvguard_calls::Device;
-use spvguard_calls::device::PROPERTY_STRUCTS;
 use spvguard_calls::device::structure::{Field, HEADER_SIZE, Type, layout};
+use spvguard_calls::device::{FEATURE_STRUCTS, Feature, PROPERTY_STRUCTS};
 
 use crate::{dispatchable, succeed};
 
@@ -29,12 +29,15 @@ pub fn command(name: &str) -> Option<*const ()> {
         "GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV" => flexible_matrices as _,
         "GetPhysicalDeviceCooperativeMatrixPropertiesNV" => nv_matrices as _,
         "GetPhysicalDeviceCooperativeVectorPropertiesNV" => vectors as _,
+        "GetPhysicalDeviceFeatures" => features as _,
+        "GetPhysicalDeviceFeatures2" | "GetPhysicalDeviceFeatures2KHR" => features2 as _,
+        "GetPhysicalDeviceFormatProperties2" => formats as _,
+        "GetPhysicalDeviceQueueFamilyProperties" => queue_families as _,
         "CreateDevice" => create_device as _,
         "DestroyInstance"
-        | "GetPhysicalDeviceFeatures"
+        | "GetPhysicalDeviceDescriptorSizeEXT"
         | "GetPhysicalDeviceFormatProperties"
         | "GetPhysicalDeviceImageFormatProperties"
-        | "GetPhysicalDeviceQueueFamilyProperties"
         | "GetPhysicalDeviceMemoryProperties"
         | "GetPhysicalDeviceSparseImageFormatProperties" => succeed as _,
         _ => return None,
@@ -148,6 +151,59 @@ unsafe extern "system" fn vectors(_: usize, count: &mut u32, output: *mut Listed
     });
     // SAFETY: valid usage.
     unsafe { enumerate(all.collect(), count, output) }
+}
+
+unsafe extern "system" fn queue_families(_: usize, count: &mut u32, output: *mut vk::QueueFamilyProperties) {
+    let queue_flags = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+    // SAFETY: valid usage.
+    _ = unsafe {
+        enumerate(
+            vec![vk::QueueFamilyProperties { queue_flags, queue_count: 1, ..Default::default() }],
+            count,
+            output,
+        )
+    };
+}
+
+/// Every format can do everything.
+unsafe extern "system" fn formats(_: usize, _: vk::Format, output: &mut vk::FormatProperties2) {
+    let all = vk::FormatFeatureFlags::from_raw(u32::MAX);
+    output.format_properties =
+        vk::FormatProperties::default().optimal_tiling_features(all).buffer_features(all);
+    // SAFETY: a chain of structs, each of the type that it says.
+    if let Some(next) = unsafe { output.p_next.cast::<vk::FormatProperties3>().as_mut() }
+        && next.s_type == vk::StructureType::FORMAT_PROPERTIES_3
+    {
+        let all = vk::FormatFeatureFlags2::from_raw(u64::MAX);
+        (next.optimal_tiling_features, next.buffer_features) = (all, all);
+    }
+}
+
+unsafe extern "system" fn features(_: usize, output: *mut vk::Bool32) {
+    // SAFETY: valid usage.
+    unsafe { offer(FEATURE_STRUCTS[0].members, output) }
+}
+
+unsafe extern "system" fn features2(_: usize, mut next: *mut vk::BaseOutStructure) {
+    while !next.is_null() {
+        // SAFETY: a chain of structs, each of the type that it says.
+        unsafe {
+            let kind = Some((*next).s_type).filter(|it| *it != vk::StructureType::PHYSICAL_DEVICE_FEATURES_2);
+            if let Some(structure) =
+                FEATURE_STRUCTS.iter().find(|it| it.structure_type == kind.map(|it| it.as_raw()))
+            {
+                offer(structure.members, next.byte_add(HEADER_SIZE).cast());
+            }
+            next = (*next).p_next;
+        }
+    }
+}
+
+unsafe fn offer(members: &[(&str, Feature)], output: *mut vk::Bool32) {
+    for (index, (_, feature)) in members.iter().enumerate() {
+        // SAFETY: the struct has that many members.
+        unsafe { output.add(index).write(GPU.features.contains(feature).into()) };
+    }
 }
 
 unsafe extern "system" fn properties(_: usize, output: *mut u8) {
