@@ -23,7 +23,7 @@ const INTRODUCTION: &str = "# Rules
 
 `spvguard rules` prints this page, and `spvguard explain ID` one rule of it. SPIRV-Tools validates every module
 as well, and its findings carry its own ids, which `explain` knows too. A rule has an id for each call that it applies to.
-Of execution graphs, data graphs, cluster culling and NV device-generated commands, only the capabilities are checked.
+Of execution graphs and cluster culling, only the capabilities are checked.
 ";
 
 fn topics() -> impl Iterator<Item = (&'static str, &'static [Rule])> {

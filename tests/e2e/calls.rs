@@ -56,6 +56,17 @@ fn a_fault_of_a_pipeline_shows_its_state_and_is_found_again_in_the_run_and_its_z
 }
 
 #[test]
+fn a_check_into_an_earlier_checks_folder_leaves_none_of_its_calls() {
+    let run = play(&fake(), &[FAULTS[3].0]);
+    Said::by(run.game.spvguard_command("check --out out").arg(run.folder())).expect(1, &[]);
+    let kept =
+        || (run.game.path("out/calls.jsonl").exists(), machine::files_in(&run.game.path("out/code")).len());
+    assert_eq!(kept(), (true, 1));
+    run.game.write("a.spv", valid(1)).spvguard("check a.spv --out out").expect(0, &[]);
+    assert_eq!(kept(), (false, 0));
+}
+
+#[test]
 fn the_other_stage_of_an_offender_is_judged_for_other_gpus_too() {
     let vertex = "@Vertex; cap Float64; %wide = var Private double";
     let run = play(&fake(), &[&format!("{vertex}; @Fragment; %v = var Input float, Location 0")]);

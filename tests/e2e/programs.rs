@@ -7,7 +7,8 @@ use crate::prelude::*;
 
 /// Runs it bare and under the layer. `shown` picks what must be the same of its output.
 fn compare(game: Game, program: &Path, arguments: &[&OsStr], shown: fn(&str) -> bool) -> Run {
-    let game = game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_VALIDATOR", "builtin");
+    let game =
+        game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_VALIDATOR", "builtin").set("SPVGUARD_HAZARDS", "all");
     let [(bare, _), (guarded, run)] = [game.clone().without_layer(), game].map(|game| {
         let run = game.launch(game.command(program).args(arguments));
         let stdout = fs::read_to_string(run.home().join("stdout")).unwrap();

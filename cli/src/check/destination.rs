@@ -53,12 +53,18 @@ impl Destination {
 }
 
 fn clear(run: &Path) -> io::Result<()> {
-    let own =
-        [layout::FINDINGS, layout::STAGES, layout::SUMMARY, layout::SUMMARY_TEXT].map(|name| run.join(name));
+    let own = [layout::FINDINGS, layout::STAGES, layout::CALLS, layout::SUMMARY, layout::SUMMARY_TEXT];
+    let own = own.map(|name| run.join(name));
     let dumps = fs::read_dir(run.join(layout::SHADERS)).into_iter().flatten().flatten().map(|it| it.path());
+    let code = fs::read_dir(run.join(layout::CODE)).into_iter().flatten().flatten().map(|it| it.path());
+    let is_code = |file: &PathBuf| {
+        let hash = file.file_stem().and_then(|it| it.to_str()?.parse().ok());
+        hash.is_some_and(|hash| *file == run.join(layout::code_file(hash)))
+    };
     own.into_iter()
         .filter(|it| it.exists())
         .chain((1..).map(|id| run.join(layout::device_file(id))).take_while(|it| it.exists()))
         .chain(dumps.filter(|it| dumped_shader(it).is_some()))
+        .chain(code.filter(is_code))
         .try_for_each(fs::remove_file)
 }
