@@ -1,12 +1,18 @@
 //! The `spvguard` program. `perform` leads to each subcommand, and `inputs` has the readers of offline input.
 
+#[cfg(unix)]
+mod allocator;
 mod catalogue;
 mod check;
 mod files;
 mod format;
 mod gate;
+mod gpus;
 mod inputs;
-mod local;
+mod offline;
+mod progress;
+mod reduce;
+mod replay;
 mod report;
 mod run;
 mod runs;
@@ -21,11 +27,6 @@ use spvguard_calls::text::Printable;
 use spvguard_checker::internal::serve_as_worker;
 use spvguard_run::{live, protocol};
 
-/// It replaces `malloc` too, in which SPIRV-Tools otherwise spends a fifth of a check.
-#[cfg(unix)]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const FOUND_ERRORS: u8 = 1;
@@ -38,6 +39,7 @@ const EXAMPLES: &str = "Examples:
   spvguard run -- vkcube                      play with the layer on
   spvguard check --device local shaders/      check files against this machine's GPU
   spvguard report --zip report.zip            pack the latest run for a bug report
+  spvguard replay --on amd:navi10 report.zip  get a tester's crash back, with no such GPU
   spvguard install && spvguard doctor         then SPVGUARD=1 turns the layer on in any program";
 
 #[derive(Parser)]
@@ -55,6 +57,12 @@ enum Command {
     Check(check::Arguments),
     /// Show the latest run or a given one, or make a page or a zip file of it
     Report(report::Arguments),
+    /// Hand the calls of a run, or plain shaders, to a real driver: this machine's, or Mesa's for a GPU that is not here
+    Replay(replay::Arguments),
+    /// List the GPUs that --on can name on this machine
+    Gpus(gpus::Arguments),
+    /// Shrink a shader to the smallest module with the same finding, or the same crash of a driver
+    Reduce(reduce::Arguments),
     /// Show what a rule means and how it is usually fixed
     Explain {
         /// Its id, or the number at the end of it
@@ -90,6 +98,12 @@ enum Command {
     /// Started by the layer
     #[command(hide = true)]
     Checker { protocol: u32 },
+    /// Started by replay
+    #[command(hide = true)]
+    Driver,
+    /// Started by the layer, for a replacement
+    #[command(hide = true)]
+    Assemble { target_env: String, file: PathBuf },
     /// Started by the checker
     #[command(hide = true)]
     Worker { fingerprint: String },
@@ -107,6 +121,9 @@ fn perform(command: Command) -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(arguments),
         Command::Check(arguments) => return check::check(&arguments),
         Command::Report(arguments) => report::report(&arguments)?,
+        Command::Replay(arguments) => return replay::replay(&arguments),
+        Command::Gpus(arguments) => gpus::list(&arguments)?,
+        Command::Reduce(arguments) => reduce::reduce(&arguments)?,
         Command::Explain { id } => show(&catalogue::explain(&id)?)?,
         Command::Rules { format } => show(&catalogue::rules(format))?,
         Command::Targets { format } => show(&catalogue::targets(format))?,
@@ -117,6 +134,10 @@ fn perform(command: Command) -> Result<ExitCode> {
         Command::Checker { protocol: protocol::VERSION } => live::serve_as_process()?,
         // The layer says so, where the user has sent its log.
         Command::Checker { .. } => return Ok(FAILED.into()),
+        Command::Driver => spvguard_replay::serve_as_driver()?,
+        Command::Assemble { target_env, file } => {
+            std::io::stdout().write_all(&offline::assemble(&file, &target_env)?)?
+        }
         Command::Worker { fingerprint } => serve_as_worker(&fingerprint)?,
     }
     Ok(ExitCode::SUCCESS)

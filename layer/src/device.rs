@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 
 use ash::vk;
-use spvguard_calls::capture::Capture;
+use spvguard_calls::capture::{Capture, Replaced};
+use spvguard_calls::model::Definition;
 use spvguard_calls::{Command, CreateInfo, DeviceId, Handle, ObjectKind};
 use spvguard_journal::Record;
 
@@ -72,6 +73,7 @@ pub type CreateBinaries = unsafe extern "system" fn(
 ) -> vk::Result;
 
 /// `VkPipelineBinaryCreateInfoKHR`.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct BinaryCreateInfo {
     structure_type: vk::StructureType,
@@ -80,6 +82,12 @@ pub struct BinaryCreateInfo {
     pipeline: vk::Pipeline,
     /// Its `pNext` is the pipeline's create info.
     pub pipeline_create_info: *const vk::BaseInStructure<'static>,
+}
+
+impl BinaryCreateInfo {
+    pub fn with_pipeline(self, pipeline_create_info: *const vk::BaseInStructure<'static>) -> Self {
+        Self { pipeline_create_info, ..self }
+    }
 }
 
 /// `VkPipelineBinaryHandlesInfoKHR`.
@@ -93,6 +101,18 @@ pub struct BinaryHandles {
 
 /// Each is the recording's method of that name, with its panics contained.
 impl Device {
+    /// # Safety
+    /// As for that method.
+    pub unsafe fn replace(
+        &self,
+        definition: &'static Definition,
+        infos: *const c_void,
+        count: u32,
+    ) -> Option<Replaced> {
+        // SAFETY: the caller's promise.
+        self.with_recording(|it| unsafe { it.replace(definition, infos, count) })?
+    }
+
     pub fn begin_call<'a>(
         &'a self,
         command: Command,

@@ -1,9 +1,11 @@
 //! Puts one device's calls into the journal, and applies the mode to them.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use ash::vk;
-use spvguard_calls::capture::{Capture, DeviceState, PendingCall};
+use spvguard_calls::capture::{Capture, DeviceState, PendingCall, Replaced};
+use spvguard_calls::model::Definition;
 use spvguard_calls::{Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind};
 use spvguard_check::Severity;
 use spvguard_journal::Record;
@@ -40,6 +42,29 @@ impl Recording {
             log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
         Self { recorder, id, mode: settings.mode, instance, state: DeviceState::new(device) }
+    }
+
+    /// `None` where the user replaces no shader.
+    ///
+    /// # Safety
+    /// `infos` are `count` structures of this kind, under valid usage, that outlive the result.
+    pub unsafe fn replace(
+        &self,
+        definition: &'static Definition,
+        infos: *const c_void,
+        count: u32,
+    ) -> Option<Replaced> {
+        let replacements = self.recorder.replacements.as_ref()?;
+        // SAFETY: the caller's promise, and the recorder is never freed.
+        let replaced =
+            unsafe { Replaced::new(definition, infos, count, &self.state, &|code| replacements.find(code)) };
+        if let Some(kind) = replaced.obstacle {
+            log_once!(
+                warn,
+                "a shader keeps its own code after all: it stands behind a structure of the unknown type {kind}"
+            );
+        }
+        Some(replaced)
     }
 
     /// Puts the call into the journal and, where the mode says so, waits for its verdict.

@@ -1,6 +1,7 @@
 //! Writes the `generated` folders of the crates from `vk.xml` and the SPIR-V grammar.
 
 mod create_infos;
+mod extensions;
 mod grammar;
 mod registry;
 mod requirements;
@@ -59,7 +60,7 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
             "SPIRV-Tools and validusage.json",
             validator_ids::table(prefix, &built_in)?,
         ),
-        ("calls", "extensions.rs", &vulkan, requirements::extension_table(&registry)),
+        ("calls", "extensions.rs", &vulkan, extensions::table(&registry)),
         ("check", "formats.rs", &vulkan, values::format_table(&registry)),
         ("calls", "values.rs", &vulkan, values::table(&registry)?),
         ("calls", "structures.rs", &vulkan, create_infos::table(&registry)),

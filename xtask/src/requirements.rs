@@ -58,11 +58,6 @@ pub fn table<'a>(
     )
 }
 
-pub fn extension_table(registry: &Registry) -> String {
-    let names: BTreeSet<_> = registry.extensions().map(|node| format!("{:?}", name(node))).collect();
-    format!("pub const VULKAN_EXTENSIONS: &[&str] = &[\n{}];\n", lines(names))
-}
-
 fn version_or_extension(text: &str) -> String {
     if text.starts_with("VK_VERSION_") {
         format!("Version({})", version(text))

@@ -1,25 +1,18 @@
 //! `spvguard check`.
 
-mod destination;
-mod device;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use spvguard_calls::Program;
-use spvguard_report::CHECK_PROGRAM;
 use spvguard_report::outcome::{Note, Outcome};
-use spvguard_run::folder::{LOG, new_run};
-use spvguard_run::log::{self, LogSettings};
-use spvguard_run::offline::OfflineRun;
-use spvguard_run::settings::{FILE_NAME, Settings};
 
 use crate::format::{Format, tell};
 use crate::gate::GateArguments;
-use crate::inputs::{InputReader, Selection};
+use crate::inputs::Selection;
+use crate::offline::{self, Destination, Inputs, Reading, device};
 use crate::{FAILED, FOUND_ERRORS, Result, at, say};
-use destination::Destination;
+pub use text::shortfall;
 
 #[derive(clap::Args)]
 #[command(
@@ -44,29 +37,26 @@ pub struct Arguments {
 }
 
 pub fn check(arguments: &Arguments) -> Result<ExitCode> {
-    let mut settings = settings();
-    let devices = arguments.device.resolve(&mut settings, arguments.format)?;
+    let mut settings = offline::settings();
+    let devices = arguments.device.resolve(&mut settings, Some(arguments.format))?;
     let gate = arguments.gate.read(&settings.tools)?;
     let destination = Destination::prepare(arguments.out.as_deref(), &arguments.inputs)?;
     let folder = destination.path();
-    log::direct(&LogSettings::silent(), Some(&folder.join(LOG)))?;
-
-    let program = Program { name: CHECK_PROGRAM.into(), ..new_run(folder).0 };
-    let run = OfflineRun::start(folder, program, &settings.tools, tempfile::tempfile_in(folder)?)?;
-    let mut reader = InputReader::new(run, &arguments.selection, &settings.tools, &devices, folder);
-    reader.files = (arguments.format == Format::Junit).then(Vec::new);
-    reader.read_all(&arguments.inputs);
-    let InputReader { run, mut notes, files, .. } = reader;
+    let (paths, selection, lists_files) =
+        (&arguments.inputs, &arguments.selection, arguments.format == Format::Junit);
+    let reading =
+        Reading { paths, selection, tools: &settings.tools, devices: &devices, lists_files, collects: false };
+    let inputs = reading.into_folder(folder)?;
+    let Inputs { run, mut notes, files, .. } = inputs;
     let (summary, mut diagnostics) =
         run.finish(notes.iter().map(Note::to_string).collect()).map_err(at(folder))?;
-    notes.extend(text::shortfall(&summary, &notes).inspect(|note| say(&note.text)));
+    notes.extend(shortfall(&summary, &notes).inspect(|note| say(&note.text)));
 
     if arguments.out.is_none() {
         diagnostics.iter_mut().for_each(|diagnostic| diagnostic.file = None);
     }
     let input = arguments.inputs[0].display().to_string();
-    let outcome =
-        Outcome { notes, files: files.unwrap_or_default(), ..gate.apply(summary, diagnostics, input) };
+    let outcome = Outcome { notes, files, ..gate.apply(summary, diagnostics, input) };
     crate::show(&arguments.format.render(&outcome)?.unwrap_or_else(|| text::findings(&outcome)))?;
     let closing = text::closing(&outcome, arguments.out.as_ref().map(|_| folder));
     closing.iter().try_for_each(|line| tell(arguments.format, line))?;
@@ -76,17 +66,4 @@ pub fn check(arguments: &Arguments) -> Result<ExitCode> {
         () if outcome.fails_for_unchecked() => FAILED,
         () => 0,
     }))
-}
-
-/// A checkout in CI must not be able to turn its own check off, or to name a program to run.
-fn settings() -> Settings {
-    let settings = Settings::read_without_working_folder();
-    settings.complaints.iter().for_each(say);
-    let here = Path::new(FILE_NAME).canonicalize().ok();
-    if here.is_some() && here != settings.file.as_ref().and_then(|it| it.canonicalize().ok()) {
-        say(format!(
-            "{FILE_NAME} in the working folder is passed over; VK_LAYER_SETTINGS_PATH names a file to read"
-        ));
-    }
-    settings
 }

@@ -13,7 +13,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use spvguard_calls::text::counted;
 use spvguard_calls::{DeviceId, DeviceSetup, MAX_CODE_SIZE};
 use spvguard_check::diagnostic::Origin;
@@ -25,7 +25,7 @@ use spvguard_run::settings::Tools;
 use tempfile::{TempDir, TempPath};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Result;
+use crate::{Result, progress};
 
 pub use devices::{Application, DeviceSource, Recorded};
 pub use hookshot::Selection;
@@ -63,15 +63,15 @@ pub struct InputReader<'a> {
     /// In the order of their ids, from 1.
     devices: Vec<DeviceSetup>,
     /// For input that says nothing of its device.
-    plain_device: Option<DeviceId>,
+    pub plain_device: Option<DeviceId>,
     /// The run folder that is being written, which is no input.
     output: PathBuf,
     progress: ProgressBar,
     /// Read last and together, since one's pipelines may use another's modules.
     archives: Vec<Input>,
-    copies: Vec<TempPath>,
+    pub copies: Vec<TempPath>,
     /// Code is read from them until the last verdict.
-    unpacked: Vec<TempDir>,
+    pub unpacked: Vec<TempDir>,
     /// So that a list of one run's dumps reads that run once.
     run_of_last_dump: Option<run_folder::EarlierRun>,
 }
@@ -108,9 +108,7 @@ impl<'a> InputReader<'a> {
         if io::stderr().is_terminal() {
             let files =
                 paths.iter().flat_map(|path| walk(path)).flatten().filter(|it| it.file_type().is_file());
-            let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left");
-            self.progress = ProgressBar::new(files.flat_map(|it| it.metadata()).map(|it| it.len()).sum())
-                .with_style(style.expect("the template is well formed"));
+            self.progress = progress::bar(files.flat_map(|it| it.metadata()).map(|it| it.len()).sum());
         }
         for path in paths {
             let name = if path == Path::new(STANDARD_INPUT) { "standard input".into() } else { shown(path) };

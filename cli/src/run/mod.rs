@@ -41,6 +41,9 @@ pub struct Arguments {
     /// Where run folders go [default: spvguard in the user's state folder]
     #[arg(long, value_name = "DIR")]
     dump_dir: Option<PathBuf>,
+    /// Shaders to use in place of the program's: .spv or .spvasm files, named as in a run's shaders/
+    #[arg(long, value_name = "DIR")]
+    replace: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     words: Vec<OsString>,
@@ -87,14 +90,18 @@ fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
     }
     // The program may change its working folder before it makes a device.
     let targets = arguments.targets.as_deref().map(absolute_targets).transpose()?;
-    let dump_dir = arguments.dump_dir.as_ref().map(std::path::absolute).transpose()?;
+    arguments.replace.as_ref().map(|folder| folder.read_dir().map_err(at(folder))).transpose()?;
     let words = [
         ("SPVGUARD_MODE", &arguments.mode),
         ("SPVGUARD_DUMP", &arguments.dump),
         ("SPVGUARD_TARGETS", &targets),
     ];
     command.envs(words.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
-    command.envs(dump_dir.map(|folder| ("SPVGUARD_DUMP_DIR", folder)));
+    for (name, folder) in
+        [("SPVGUARD_DUMP_DIR", &arguments.dump_dir), ("SPVGUARD_REPLACE_DIR", &arguments.replace)]
+    {
+        command.envs(folder.as_ref().map(std::path::absolute).transpose()?.map(|it| (name, it)));
+    }
     Ok(command)
 }
 

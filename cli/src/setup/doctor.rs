@@ -12,8 +12,8 @@ use spvguard_run::LAYER_NAME;
 use spvguard_run::settings::Settings;
 
 use super::layout::{Layout, Part};
-use crate::local::Local;
 use crate::{Result, runs};
+use spvguard_replay::Local;
 
 /// The ways to turn the layer on.
 const SWITCHES: [(&str, &str); 2] = [("VK_INSTANCE_LAYERS", LAYER_NAME), ("SPVGUARD", "1")];
@@ -130,5 +130,5 @@ pub fn probe() -> Result<()> {
     let header = [MAGIC, 0x1_0000, 0, 1, 0];
     let capability = [2 << 16 | Op::Capability.0, Capability::Shader.0];
     let model = [3 << 16 | Op::MemoryModel.0, AddressingModel::Logical.0, MemoryModel::GLSL450.0];
-    Local::open()?.create_module(&[&header[..], &capability, &model].concat())
+    Ok(Local::open()?.create_module(&[&header[..], &capability, &model].concat())?)
 }

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{Packed, Structure};
+use crate::model::structures::VkShaderModuleCreateInfo;
+use crate::model::{Packed, Structure, Value};
 use crate::resolve::{self, Meaning};
-use crate::{Code, Command, CreateInfo, Handle, ObjectKind, ResolvedCall, ResolvedPipeline};
+use crate::{
+    BorrowedCode, Code, Command, CreateInfo, Handle, ObjectKind, ResolvedCall, ResolvedPipeline, ShaderHash,
+};
 
 /// In the place of a handle that stands for nothing that we have seen.
 pub const UNKNOWN_OBJECT: Handle = u64::MAX;
@@ -55,6 +58,13 @@ impl Object {
             height: uses.values().map(|it| it.height + 1).max().unwrap_or(0),
             uses: uses.into_values().collect(),
         })
+    }
+
+    pub fn of_module(code: BorrowedCode) -> Arc<Self> {
+        let values = vec![Value::Number(0); VkShaderModuleCreateInfo.members.len()];
+        let mut info = Structure { definition: &VkShaderModuleCreateInfo, chain: Vec::new(), values };
+        info.set_code(code);
+        Self::new(info, &mut |_, _| None)
     }
 
     pub(crate) fn of_digest(meaning: Meaning) -> Arc<Self> {
@@ -127,6 +137,35 @@ impl WholeCall {
             Some(code) => ResolvedCall::Module(code),
             None => ResolvedCall::Pipelines(pipelines.collect()),
         }
+    }
+
+    /// The calls that made its libraries, and then itself.
+    pub fn resolved_with_libraries(&self) -> Vec<ResolvedCall> {
+        let used = with_all_they_use(self.objects.iter().flat_map(|it| &it.uses), &mut HashSet::new());
+        let libraries =
+            used.into_iter().filter_map(|it| Some(ResolvedCall::Pipelines(vec![it.pipeline()?.clone()])));
+        libraries.chain([self.resolved()]).collect()
+    }
+
+    /// The same call with other code in the place of one shader's. `change` gets each of its structures.
+    pub fn with_code(
+        &self,
+        old: ShaderHash,
+        new: BorrowedCode,
+        mut change: impl FnMut(&mut Structure),
+    ) -> Option<Self> {
+        let mut made = HashMap::new();
+        for object in with_all_they_use(&self.objects, &mut HashSet::new()) {
+            let mut info = object.structure()?;
+            info.change_each(&mut |structure| {
+                if structure.definition.has("pCode") && structure.code().is_some_and(|it| it.hash == old) {
+                    structure.set_code(new);
+                }
+                change(structure);
+            });
+            made.insert(object.key, Object::new(info, &mut |_, key| made.get(&key).cloned()));
+        }
+        self.keys().look_up(&made)
     }
 
     pub fn all_code(&self) -> impl Iterator<Item = Code> {

@@ -23,11 +23,16 @@ pub struct CheckItem {
 }
 
 /// What the driver did with a call. Part of a checkpoint's format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Incident {
     /// With its `VkResult`.
     Refused(Command, i32),
     InFlight(Command),
+    /// In a replay.
+    Failed {
+        is_refusal: bool,
+        message: Arc<str>,
+    },
 }
 
 impl CheckItem {

@@ -120,9 +120,9 @@ impl Created {
     }
 
     /// The module that is made, or each stage with code.
-    pub fn blamed(&self, incident: Incident) -> Vec<CheckItem> {
+    pub fn blamed(&self, incident: &Incident) -> Vec<CheckItem> {
         let is_module = self.items().all(CheckItem::is_module);
         let blamed = self.items().filter(|it| it.code.is_some() && (is_module || it.as_stage().is_some()));
-        blamed.map(|item| CheckItem { incident: Some(incident), ..item.clone() }).collect()
+        blamed.map(|item| CheckItem { incident: Some(incident.clone()), ..item.clone() }).collect()
     }
 }

@@ -46,7 +46,9 @@ impl Checker {
         let Some(criteria) = self.criteria(submission.device) else { return };
         let mut keys = vec![Vec::new(); created.len()];
         for (created, keys) in created.iter().zip(&mut keys) {
-            for item in submission.incident.map_or_else(|| created.own.clone(), |it| created.blamed(it)) {
+            for item in
+                submission.incident.as_ref().map_or_else(|| created.own.clone(), |it| created.blamed(it))
+            {
                 let module = item.as_stage().and_then(|_| item.module());
                 if let Some(key) = self.submit_if_new(item, &criteria, store) {
                     keys.extend([key].into_iter().chain(module.map(|it| criteria.key(&it))));

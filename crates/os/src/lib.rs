@@ -14,6 +14,9 @@ use std::{env, io};
 
 pub use system::*;
 
+/// Begins each line of `report_own_crash`.
+pub const FRAME_MARK: &str = "spvguard frame ";
+
 /// A place in a user's folders.
 #[derive(Clone, Copy)]
 pub struct UserFolder {

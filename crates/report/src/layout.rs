@@ -9,6 +9,8 @@ use spvguard_calls::{DeviceId, ShaderHash};
 pub const FINDINGS: &str = "findings.jsonl";
 pub const STAGES: &str = "stages.jsonl";
 pub const CALLS: &str = "calls.jsonl";
+/// Only from `spvguard replay`.
+pub const REPLAY: &str = "replay.jsonl";
 pub const SUMMARY: &str = "summary.json";
 pub const SUMMARY_TEXT: &str = "summary.txt";
 pub const SHADERS: &str = "shaders";

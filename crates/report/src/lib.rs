@@ -22,7 +22,7 @@ mod summary;
 
 pub use calls::{KeptCall, KeptCalls};
 pub use contents::{Contents, WITHOUT_SHADERS};
-pub use dump::{ShaderUse, StageLine, dumped_shader};
+pub use dump::{ShaderUse, StageLine, dumped_shader, printable_lines};
 pub use groups::grouped;
 pub use pattern::pattern;
 pub use summary::{DeviceSummary, Ending, FORMAT, ShaderDemand, Summary, TargetSummary};

@@ -5,6 +5,8 @@
 //! `checker`, only the game's side is here.
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "checker")]
+pub mod collection;
 pub mod folder;
 #[cfg(feature = "checker")]
 pub mod live;
@@ -13,9 +15,13 @@ pub mod log;
 pub mod offline;
 pub mod protocol;
 pub mod recorder;
+pub mod replacements;
 #[cfg(feature = "checker")]
 mod reporter;
 pub mod run_list;
 pub mod settings;
+
+#[cfg(feature = "checker")]
+pub use reporter::cores;
 
 pub const LAYER_NAME: &str = "VK_LAYER_SPVGUARD_validation";

@@ -10,10 +10,12 @@ use spvguard_calls::{
     ResolvedCall, Route, ShaderHash, Stage, WholeCall, in_memory,
 };
 use spvguard_check::diagnostic::{Diagnostic, Origin};
-use spvguard_checker::internal::{Assembler, Isolation, Nameable, Submission};
+use spvguard_check::validator::Options;
+use spvguard_checker::internal::{Assembler, Incident, Isolation, Nameable, Submission};
 use spvguard_os::message;
 use spvguard_report::{Ending, Summary};
 
+use crate::collection::Collection;
 use crate::reporter::{Reporter, cores};
 use crate::settings::Tools;
 
@@ -34,6 +36,8 @@ pub struct OfflineRun {
     /// What a game called its offenders, for those that come from its run.
     names: HashMap<ShaderHash, DebugNames>,
     verdicts_kept: usize,
+    /// Set it before the first device, to get all that the run is handed.
+    pub collection: Option<Collection>,
 }
 
 impl OfflineRun {
@@ -42,17 +46,27 @@ impl OfflineRun {
         let (threads, origins) = (cores(), BufWriter::new(origins));
         let reporter = Reporter::start(folder, tools, Isolation::OwnWorkers, threads, || {})?;
         let assembler = reporter.checker.assembler(Isolation::OwnWorkers);
-        Ok(Self { reporter, program, assembler, threads, origins, names: HashMap::new(), verdicts_kept: 0 })
+        Ok(Self {
+            reporter,
+            program,
+            assembler,
+            threads,
+            origins,
+            names: HashMap::new(),
+            verdicts_kept: 0,
+            collection: None,
+        })
     }
 
     /// No two devices of a run may be equal.
     pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup) {
+        self.collection.iter_mut().for_each(|it| _ = it.devices.insert(id, setup.clone()));
         self.reporter.folder.add_device(id, &setup.profile);
         self.reporter.checker.add_device(id, setup);
     }
 
     pub fn assemble(&mut self, text: &str, device: &Device) -> Result<Vec<u8>, String> {
-        self.assembler.assemble(text, device)
+        self.assembler.assemble(text, &Options::for_device(device).target_env)
     }
 
     /// Without stages, the module is checked at each of its entry points.
@@ -73,7 +87,13 @@ impl OfflineRun {
         flaw: Option<Flaw>,
         stages: Vec<(Route, Stage)>,
     ) -> ShaderHash {
-        let call = ResolvedCall::WithoutPipeline(Code { hash: code.hash, flaw }, stages);
+        let named = Code { hash: code.hash, flaw };
+        if let Some(Err(error)) =
+            self.collection.as_mut().map(|it| it.add_module(device, named, code, &stages))
+        {
+            self.reporter.folder.fail(&error.to_string());
+        }
+        let call = ResolvedCall::WithoutPipeline(named, stages);
         self.reporter.checker.submit(device, &call, &in_memory([code]));
         self.reporter.note_submissions();
         code.hash
@@ -82,6 +102,7 @@ impl OfflineRun {
     /// `name` is for the findings of its pipelines and their modules.
     pub fn add_call(&mut self, device: DeviceId, call: WholeCall, name: Option<&str>, code: &dyn CodeStore) {
         self.make_room(OPEN_PER_THREAD);
+        self.collection.iter_mut().for_each(|it| it.add_call(device, &call, name, code));
         let checker = &mut self.reporter.checker;
         let created = checker.submit_whole(Submission { device, call, incident: None }, code);
         if let Some(name) = name {
@@ -92,7 +113,29 @@ impl OfflineRun {
         self.reporter.note_submissions();
     }
 
+    /// Each shader of the call gets a finding.
+    pub fn add_incident(
+        &mut self,
+        device: DeviceId,
+        call: WholeCall,
+        incident: Incident,
+        code: &dyn CodeStore,
+    ) {
+        self.make_room(OPEN_PER_THREAD);
+        self.reporter.checker.submit_whole(Submission { device, call, incident: Some(incident) }, code);
+        self.reporter.note_submissions();
+    }
+
+    /// Waits for every verdict, so that other checkers find those that passed in the cache.
+    pub fn settle(&mut self) {
+        self.wait_for_fewer_than(1);
+        self.reporter.checker.save_cache();
+    }
+
     pub fn add_origin(&mut self, hash: ShaderHash, origin: Origin) {
+        self.collection
+            .iter_mut()
+            .for_each(|it| _ = it.origins.entry(hash).or_insert_with(|| origin.clone()));
         let Origin { file, offset, key } = origin;
         if let Err(error) = message::send(&mut self.origins, &(hash, file, offset, key)) {
             self.reporter.folder.fail(&error.to_string());
@@ -124,8 +167,7 @@ impl OfflineRun {
 
     /// `notes` say what of the input was not checked. Gives the findings, in the order of the input.
     pub fn finish(mut self, notes: Vec<String>) -> io::Result<(Summary, Vec<Diagnostic>)> {
-        self.wait_for_fewer_than(1);
-        self.reporter.checker.save_cache();
+        self.settle();
         let mut file = BufReader::new(self.origins.into_inner()?);
         file.rewind()?;
         let origins = std::iter::from_fn(|| message::receive(&mut file).ok());

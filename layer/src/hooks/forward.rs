@@ -38,19 +38,23 @@ impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
     pub unsafe fn run(
         &self,
         device: &Device,
-        call_down: impl FnOnce(Option<CallId>) -> vk::Result,
+        call_down: impl FnOnce(*const Info, Option<CallId>) -> vk::Result,
     ) -> vk::Result {
         // SAFETY: the caller's promise.
-        let read =
-            |capture: &mut Capture| unsafe { capture.read(self.definition, self.infos.cast(), self.count) };
+        let replaced = unsafe { device.replace(self.definition, self.infos.cast(), self.count) };
+        let infos = replaced.as_ref().map_or(self.infos.cast(), |it| it.infos);
+        // SAFETY: the caller's promise, which holds for their copies too.
+        let read = |capture: &mut Capture| unsafe { capture.read(self.definition, infos, self.count) };
         let Ok(call) = device.begin_call(self.command, read) else {
             // SAFETY: there is an output for each create info, and zeros are a null handle.
             unsafe { self.outputs.write_bytes(0, self.count as usize) };
             return REFUSED;
         };
-        let result = call_down(call.as_ref().map(|it| it.id));
-        // The outputs of a deferred call are the driver's until it is over.
-        if result != vk::Result::OPERATION_DEFERRED_KHR {
+        let result = call_down(infos.cast(), call.as_ref().map(|it| it.id));
+        if result == vk::Result::OPERATION_DEFERRED_KHR {
+            // The driver goes on reading the create infos, and the outputs are its own until it is over.
+            std::mem::forget(replaced);
+        } else {
             // SAFETY: as above.
             let made = unsafe { raw::items(self.outputs, self.count) };
             device.end_call(call, result, made.iter().map(|handle| handle.as_raw()).collect());

@@ -1,4 +1,4 @@
-//! The commands that we stand in front of. Each passes its arguments down untouched.
+//! The commands that we stand in front of. Each passes its arguments down untouched, unless the user replaces shaders.
 
 mod device;
 mod forward;

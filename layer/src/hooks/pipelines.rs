@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 
 use ash::vk::{self, Handle};
+use spvguard_calls::Command;
 use spvguard_calls::capture::{Capture, raw};
+use spvguard_calls::model::Definition;
 use spvguard_calls::model::structures::*;
-use spvguard_calls::{Command, CreateInfo};
 use spvguard_journal::Record;
 
 use super::forward::{Batch, REFUSED, UNKNOWN_DEVICE, below};
@@ -25,7 +26,7 @@ macro_rules! create {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
             let batch = Batch { command: Command::$command, definition: &$definition, infos, outputs, count };
             // SAFETY: valid usage.
-            unsafe { batch.run(&device, |_| next(handle, cache, count, infos, allocator, outputs)) }
+            unsafe { batch.run(&device, |infos, _| next(handle, cache, count, infos, allocator, outputs)) }
         }
     };
 }
@@ -57,7 +58,7 @@ macro_rules! create_or_defer {
             outputs: *mut vk::Pipeline,
         ) -> vk::Result {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
-            let call_down = |call| {
+            let call_down = |infos, call| {
                 // SAFETY: valid usage.
                 let result = unsafe { next(handle, operation, cache, count, infos, allocator, outputs) };
                 if let (vk::Result::OPERATION_DEFERRED_KHR, Some(call)) = (result, call) {
@@ -117,8 +118,19 @@ pub unsafe extern "system" fn create_binaries(
     let (device, next) = below!(handle, create_binaries, UNKNOWN_DEVICE);
     // SAFETY: valid usage, under which `handles` is null or has room for `count`.
     unsafe {
-        let Ok(call) = device.begin_call(Command::CreatePipelineBinariesKHR, |it| pipeline_in(it, &*info))
-        else {
+        let pipeline = pipeline_in(&*info);
+        let replaced = pipeline.and_then(|(definition, start)| device.replace(definition, start, 1));
+        let pipeline =
+            pipeline.map(|(definition, start)| (definition, replaced.as_ref().map_or(start, |it| it.infos)));
+        let wrapper = replaced
+            .as_ref()
+            .map(|it| vk::BaseInStructure { p_next: it.infos.cast(), ..*(*info).pipeline_create_info });
+        let copy = wrapper.as_ref().map(|it| (*info).with_pipeline(it));
+        let info = copy.as_ref().map_or(info, std::ptr::from_ref);
+        let read = |capture: &mut Capture| {
+            pipeline.map_or(Vec::new(), |(definition, start)| capture.read(definition, start, 1))
+        };
+        let Ok(call) = device.begin_call(Command::CreatePipelineBinariesKHR, read) else {
             if !(*outputs).handles.is_null() {
                 (*outputs).handles.write_bytes(0, (*outputs).count as usize);
             }
@@ -130,19 +142,18 @@ pub unsafe extern "system" fn create_binaries(
     }
 }
 
-/// Empty where the binaries come from data or from a pipeline.
+/// `None` where the binaries come from data or from a pipeline.
 ///
 /// # Safety
 /// Valid usage.
-unsafe fn pipeline_in(capture: &mut Capture, info: &BinaryCreateInfo) -> Vec<CreateInfo> {
+unsafe fn pipeline_in(info: &BinaryCreateInfo) -> Option<(&'static Definition, *const c_void)> {
     let kinds =
         [&VkComputePipelineCreateInfo, &VkGraphicsPipelineCreateInfo, &VkRayTracingPipelineCreateInfoKHR];
     // SAFETY: valid usage, and a structure is what its type says.
     unsafe {
         let mut chain = raw::chain(info.pipeline_create_info.cast());
-        let found = chain.find_map(|(kind, start)| {
+        chain.find_map(|(kind, start)| {
             Some((*kinds.iter().find(|it| it.structure_type == Some(kind.as_raw()))?, start))
-        });
-        found.map_or(Vec::new(), |(definition, start)| capture.read(definition, start, 1))
+        })
     }
 }

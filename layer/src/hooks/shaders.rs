@@ -21,7 +21,7 @@ pub unsafe extern "system" fn create_module(
         count: 1,
     };
     // SAFETY: valid usage.
-    unsafe { batch.run(&device, |_| next(handle, info, allocator, output)) }
+    unsafe { batch.run(&device, |info, _| next(handle, info, allocator, output)) }
 }
 
 pub unsafe extern "system" fn create_shaders(
@@ -40,5 +40,5 @@ pub unsafe extern "system" fn create_shaders(
         count,
     };
     // SAFETY: valid usage.
-    unsafe { batch.run(&device, |_| next(handle, count, infos, allocator, outputs)) }
+    unsafe { batch.run(&device, |infos, _| next(handle, count, infos, allocator, outputs)) }
 }

@@ -13,13 +13,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::json;
 use spvguard_calls::fossilize::*;
-use spvguard_calls::model::structures::VkShaderModuleCreateInfo;
-use spvguard_calls::model::{Structure, Value};
+use spvguard_calls::model::Value;
 use spvguard_calls::text::counted;
 use spvguard_calls::{
-    Code, CodeReader, Command, DeviceId, Handle, Object, ObjectKind, ShaderHash, WholeCall, with_all_they_use,
+    BorrowedCode, CodeReader, Command, DeviceId, Handle, Object, ObjectKind, ShaderHash, WholeCall,
+    with_all_they_use,
 };
 use spvguard_check::diagnostic::Origin;
 
@@ -138,17 +137,15 @@ impl<'a> Archives<'a, '_> {
         place @ Place { input, record, .. }: Place,
         depth: usize,
     ) -> Option<Arc<Object>> {
-        let mut info = if record.tag == Some(MODULE) {
+        if record.tag == Some(MODULE) {
             let (bytes, path) = (self.read_module(place)?, input.path.clone());
-            let code = Code { hash: ShaderHash::of(&bytes), flaw: None };
+            let code = BorrowedCode::new(&bytes);
             self.code.insert(code.hash, Arc::new(move || payload::code(&payload(&path, record)?)));
             self.reader.run.add_origin(code.hash, place.origin());
-            Structure::from_json(&VkShaderModuleCreateInfo, &json!({"codeSize": bytes.len(), "code": code}))
-                .ok()?
-        } else {
-            let info = payload(&input.path, record).and_then(|it| payload::create_info(&it));
-            info.inspect_err(|error| self.reader.fail_record(input, record, error)).ok()?
-        };
+            return Some(Object::of_module(code));
+        }
+        let info = payload(&input.path, record).and_then(|it| payload::create_info(&it));
+        let mut info = info.inspect_err(|error| self.reader.fail_record(input, record, error)).ok()?;
         if info.definition.has("basePipelineHandle") {
             *info.get_mut("basePipelineHandle") = Value::Number(0);
         }

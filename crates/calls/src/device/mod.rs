@@ -1,6 +1,7 @@
 //! A device as a program enabled it, or as a profile describes it.
 
 mod cooperative;
+mod extension;
 mod profile;
 pub mod query;
 pub mod structure;
@@ -13,11 +14,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::StageKind;
-use crate::generated::extensions::VULKAN_EXTENSIONS;
+use crate::generated::extensions::EXTENSIONS;
 pub use crate::generated::features::{FEATURE_STRUCTS, Feature};
 use crate::generated::properties::VkShaderStageFlagBits;
 pub use crate::generated::properties::{PROPERTY_STRUCTS, Property};
 pub use cooperative::{MatrixSupport, VectorSupport};
+pub use extension::Extension;
 pub use profile::{ProfileError, ProfileFile};
 use structure::{Field, Structure, Type, layout};
 pub use version::ApiVersion;
@@ -68,11 +70,8 @@ impl Device {
     /// Has every feature and no limit, so that only what is wrong on any GPU is wrong on it.
     pub fn boundless() -> Self {
         // With that one, any bytes would pass as code.
-        let extensions = VULKAN_EXTENSIONS
-            .iter()
-            .filter(|it| **it != "VK_NV_glsl_shader")
-            .map(|name| name.to_string())
-            .collect();
+        let extensions =
+            EXTENSIONS.iter().filter(|it| it.name != "VK_NV_glsl_shader").map(|it| it.name.into()).collect();
         Self {
             api_version: ApiVersion::LATEST,
             extensions,
@@ -123,7 +122,7 @@ impl Device {
     /// Whether something that our tables do not know may allow what they forbid.
     pub fn is_newer_than_tables(&self) -> bool {
         self.api_version > ApiVersion::LATEST
-            || self.extensions.iter().any(|name| !VULKAN_EXTENSIONS.contains(&name.as_str()))
+            || self.extensions.iter().any(|name| Extension::named(name).is_none())
     }
 
     /// Whether a dynamic topology must stay among the points, lines, triangles or patches that its pipeline names.

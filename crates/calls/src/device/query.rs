@@ -174,6 +174,12 @@ impl<Member> Output<Member> {
         Self { structure, memory: vec![0; (HEADER_SIZE + body_size + SLACK) / size_of::<u64>()] }
     }
 
+    /// For a struct that the driver reads.
+    pub fn with_body(structure: &'static Structure<Member>, body: Vec<u8>) -> Self {
+        let bytes = [&[0; HEADER_SIZE][..], &body, &[0; size_of::<u64>()]].concat();
+        Self { structure, memory: bytes.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)).collect() }
+    }
+
     /// Links them, and gives the head. The Vulkan 1.0 features, which have no type, become
     /// `VkPhysicalDeviceFeatures2`. The first one is the head.
     pub fn chain(outputs: &mut [Self]) -> *mut vk::BaseOutStructure<'static> {

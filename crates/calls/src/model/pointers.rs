@@ -17,8 +17,13 @@ impl Pointers {
 
     /// Handles stay as they are. Code that `code` does not give is a null pointer.
     pub fn new(structure: &Structure, code: &dyn Fn(ShaderHash) -> Option<Vec<u8>>) -> Self {
+        Self::of_array(std::slice::from_ref(structure), code)
+    }
+
+    /// For structures of one kind, side by side.
+    pub fn of_array(structures: &[Structure], code: &dyn Fn(ShaderHash) -> Option<Vec<u8>>) -> Self {
         let mut writer = Writer { blocks: Vec::new(), code };
-        let bytes = writer.structure(structure);
+        let bytes = Vec::from_iter(structures.iter().flat_map(|it| writer.structure(it)));
         writer.keep(&bytes);
         Self { blocks: writer.blocks }
     }

@@ -1,7 +1,7 @@
 //! A structure with its values. Members are named as in Vulkan, and a name that the structure lacks is a panic.
 
 use super::{Definition, Element, Shape};
-use crate::{Code, Handle, ObjectKind};
+use crate::{BorrowedCode, Code, Handle, ObjectKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Structure {
@@ -86,6 +86,11 @@ impl Structure {
 
     pub fn code(&self) -> Option<Code> {
         if let Value::Code(code) = self.get("pCode") { Some(*code) } else { None }
+    }
+
+    pub fn set_code(&mut self, code: BorrowedCode) {
+        *self.get_mut("codeSize") = Value::Number(code.bytes.len() as u64);
+        *self.get_mut("pCode") = Value::Code(Code { hash: code.hash, flaw: None });
     }
 
     pub fn part(&self, member: &str) -> Option<&Self> {

@@ -36,6 +36,9 @@ rules! {
     DRIVER_REFUSED is Warning: ["SPVGUARD-driver-refused"],
         "The driver answered a creation call with an error code.",
         "if the shader has no other finding, send it to the driver's vendor";
+    DRIVER_CRASHED is Warning: ["SPVGUARD-driver-crashed"],
+        "In a replay, the driver crashed on this shader, or passed its limit of time or memory.",
+        "if the shader has no error, shrink it with `spvguard reduce --on`, and send that to the driver's vendor";
     IN_FLIGHT is Warning: ["SPVGUARD-in-flight"],
         "The program ended while the driver was working on this shader.",
         "if the shader has no other finding, send it to the driver's vendor";

@@ -22,6 +22,11 @@ impl Findings {
         Self(all.into_iter().map(Finding).collect())
     }
 
+    #[doc(hidden)]
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        self.0.into_iter().map(|it| it.0).collect()
+    }
+
     /// Whether something is certainly wrong on this device.
     pub fn has_error(&self) -> bool {
         self.iter().any(|it| it.severity() == Severity::Error)

@@ -9,7 +9,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, Policy, ResolvedCall, in_memory};
+use spvguard_calls::{BorrowedCode, CodeStore, DeviceId, DeviceSetup, Policy, ResolvedCall, in_memory};
 use spvguard_check::validator::{Tool, ValidatorSetting};
 use spvguard_os as os;
 
@@ -126,7 +126,18 @@ impl Checker {
     }
 
     fn check(&mut self, call: &ResolvedCall, code: Vec<BorrowedCode>) -> Findings {
-        self.submit(DEVICE, call, &in_memory(code));
+        self.check_calls(DEVICE, std::slice::from_ref(call), &in_memory(code))
+    }
+
+    /// For a checker that has no other work.
+    #[doc(hidden)]
+    pub fn check_calls(
+        &mut self,
+        device: DeviceId,
+        calls: &[ResolvedCall],
+        code: &dyn CodeStore,
+    ) -> Findings {
+        calls.iter().for_each(|call| self.submit(device, call, code));
         let findings = self.wait_for_findings();
         // Each check stands alone, and a checker that serves a million shaders does not grow.
         self.forget_verdicts(|_| false);

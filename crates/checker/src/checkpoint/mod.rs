@@ -77,7 +77,11 @@ impl Checkpoint {
                 .map(|(id, it)| (*id, (it.progress.clone(), it.call.keys())))
                 .collect(),
             pending: pending
-                .map(|it| Submission { device: it.device, call: it.call.keys(), incident: it.incident })
+                .map(|it| Submission {
+                    device: it.device,
+                    call: it.call.keys(),
+                    incident: it.incident.clone(),
+                })
                 .collect(),
             tally: Tally {
                 demands: demands.clone(),

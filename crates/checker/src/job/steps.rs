@@ -7,7 +7,7 @@ use std::sync::{Arc, Once};
 use serde_bytes::ByteBuf;
 use spvguard_calls::{Hazards, Stage};
 use spvguard_check::diagnostic::{Diagnostic, OtherStage, Shader};
-use spvguard_check::rules::limits_of_checking::{DRIVER_REFUSED, IN_FLIGHT};
+use spvguard_check::rules::limits_of_checking::{DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT};
 use spvguard_check::rules::overlap;
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
@@ -93,6 +93,9 @@ impl<'a> JobRun<'a> {
                     IN_FLIGHT
                         .finding(route, format!("the program ended inside {command}, which had this shader")),
                 ]
+            }
+            (Some(Incident::Failed { is_refusal, message }), ..) => {
+                vec![if is_refusal { DRIVER_REFUSED } else { DRIVER_CRASHED }.finding(route, &*message)]
             }
             (None, Some(stage), None) => self.apply_rules(RuleSet::StageWithoutCode(stage)),
             (None, Some(stage), Some(_)) => match context {

@@ -1,9 +1,6 @@
-//! Turns SPIR-V assembly into a module, with the SPIRV-Tools that gives the verdicts.
+//! Turns SPIR-V assembly into a module and back, with the SPIRV-Tools that gives the verdicts.
 
 use std::ffi::OsString;
-
-use spvguard_calls::Device;
-use spvguard_check::validator::Options;
 
 use super::{Isolation, Step, Task, Worker};
 
@@ -14,20 +11,26 @@ pub struct Assembler {
 
 impl Assembler {
     /// Without a library, the built-in one assembles.
-    pub(crate) fn new(library: Option<OsString>, isolation: Isolation) -> Self {
+    pub fn new(library: Option<OsString>, isolation: Isolation) -> Self {
         Self { worker: Worker::new(isolation), library }
     }
 
-    /// The module gets the SPIR-V version of its `; Version:` line, or else the highest that the device takes.
-    pub fn assemble(&mut self, text: &str, device: &Device) -> Result<Vec<u8>, String> {
-        let target_env = stated_version(text)
-            .map_or_else(|| Options::for_device(device).target_env, |it| format!("spv{it}"));
+    /// The module gets the SPIR-V version of its `; Version:` line, or else the highest that `target_env` takes.
+    pub fn assemble(&mut self, text: &str, target_env: &str) -> Result<Vec<u8>, String> {
+        let target_env = stated_version(text).map_or(target_env.into(), |it| format!("spv{it}"));
         let task = Task::new(
             serde_bytes::ByteBuf::from(text).into(),
             Step::Assemble(self.library.clone(), target_env),
         );
         let output = self.worker.run(task).map_err(|failure| failure.to_string())?;
         Ok(output.code.unwrap_or_default().into_vec())
+    }
+
+    /// `None` for code that SPIRV-Tools cannot read.
+    pub fn disassemble(&mut self, code: &[u8]) -> Option<String> {
+        let task =
+            Task::new(serde_bytes::ByteBuf::from(code).into(), Step::Disassemble(self.library.clone()));
+        self.worker.run(task).ok()?.listing
     }
 }
 

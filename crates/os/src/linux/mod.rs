@@ -1,6 +1,7 @@
 //! Linux.
 
 mod child;
+mod crash;
 mod files;
 mod fork;
 mod limits;
@@ -12,6 +13,7 @@ mod watch;
 use std::io;
 
 pub use child::*;
+pub use crash::*;
 pub use files::*;
 pub use fork::*;
 pub use limits::*;

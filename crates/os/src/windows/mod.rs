@@ -1,5 +1,6 @@
 //! Windows.
 
+mod crash;
 mod files;
 mod limits;
 mod process;
@@ -13,6 +14,7 @@ use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{FromRawHandle, OwnedHandle};
 
+pub use crash::*;
 pub use files::*;
 pub use limits::*;
 pub use process::*;

@@ -163,7 +163,7 @@ fn identity(line: &str) -> u128 {
 }
 
 /// Strings in a shader may hold terminal escapes, and people `cat` these files. Lines keep their numbers.
-fn printable_lines(text: &str) -> String {
+pub fn printable_lines(text: &str) -> String {
     let is_plain = |line: &str| line.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
     text.lines()
         .map(|line| if is_plain(line) { format!("{line}\n") } else { format!("{}\n", Printable(line)) })

@@ -18,6 +18,7 @@ use spvguard_os as os;
 use tracing::{error, info, warn};
 
 use crate::protocol::{Reply, Request, StartMessage};
+use crate::replacements::Replacements;
 use crate::settings::Settings;
 use crate::{folder, log, log_once, run_list};
 use connection::Connection;
@@ -35,6 +36,7 @@ pub struct Recorder {
     generation: os::Generation,
     program: String,
     folder: PathBuf,
+    pub replacements: Option<Replacements>,
     /// `None` once it has failed for good, or the process is exiting.
     journal: Mutex<Option<Writer>>,
     launcher: Mutex<Option<Launcher>>,
@@ -106,6 +108,10 @@ impl Recorder {
             generation: os::Generation::current(),
             program: name,
             folder,
+            replacements: settings
+                .replace_dir
+                .as_ref()
+                .and_then(|it| Replacements::list(it, &settings.search_path, complaints)),
             journal: Mutex::new(started.ok().map(|()| journal)),
             launcher: Mutex::new(Some(Launcher::new(start, &settings.search_path))),
             connection: Arc::default(),
@@ -157,6 +163,7 @@ impl Recorder {
         else {
             return;
         };
+        self.replacements.iter().for_each(Replacements::report_unused);
         _ = writer.append(&[], &Record::Exited { thread: os::thread_id() }).and_then(|()| writer.confirm());
         writer.stop_preparing();
         if !self.settle() {

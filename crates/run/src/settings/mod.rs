@@ -18,7 +18,7 @@ use sources::{Given, Sources};
 
 pub use sources::FILE_NAME;
 
-pub const NAMES: [&str; 11] = [
+pub const NAMES: [&str; 12] = [
     "dump_dir",
     "dump",
     "mode",
@@ -30,6 +30,7 @@ pub const NAMES: [&str; 11] = [
     "targets",
     "validator",
     "hazards",
+    "replace_dir",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +51,7 @@ pub struct Tools {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub dump_dir: PathBuf,
+    pub replace_dir: Option<PathBuf>,
     pub mode: Mode,
     pub log: LogSettings,
     pub policy: Policy,
@@ -90,12 +92,14 @@ impl Settings {
         let dump_dir = path("dump_dir").or(sources.user_folder(os::RUNS_FOLDER));
         let caches = !sources.get("cache_dir").is_some_and(|given| given.is("off"));
         let cache_dir = path("cache_dir").or(sources.user_folder(os::CACHE_FOLDER)).filter(|_| caches);
+        let replace_dir = path("replace_dir");
         let log_file = path("log_file").map(OsString::from);
         let unknown: Vec<_> = (sources.unknown_names())
             .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
             .collect();
         Self {
             dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
+            replace_dir,
             mode: sources.choice("mode", &modes),
             log: LogSettings {
                 level: sources.choice("log", &levels),

@@ -53,7 +53,14 @@ impl Destination {
 }
 
 fn clear(run: &Path) -> io::Result<()> {
-    let own = [layout::FINDINGS, layout::STAGES, layout::CALLS, layout::SUMMARY, layout::SUMMARY_TEXT];
+    let own = [
+        layout::FINDINGS,
+        layout::STAGES,
+        layout::CALLS,
+        layout::REPLAY,
+        layout::SUMMARY,
+        layout::SUMMARY_TEXT,
+    ];
     let own = own.map(|name| run.join(name));
     let dumps = fs::read_dir(run.join(layout::SHADERS)).into_iter().flatten().flatten().map(|it| it.path());
     let code = fs::read_dir(run.join(layout::CODE)).into_iter().flatten().flatten().map(|it| it.path());

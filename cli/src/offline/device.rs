@@ -9,6 +9,7 @@ use spvguard_calls::{Device, DeviceSetup, Policy, StageKind, Target};
 use spvguard_check::Resource;
 use spvguard_check::targets::default_device;
 use spvguard_check::validator::TARGET_ENVS;
+use spvguard_replay::Local;
 use spvguard_report::bundle;
 use spvguard_report::layout::device_file;
 use spvguard_run::folder::is_run_folder;
@@ -17,9 +18,8 @@ use spvguard_run::settings::Settings;
 use crate::Result;
 use crate::format::{Format, tell};
 use crate::inputs::{DeviceSource, Recorded};
-use crate::local::Local;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(
     next_help_heading = "The device (by default what the input has recorded, or Vulkan 1.3 with every feature, 1,024 invocations and 64 KiB)"
 )]
@@ -55,7 +55,7 @@ fn bytes(word: &str) -> std::result::Result<u32, &'static str> {
 
 impl Choice {
     /// The validator's options and the targets go into `settings`.
-    pub fn resolve(&self, settings: &mut Settings, format: Format) -> Result<Devices<'_>> {
+    pub fn resolve(&self, settings: &mut Settings, format: Option<Format>) -> Result<Devices<'_>> {
         let words = self.validator_arguments.iter().flat_map(|it| it.split_whitespace());
         settings.policy.validator_arguments.extend(words.map(String::from));
         settings
@@ -103,7 +103,8 @@ pub struct Devices<'a> {
     choice: &'a Choice,
     named: Option<Device>,
     policy: Policy,
-    format: Format,
+    /// `None` where no device is announced.
+    format: Option<Format>,
 }
 
 impl DeviceSource for Devices<'_> {
@@ -147,7 +148,7 @@ impl DeviceSource for Devices<'_> {
 
     fn announce(&self, description: &str) {
         // A failure to write shows again with the results.
-        _ = tell(self.format, &format!("checking against {description}"));
+        _ = self.format.map(|format| tell(format, &format!("checking against {description}")));
     }
 }
 

@@ -12,14 +12,19 @@ use crate::Result;
 /// Its instance lives as long as this process.
 pub struct Local {
     entry: &'static ash::Entry,
-    instance: ash::Instance,
+    pub(crate) instance: ash::Instance,
     api_version: ApiVersion,
-    gpu: vk::PhysicalDevice,
+    pub(crate) gpu: vk::PhysicalDevice,
 }
 
 impl Local {
     /// With the GPU that a game would take.
     pub fn open() -> Result<Self> {
+        Self::with(ApiVersion::LATEST, 0)
+    }
+
+    /// `rank` counts the GPUs from the one that a game would take.
+    pub(crate) fn with(wanted: ApiVersion, rank: usize) -> Result<Self> {
         use vk::PhysicalDeviceType as Type;
         const NO_DRIVER: &str =
             "no Vulkan driver offers a GPU; install your GPU's driver, or Mesa's lavapipe";
@@ -27,25 +32,27 @@ impl Local {
         unsafe {
             let entry = ash::Entry::load().map_err(|error| format!("there is no Vulkan loader: {error}"))?;
             let entry = Box::leak(Box::new(entry));
-            let offered = ApiVersion::from_packed(entry.try_enumerate_instance_version()?.unwrap_or(0));
+            let offered =
+                ApiVersion::from_packed(entry.try_enumerate_instance_version().ok().flatten().unwrap_or(0));
             // A loader of 1.0 refuses any other version. Later ones take any.
-            let api_version = if offered == ApiVersion::default() { offered } else { ApiVersion::LATEST };
+            let api_version = if offered == ApiVersion::default() { offered } else { wanted };
             let application = vk::ApplicationInfo::default().api_version(api_version.packed());
             let info = vk::InstanceCreateInfo::default().application_info(&application);
             let instance = entry.create_instance(&info, None).map_err(|error| match error {
                 vk::Result::ERROR_INCOMPATIBLE_DRIVER => NO_DRIVER.into(),
                 _ => format!("vkCreateInstance failed with VK_{error:?}"),
             })?;
-            let rank = |gpu: &vk::PhysicalDevice| {
+            let order = |gpu: &vk::PhysicalDevice| {
                 let kind = instance.get_physical_device_properties(*gpu).device_type;
                 (kind != Type::DISCRETE_GPU, kind != Type::INTEGRATED_GPU, kind == Type::CPU)
             };
-            let gpu = instance
-                .enumerate_physical_devices()
-                .into_iter()
-                .flatten()
-                .min_by_key(rank)
-                .ok_or(NO_DRIVER)?;
+            let mut gpus = instance.enumerate_physical_devices().unwrap_or_default();
+            gpus.sort_by_key(order);
+            let gpu = *gpus.get(rank).ok_or(if gpus.is_empty() {
+                NO_DRIVER
+            } else {
+                "this machine has fewer GPUs"
+            })?;
             Ok(Self { entry, instance, api_version, gpu })
         }
     }

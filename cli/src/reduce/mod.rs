@@ -1,0 +1,230 @@
+//! `spvguard reduce`.
+
+mod context;
+mod fault;
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use spvguard_calls::text::{Count, Printable, counted};
+use spvguard_calls::{Hazards, ShaderHash};
+use spvguard_check::Listing;
+use spvguard_check::diagnostic::Diagnostic;
+use spvguard_check::spirv::{self, Module};
+use spvguard_checker::Checker;
+use spvguard_checker::internal::Isolation;
+use spvguard_report::layout::SHADERS;
+use spvguard_report::outcome::NoteKind;
+use spvguard_report::{dumped_shader, printable_lines};
+use spvguard_run::collection::Collection;
+use spvguard_run::folder::is_run_folder;
+
+use crate::inputs::Selection;
+use crate::offline::{self, Destination, Inputs, Reading, device};
+use crate::replay::job::{Replayer, wanted_devices};
+use crate::{Result, at, files, gpus, say};
+use context::Context;
+use fault::Fault;
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+#[command(after_help = "Ctrl-C and the time limit keep the smallest module so far.")]
+pub struct Arguments {
+    /// A module, a run folder or a report, or anything else that check takes
+    input: PathBuf,
+    /// The shader's hash, or the start of it, where the input has several with a finding
+    #[arg(value_name = "HASH")]
+    hash: Option<String>,
+    #[arg(long, hide = true, conflicts_with = "hash")]
+    shader: Option<String>,
+    /// The module to write. Its disassembly goes beside it, as .spvasm
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Keep the finding with this id or number, in place of the first
+    #[arg(long, conflicts_with = "on")]
+    id: Option<String>,
+    /// Keep names, strings and source
+    #[arg(long)]
+    keep_names: bool,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    time_limit: u32,
+    #[command(flatten)]
+    drivers: gpus::Choice,
+    #[command(flatten)]
+    device: device::Choice,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn reduce(arguments: &Arguments) -> Result<()> {
+    let started = Instant::now();
+    let text_file = text_file(arguments)?;
+    let mut settings = offline::settings();
+    if arguments.id.is_some() {
+        settings.policy.hazards = Hazards::All;
+    }
+    let devices = arguments.device.resolve(&mut settings, None)?;
+    let gpus = if arguments.drivers.on.is_empty() { Vec::new() } else { arguments.drivers.find()? };
+    if gpus.len() > 1 {
+        return Err("--on takes one GPU here".into());
+    }
+    let (input, named) = run_of_dump(&arguments.input).unwrap_or((arguments.input.clone(), None));
+    let (scratch, tools) = (Destination::prepare(None, &[])?, &settings.tools);
+    let reading = Reading {
+        paths: &[input],
+        selection: &arguments.selection,
+        tools,
+        devices: &devices,
+        lists_files: false,
+        collects: true,
+    };
+    let mut inputs = reading.into_folder(scratch.path())?;
+    let collection = inputs.take_collection();
+    let wanted = wanted_devices(&collection, inputs.plain_device)?;
+    let Inputs { run, notes, .. } = inputs;
+    if notes.iter().any(|it| it.kind == NoteKind::Failure) && collection.entries.is_empty() {
+        return Err("there is nothing to reduce".into());
+    }
+    let named = arguments.hash.clone().or(arguments.shader.clone()).or(named);
+    let shader = choose_shader(named.as_deref(), &collection, &run.finish(Vec::new())?.1)?;
+    let code = collection.read(shader)?;
+    let words = spirv::words(&code);
+    if !spirv::is_whole(&words) || !code.len().is_multiple_of(4) {
+        return Err("the shader is not made of whole instructions, so there is none to cut; `spvguard check` says where it breaks".into());
+    }
+
+    let mut checker = offline::checker(tools, &collection)?;
+    let contexts = Context::all_of(shader, &collection);
+    let mut fault = match gpus.first() {
+        Some(working) => Fault::of_driver(
+            contexts,
+            &words,
+            &mut checker,
+            Replayer::new(&working.gpu, arguments.drivers.options(false), &wanted),
+        )?,
+        None => Fault::of_finding(contexts, &words, &mut checker, arguments.id.as_deref())?,
+    };
+    say(format!("keeping {fault}"));
+    let (small, ending) = shrink(words, &mut fault, arguments, started)?;
+    write(&small, &arguments.out, &text_file, &checker)?;
+    if !arguments.keep_names && spvguard_reduce::has_text(&small) {
+        say("some names or strings are still in it; read it before you post it");
+    }
+    let (before, after) = (counted(code.len() as u64, "byte"), Count(size_of_val(&small[..]) as u64));
+    let files = format!("{} and {}", arguments.out.display(), text_file.display());
+    crate::show(&format!(
+        "{}\n",
+        Printable(format!("reduced shader {shader} from {before} to {after}{ending}; wrote {files}"))
+    ))
+}
+
+/// With words on why it ended early, where it did.
+fn shrink(
+    words: Vec<u32>,
+    fault: &mut Fault,
+    arguments: &Arguments,
+    started: Instant,
+) -> Result<(Vec<u32>, &'static str)> {
+    ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Relaxed))?;
+    let (bar, mut attempts, mut ending) = (ProgressBar::new_spinner(), 0, "");
+    let mut best = words.len();
+    let options =
+        spvguard_reduce::Options { keeps_names: arguments.keep_names, is_invalid: fault.is_invalid };
+    let words = fault.with_values(words);
+    let small = spvguard_reduce::reduce(words, options, &mut |candidate| {
+        ending = match () {
+            () if IS_INTERRUPTED.load(Relaxed) => ", until it was interrupted",
+            () if started.elapsed() >= Duration::from_secs(arguments.time_limit.into()) => {
+                ", until its time limit"
+            }
+            () => "",
+        };
+        let is_kept = ending.is_empty().then(|| fault.is_in(candidate))?;
+        (attempts, best) = (attempts + 1, if is_kept { candidate.len() } else { best });
+        bar.set_message(format!(
+            "{} after {}",
+            counted(4 * best as u64, "byte"),
+            counted(attempts, "attempt")
+        ));
+        bar.tick();
+        Some(is_kept)
+    });
+    bar.finish_and_clear();
+    Ok((small, ending))
+}
+
+/// Fails where a file that is written would be the input.
+fn text_file(Arguments { input, out, .. }: &Arguments) -> Result<PathBuf> {
+    let text_file = out.with_extension("spvasm");
+    let is_input =
+        |file: &Path| file.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| it == input));
+    match () {
+        () if out.is_dir() || out.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm")) => {
+            Err(at(out)("--out names the binary, such as small.spv, and the .spvasm goes beside it").into())
+        }
+        () if is_input(out) || is_input(&text_file) => {
+            Err(at(out)("that would replace the input; give --out another name").into())
+        }
+        () => Ok(text_file),
+    }
+}
+
+/// A dump that lies in its run folder is reduced as the run used it.
+fn run_of_dump(file: &Path) -> Option<(PathBuf, Option<String>)> {
+    let file = std::path::absolute(file)
+        .ok()
+        .filter(|it| it.is_file() && it.extension().is_some_and(|it| it == "spv"))?;
+    let run = file.parent().filter(|it| it.ends_with(SHADERS))?.parent().filter(|it| is_run_folder(it))?;
+    Some((run.into(), Some(dumped_shader(&file)?.to_string())))
+}
+
+fn choose_shader(
+    named: Option<&str>,
+    collection: &Collection,
+    findings: &[Diagnostic],
+) -> Result<ShaderHash> {
+    let all = BTreeSet::from_iter(collection.code.keys().copied());
+    let candidates: BTreeSet<_> = match named.map(|it| it.trim().to_lowercase()) {
+        // A report may have masked a path in the code, which then goes by its file's name.
+        Some(start) => {
+            let in_run = |hash| collection.origins.get(hash).and_then(|it| dumped_shader(it.file.as_ref()));
+            let start = start.split('.').next().unwrap_or_default();
+            all.iter()
+                .filter(|hash| {
+                    [Some(**hash), in_run(*hash)].iter().flatten().any(|it| it.to_string().starts_with(start))
+                })
+                .copied()
+                .collect()
+        }
+        None => Some(findings.iter().filter_map(|it| it.shader).collect())
+            .filter(|it: &BTreeSet<_>| !it.is_empty())
+            .unwrap_or(all),
+    };
+    match Vec::from_iter(candidates)[..] {
+        [only] => Ok(only),
+        [] => Err(format!("the input has no shader {}", named.unwrap_or_default()).into()),
+        ref several => {
+            let shown = Vec::from_iter(several.iter().take(8).map(ShaderHash::to_string)).join(", ");
+            Err(format!(
+                "name one of its {} by its hash, such as {shown}",
+                counted(several.len() as u64, "shader")
+            )
+            .into())
+        }
+    }
+}
+
+fn write(words: &[u32], file: &Path, text_file: &Path, checker: &Checker) -> Result<()> {
+    let code = spirv::bytes(words);
+    files::replace(file, false, |file| Ok(file.write_all(&code)?))?;
+    let text = checker.assembler(Isolation::OwnWorkers).disassemble(&code);
+    let text = text.unwrap_or_else(|| Listing::plain(&Module::read(words)).text().into());
+    files::replace(text_file, false, |file| Ok(file.write_all(printable_lines(&text).as_bytes())?))
+}

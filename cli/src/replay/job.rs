@@ -1,0 +1,170 @@
+//! One call to replay, and what it takes to put it before one GPU's driver.
+
+use std::collections::HashMap;
+
+use spvguard_calls::device::{ApiVersion, Feature};
+use spvguard_calls::{
+    Code, CodeStore, Device, DeviceId, DeviceSetup, Hazards, Policy, ResolvedCall, Route, ShaderHash, Stage,
+    WholeCall,
+};
+use spvguard_check::Severity;
+use spvguard_check::diagnostic::{Diagnostic, render};
+use spvguard_checker::Checker;
+use spvguard_replay::{Attempt, Driver, DriverOptions, Gpu, MadeUp, Outcome, obstacle};
+use spvguard_run::collection::{Collection, Content, Entry};
+
+/// A module with more is replayed at these.
+const MOST_ENTRY_POINTS: usize = 256;
+
+#[derive(Clone)]
+pub struct Job {
+    pub device: DeviceId,
+    pub work: Work,
+}
+
+#[derive(Clone)]
+pub enum Work {
+    /// With what its archive files it under.
+    Call(WholeCall, Option<String>),
+    /// It gets a pipeline that we make up. The route is `Alone` where the stage is made up too.
+    Module(Code, Route, Stage),
+}
+
+impl Job {
+    /// One for each entry point of a module with no known stage, and at least one.
+    pub fn all_of(Entry { device, content }: &Entry, collection: &Collection) -> Vec<Self> {
+        let works = match content.clone() {
+            Content::Call(call, name) => vec![Work::Call(call, name)],
+            Content::Module(code, Some((route, stage))) => vec![Work::Module(code, route, stage)],
+            Content::Module(code, None) => {
+                let mut stages = MadeUp::stages_of(&collection.read(code.hash).unwrap_or_default());
+                stages.resize(stages.len().clamp(1, MOST_ENTRY_POINTS), Stage::default());
+                stages.into_iter().map(|stage| Work::Module(code, Route::Alone, stage)).collect()
+            }
+        };
+        works.into_iter().map(|work| Self { device: *device, work }).collect()
+    }
+
+    /// Our own verdict, on the device that it was made for.
+    pub fn findings(&self, checker: &mut Checker, code: &dyn CodeStore) -> Vec<Diagnostic> {
+        let calls = match &self.work {
+            Work::Call(call, _) => call.resolved_with_libraries(),
+            Work::Module(module, Route::Alone, _) => vec![ResolvedCall::WithoutPipeline(*module, Vec::new())],
+            Work::Module(module, route, stage) => {
+                vec![ResolvedCall::WithoutPipeline(*module, vec![(*route, stage.clone())])]
+            }
+        };
+        checker.check_calls(self.device, &calls, code).into_diagnostics()
+    }
+}
+
+/// The devices to ask drivers for, by the ids of those that the input was made for.
+pub fn wanted_devices(
+    collection: &Collection,
+    plain: Option<DeviceId>,
+) -> crate::Result<HashMap<DeviceId, Device>> {
+    // Few programs pay for robust access, and it changes what is compiled.
+    let is_robust = |feature: &Feature| feature.to_string().starts_with("robust");
+    let everything = Device { api_version: ApiVersion::LATEST, ..Device::boundless() };
+    let everything = Device {
+        features: everything.features.iter().copied().filter(|it| !is_robust(it)).collect(),
+        ..everything
+    };
+    let each = collection.devices.iter().map(|(id, setup)| {
+        Ok((*id, if plain == Some(*id) { everything.clone() } else { Device::from_profile(&setup.profile)? }))
+    });
+    each.collect()
+}
+
+/// One thread's driver for one GPU.
+pub struct Replayer<'a> {
+    gpu: &'a Gpu,
+    options: DriverOptions,
+    wanted: &'a HashMap<DeviceId, Device>,
+    /// The id of the device that it was started for, and the checker's id for the one that it made.
+    driver: Option<(DeviceId, DeviceId, Driver<'a>)>,
+    last_id: DeviceId,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(gpu: &'a Gpu, options: DriverOptions, wanted: &'a HashMap<DeviceId, Device>) -> Self {
+        Self { gpu, options, wanted, driver: None, last_id: wanted.len() as DeviceId }
+    }
+
+    /// `findings` are the job's own. Errors beside those mean that this GPU cannot take it.
+    pub fn replay(
+        &mut self,
+        job: &Job,
+        findings: &[Diagnostic],
+        checker: &mut Checker,
+        code: &dyn CodeStore,
+    ) -> Attempt {
+        self.try_replay(job, findings, checker, code)
+            .unwrap_or_else(|why| Attempt::new(Outcome::Skipped, why))
+    }
+
+    fn try_replay(
+        &mut self,
+        job: &Job,
+        findings: &[Diagnostic],
+        checker: &mut Checker,
+        code: &dyn CodeStore,
+    ) -> Result<Attempt, String> {
+        let made_up;
+        let (call, code) = match &job.work {
+            Work::Call(call, _) => (call, code),
+            Work::Module(module, _, stage) => {
+                let bytes =
+                    code.reader(module.hash).and_then(|read| read().ok()).filter(|_| module.flaw.is_none());
+                made_up = MadeUp::new(&bytes.ok_or("its code could not be read")?, stage)?;
+                (&made_up.call, &made_up.code as &dyn CodeStore)
+            }
+        };
+        let (id, driver) = self.driver_for(job.device, checker)?;
+        obstacle(call, &driver.device).map_or(Ok(()), Err)?;
+        let here = checker.check_calls(id, &call.resolved_with_libraries(), code).into_diagnostics();
+        let count =
+            |all: &[Diagnostic], like: &Diagnostic| errors(all).filter(|it| kind(it) == kind(like)).count();
+        if let Some(new) = errors(&here).find(|it| {
+            count(&here, it) > count(findings, it)
+                && !findings.iter().any(|own| own.severity == it.severity && own.message == it.message)
+        }) {
+            return Err(format!("here it would be {}", render::headline(new)));
+        }
+        let is_valid = errors(&here).next().is_none();
+        let attempt = driver.compile(call, code);
+        if !is_valid {
+            driver.restart();
+        }
+        Ok(attempt)
+    }
+
+    fn driver_for(
+        &mut self,
+        device: DeviceId,
+        checker: &mut Checker,
+    ) -> Result<(DeviceId, &mut Driver<'a>), String> {
+        let (_, id, driver) = match self.driver.take().filter(|it| it.0 == device) {
+            Some(same) => self.driver.insert(same),
+            None => {
+                let driver = Driver::start(self.gpu, &self.wanted[&device], self.options)?;
+                let policy = Policy { hazards: Hazards::Off, ..Policy::default() };
+                self.last_id += 1;
+                let id = checker.add_device(
+                    self.last_id,
+                    DeviceSetup { profile: driver.device.to_profile(), policy, can_name: false },
+                );
+                self.driver.insert((device, id, driver))
+            }
+        };
+        Ok((*id, driver))
+    }
+}
+
+pub fn errors(findings: &[Diagnostic]) -> impl Iterator<Item = &Diagnostic> {
+    findings.iter().filter(|it| it.severity == Severity::Error)
+}
+
+fn kind(finding: &Diagnostic) -> (Option<ShaderHash>, &str) {
+    (finding.shader, &finding.id)
+}

@@ -1,0 +1,162 @@
+//! Create infos with other code in them, for `SPVGUARD_REPLACE_DIR`.
+//!
+//! Only the structures on the way to the code are copied. All else stays the program's own memory, so that outputs,
+//! base pipelines and structures that we do not know reach the driver as they are.
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+
+use super::ignored::{self, Place};
+use super::{DeviceState, Scope, View, raw};
+use crate::model::structures::VkPipelineShaderStageModuleIdentifierCreateInfoEXT;
+use crate::model::{Definition, Element, Shape};
+use crate::{BorrowedCode, MAX_CODE_SIZE};
+
+/// An offset, and the pointer or the size that goes there.
+type Patch = (usize, usize);
+
+const NEXT: usize = size_of::<usize>();
+
+/// Owns the copies.
+pub struct Replaced {
+    pub infos: *const c_void,
+    /// The type of an unknown structure that stands before code in its chain, and so kept it from being replaced.
+    pub obstacle: Option<i32>,
+    blocks: Vec<Vec<MaybeUninit<u64>>>,
+}
+
+struct Walk<'w, 'r> {
+    find: &'w dyn Fn(BorrowedCode) -> Option<&'r [u32]>,
+    replaced: Replaced,
+}
+
+impl Replaced {
+    /// # Safety
+    /// `infos` are `count` structures of this kind, under valid usage. They outlive the result, as does what `find` gives.
+    pub unsafe fn new<'r>(
+        definition: &'static Definition,
+        infos: *const c_void,
+        count: u32,
+        device: &DeviceState,
+        find: &dyn Fn(BorrowedCode) -> Option<&'r [u32]>,
+    ) -> Self {
+        let mut walk = Walk { find, replaced: Self { infos, obstacle: None, blocks: Vec::new() } };
+        // SAFETY: the caller's promise.
+        let row = unsafe { View::row(definition, infos.cast(), count.into()) };
+        let copy = walk.row(row, |walk, info| walk.structure(info, &Scope::of(info, device)));
+        Self { infos: copy.map_or(infos, std::ptr::with_exposed_provenance), ..walk.replaced }
+    }
+}
+
+impl Walk<'_, '_> {
+    /// Gives the address of a copy, where any of them changes.
+    fn row(
+        &mut self,
+        row: impl Iterator<Item = View> + Clone,
+        mut patch: impl FnMut(&mut Self, View) -> Vec<Patch>,
+    ) -> Option<usize> {
+        let first = row.clone().next()?;
+        let (size, mut patches) = (first.definition.layout().size, Vec::new());
+        for (index, view) in row.clone().enumerate() {
+            patches
+                .extend(patch(self, view).into_iter().map(|(offset, value)| (index * size + offset, value)));
+        }
+        // SAFETY: the structures lie side by side, and each patch is for a member of one.
+        (!patches.is_empty()).then(|| unsafe { self.copy(first.address(0), size * row.count(), &patches) })
+    }
+
+    fn structure(&mut self, view: View, scope: &Scope) -> Vec<Patch> {
+        let is_ignored = ignored::conditions(view.definition)[view.definition.members.len()];
+        let has_chain = !is_ignored.is_some_and(|it| it(&Place { scope, owner: view, head: None }));
+        let mut patches = self.members(view, None, scope);
+        patches.extend(has_chain.then(|| self.chain(view, scope)).flatten());
+        patches
+    }
+
+    /// From the end, since a copy changes the pointer of the one before it.
+    fn chain(&mut self, head: View, scope: &Scope) -> Option<Patch> {
+        let mut next = None;
+        for (kind, known) in Vec::from_iter(head.chain()).into_iter().rev() {
+            next = match known {
+                Some(known) => self
+                    .row(std::iter::once(known), |walk, view| {
+                        walk.members(view, Some(head), scope).into_iter().chain(next).collect()
+                    })
+                    .map(|it| (NEXT, it)),
+                None => {
+                    self.replaced.obstacle = self.replaced.obstacle.or(next.map(|_| kind));
+                    None
+                }
+            };
+        }
+        next
+    }
+
+    fn members(&mut self, owner: View, head: Option<View>, scope: &Scope) -> Vec<Patch> {
+        let (definition, mut patches) = (owner.definition, Vec::new());
+        let offsets = &definition.layout().offsets;
+        for ((member, &offset), is_ignored) in
+            definition.members.iter().zip(offsets).zip(ignored::conditions(definition))
+        {
+            if is_ignored.is_some_and(|it| it(&Place { scope, owner, head })) {
+                continue;
+            }
+            let bytes = |size: usize| {
+                let (start, size) = (owner.number(member.name) as usize, owner.number_at(size));
+                // SAFETY: the driver does not ignore it, so it is null or has that size.
+                unsafe {
+                    raw::items(
+                        std::ptr::with_exposed_provenance::<u8>(start),
+                        if size > MAX_CODE_SIZE { 0 } else { size as u32 },
+                    )
+                }
+            };
+            match member.shape {
+                Shape::Code(size) => {
+                    if let Some(words) = (self.find)(BorrowedCode::new(bytes(size))) {
+                        patches.extend([
+                            (offset, words.as_ptr().expose_provenance()),
+                            (offsets[size], size_of_val(words)),
+                        ]);
+                    }
+                }
+                // No cache has a pipeline with this identifier, so the program must come back with the code.
+                Shape::Bytes(size) if *definition == VkPipelineShaderStageModuleIdentifierCreateInfoEXT => {
+                    let unknown = Vec::from_iter(bytes(size).iter().map(|byte| !byte));
+                    // SAFETY: it has that many bytes.
+                    patches.push((offset, unsafe { self.copy(unknown.as_ptr(), unknown.len(), &[]) }));
+                }
+                Shape::Inline(Element::Struct(inner)) => {
+                    // SAFETY: the member is such a structure.
+                    let inner = self.structure(unsafe { View::new(inner, owner.address(offset)) }, scope);
+                    patches.extend(inner.into_iter().map(|(at, value)| (offset + at, value)));
+                }
+                Shape::Pointer(Element::Struct(_)) | Shape::List(Element::Struct(_), _) => {
+                    // SAFETY: the driver does not ignore it.
+                    let row = unsafe { owner.parts(member.name) };
+                    patches.extend(
+                        self.row(row, |walk, view| walk.structure(view, scope)).map(|it| (offset, it)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        patches
+    }
+
+    /// # Safety
+    /// `start` has `size` bytes, and each patch lies within them.
+    unsafe fn copy(&mut self, start: *const u8, size: usize, patches: &[Patch]) -> usize {
+        let mut block = vec![MaybeUninit::<u64>::uninit(); size.div_ceil(size_of::<u64>())];
+        let copy = block.as_mut_ptr().cast::<u8>();
+        // SAFETY: the caller's promise, and the block has room.
+        unsafe {
+            copy.copy_from_nonoverlapping(start, size);
+            patches
+                .iter()
+                .for_each(|(offset, value)| copy.add(*offset).cast::<usize>().write_unaligned(*value));
+        }
+        self.replaced.blocks.push(block);
+        copy.expose_provenance()
+    }
+}

@@ -1,0 +1,153 @@
+//! The shaders of `SPVGUARD_REPLACE_DIR`, which take the place of a program's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{fs, io};
+
+use spvguard_calls::text::Printable;
+use spvguard_calls::{BorrowedCode, MAX_CODE_SIZE, ShaderHash};
+use spvguard_check::spirv::{self, MAGIC, Module};
+use spvguard_os as os;
+use tracing::{info, warn};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+pub struct Replacements {
+    /// By the hash of the code that they replace.
+    all: BTreeMap<ShaderHash, Replacement>,
+    /// The `spvguard` program, which assembles text.
+    assembler: Option<PathBuf>,
+}
+
+#[derive(Default)]
+struct Replacement {
+    /// A binary, its text, or both.
+    files: Vec<PathBuf>,
+    /// Read when the program first makes the shader. `None` inside where that failed.
+    words: OnceLock<Option<Vec<u32>>>,
+}
+
+impl Replacements {
+    /// `None` where the folder has none. What is wrong goes into `complaints`.
+    pub fn list(folder: &Path, search_path: &[PathBuf], complaints: &mut Vec<String>) -> Option<Self> {
+        let mut complain = |path: &Path, why: &str| complaints.push(format!("{}: {why}", path.display()));
+        let entries = fs::read_dir(folder)
+            .inspect_err(|error| complain(folder, &format!("no shader is replaced: {error}")))
+            .ok()?;
+        let mut all = BTreeMap::<_, Replacement>::new();
+        for path in entries
+            .flatten()
+            .map(|it| it.path())
+            .filter(|it| has_extension(it, "spv") || has_extension(it, "spvasm"))
+        {
+            match path.file_name().and_then(|name| name.to_str()?.split('.').next()?.trim().parse().ok()) {
+                Some(hash) => all.entry(hash).or_default().files.push(path),
+                None => complain(
+                    &path,
+                    "it replaces nothing, since its name does not begin with a shader's hash and a dot",
+                ),
+            }
+        }
+        if all.is_empty() {
+            complain(
+                folder,
+                "no shader is replaced: it has no .spv or .spvasm that is named as in a run's shaders/",
+            );
+            return None;
+        }
+        Some(Self { all, assembler: os::find_spvguard(search_path) })
+    }
+
+    pub fn find(&self, original: BorrowedCode) -> Option<&[u32]> {
+        let Replacement { files, words } = self.all.get(&original.hash)?;
+        let load = || {
+            let (file, hash) = (edited(files, original)?, original.hash);
+            let (words, file) = (self.read(file, original), Printable(file.display()));
+            match &words {
+                Ok(words) => info!(
+                    "shader {hash} is replaced by {file}, as shader {}",
+                    ShaderHash::of(&spirv::bytes(words))
+                ),
+                Err(why) => warn!("shader {hash} stays as it is: {file}: {}", Printable(why)),
+            }
+            words.ok()
+        };
+        words.get_or_init(load).as_deref()
+    }
+
+    pub fn report_unused(&self) {
+        for (hash, unused) in self.all.iter().filter(|it| it.1.words.get().is_none()) {
+            warn!(
+                "{} was never used: the program gave the driver no code with the hash {hash}",
+                Printable(unused.files[0].display())
+            );
+        }
+    }
+
+    fn read(&self, file: &Path, original: BorrowedCode) -> Result<Vec<u32>> {
+        let about = file.metadata()?;
+        if !about.is_file() || about.len() > MAX_CODE_SIZE {
+            return Err(format!("it is no file of up to {} MiB", MAX_CODE_SIZE >> 20).into());
+        }
+        let code = if has_extension(file, "spvasm") {
+            self.assemble(file, &target_env(original))?
+        } else {
+            fs::read(file)?
+        };
+        let words = spirv::words(&code);
+        match words.first() {
+            Some(&MAGIC) if code.len().is_multiple_of(4) && spirv::is_whole(&words) => Ok(words),
+            Some(&MAGIC) => Err("the module is cut off or damaged".into()),
+            _ => Err("it is not a SPIR-V module; text belongs in a .spvasm file".into()),
+        }
+    }
+
+    fn assemble(&self, file: &Path, target_env: &str) -> Result<Vec<u8>> {
+        let Some(program) = &self.assembler else { return assemble_here(file, target_env) };
+        let mut command = os::clean_command(program);
+        command.args(["assemble", target_env]).arg(file);
+        let output = os::apart(|| command.output())?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(said.trim().trim_start_matches("spvguard: ").into())
+        }
+    }
+}
+
+/// A dump is copied with its text, and then one of the two is changed.
+fn edited<'a>(files: &'a [PathBuf], original: BorrowedCode) -> Option<&'a PathBuf> {
+    files.iter().max_by_key(|file| {
+        let about = file.metadata().ok();
+        let is_as_long = about.as_ref().is_some_and(|it| it.len() == original.bytes.len() as u64);
+        let is_original = is_as_long && fs::read(file).is_ok_and(|it| it == original.bytes);
+        (!is_original, about.and_then(|it| it.modified().ok()), *file)
+    })
+}
+
+/// For text that states no version.
+fn target_env(original: BorrowedCode) -> String {
+    let (major, minor) = Module::read(&spirv::words(original.bytes)).version();
+    format!("spv{}.{minor}", major.max(1))
+}
+
+fn has_extension(file: &Path, wanted: &str) -> bool {
+    file.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+}
+
+pub fn read_text(file: &Path) -> io::Result<String> {
+    spvguard_calls::text::decode(&fs::read(file)?).map_err(io::Error::other)
+}
+
+#[cfg(feature = "checker")]
+fn assemble_here(file: &Path, target_env: &str) -> Result<Vec<u8>> {
+    use spvguard_checker::internal::{Assembler, Isolation};
+    Ok(Assembler::new(None, Isolation::InGame).assemble(&read_text(file)?, target_env)?)
+}
+
+#[cfg(not(feature = "checker"))]
+fn assemble_here(_: &Path, _: &str) -> Result<Vec<u8>> {
+    Err("this build of the layer needs the spvguard program to assemble text".into())
+}
