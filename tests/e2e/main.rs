@@ -14,6 +14,7 @@ mod journals;
 mod mishaps;
 mod pipeline_reports;
 mod programs;
+mod replacements;
 mod report;
 mod routes;
 mod settings;
