@@ -43,6 +43,13 @@ pub fn checkers(stderr: &Path) -> Vec<libc::pid_t> {
     checkers.filter_map(|it| it.file_name()?.to_str()?.parse().ok()).collect()
 }
 
+/// The most memory that a live process has had resident.
+pub fn peak_mib(pid: libc::pid_t) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(peak.trim_end_matches("kB").trim().parse::<f64>().ok()? / 1024.0)
+}
+
 pub struct Run {
     pub game: Game,
     pub status: ExitStatus,

@@ -1,5 +1,8 @@
 //! Shaders that many tests need.
 
+use spvguard_calls::{MapEntry, Specialization};
+use spvguard_check::spirv::{self, Module};
+
 use crate::assembly::{compute, shader};
 
 /// A valid compute shader, different for each number.
@@ -74,3 +77,18 @@ pub const THREE_FAULTS: &str = "
     %add = OpFunction %void None %main_type; %in_add = OpLabel
         %sum = OpIAdd %uint %uint_1 %float_2
     OpReturn; OpFunctionEnd";
+
+/// Each constant of the module gets `value` of its id, as far as its type holds that.
+pub fn specialization(code: &[u8], mut value: impl FnMut(u32) -> u64) -> Specialization {
+    let (words, mut all) = (spirv::words(code), Specialization::default());
+    for constant in Module::read(&words).spec_constants() {
+        let (constant_id, size) = (constant.constant_id, constant.size());
+        let mask = constant.number.map_or(1, |it| u64::MAX >> (64 - it.width));
+        if all.entries.iter().all(|it| it.constant_id != constant_id) {
+            let value = Some(value(constant_id) & mask);
+            all.entries.push(MapEntry { constant_id, offset: all.data_size as u32, size, value });
+            all.data_size += size;
+        }
+    }
+    all
+}

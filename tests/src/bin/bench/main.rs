@@ -1,8 +1,10 @@
 //! What each layer adds to a game, measured in one run. `docs/speed.md` gives the method.
 
+mod cost;
 mod graphics;
 mod hazards;
 mod offline;
+mod variants;
 mod workloads;
 
 use std::path::PathBuf;
@@ -27,16 +29,19 @@ struct Workload {
     is_warm: bool,
     /// On a driver that compiles nothing, where lavapipe's own time would hide a layer's.
     is_stubbed: bool,
+    pause: Duration,
     measure: fn(&Gpu, &Corpus) -> f64,
 }
 
 const fn row(title: &'static str, measure: fn(&Gpu, &Corpus) -> f64) -> Workload {
-    Workload { title, rounds: ROUNDS, is_warm: false, is_stubbed: false, measure }
+    Workload { title, rounds: ROUNDS, is_warm: false, is_stubbed: false, pause: PAUSE, measure }
 }
 
-const WORKLOADS: [Workload; 8] = [
+const WORKLOADS: [Workload; 10] = [
     row("corpus, first run (ms)", workloads::modules),
     Workload { is_warm: true, ..row("corpus, warm cache (ms)", workloads::modules) },
+    Workload { pause: Duration::ZERO, ..row("corpus, no pause (ms)", workloads::modules) },
+    Workload { pause: Duration::ZERO, ..row("corpus, no pause, worst call (ms)", workloads::worst_call) },
     row("corpus on 8 threads, summed (ms)", workloads::modules_on_threads),
     Workload { is_stubbed: true, ..row("500 specialized pipelines (ms)", workloads::pipelines) },
     Workload { is_stubbed: true, ..row("500 graphics pipelines, full state (ms)", graphics::pipelines) },
@@ -75,11 +80,17 @@ fn main() -> ExitCode {
     if is_wanted("hazards") {
         hazards::compare(&corpus);
     }
+    // A game cannot find the compiler.
+    LazyLock::force(&graphics::SHADERS);
+    if is_wanted("cost") {
+        cost::compare(&corpus);
+    }
+    if is_wanted("growth") {
+        cost::growth(&corpus);
+    }
     if !WORKLOADS.iter().any(|it| is_wanted(it.title)) {
         return ExitCode::SUCCESS;
     }
-    // A game cannot find the compiler.
-    LazyLock::force(&graphics::SHADERS);
     println!("| | {} | lean / spvguard |", CONTENDERS.map(|it| it.0).join(" | "));
     println!("|{}", " --- |".repeat(CONTENDERS.len() + 2));
     for workload in WORKLOADS.iter().filter(|it| is_wanted(it.title)) {
@@ -125,7 +136,7 @@ fn run(game: Game, workload: &Workload, corpus: &Corpus) -> f64 {
                 env::var("VK_INSTANCE_LAYERS").is_ok_and(|it| !it.is_empty()),
                 "the layer did not load"
             );
-            thread::sleep(PAUSE);
+            thread::sleep(workload.pause);
             fs::write(&figure, (workload.measure)(&gpu, corpus).to_string()).unwrap();
         });
         let run = playing.wait();

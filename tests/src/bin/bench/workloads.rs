@@ -1,9 +1,10 @@
 //! What a game does in each row. Each gives its row's figure.
 
-use std::{fs, thread};
+use std::thread;
 
 use ash::vk;
 use spvguard_tests::gpu::{Gpu, Stage};
+use spvguard_tests::run::peak_mib;
 use spvguard_tests::samples;
 
 use crate::{Corpus, PAUSE, milliseconds};
@@ -14,6 +15,10 @@ pub fn modules(gpu: &Gpu, corpus: &Corpus) -> f64 {
             gpu.destroy_module(gpu.raw_module(words.as_ptr().cast(), 4 * words.len()).unwrap());
         }
     })
+}
+
+pub fn worst_call(gpu: &Gpu, corpus: &Corpus) -> f64 {
+    corpus.chunks(1).map(|one| modules(gpu, one)).fold(0.0, f64::max)
 }
 
 pub fn modules_on_threads(gpu: &Gpu, corpus: &Corpus) -> f64 {
@@ -55,7 +60,5 @@ pub fn memory(gpu: &Gpu, corpus: &Corpus) -> f64 {
     }
     // Checking threads get to work, too.
     thread::sleep(5 * PAUSE);
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    peak.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+    peak_mib(std::process::id().cast_signed()).unwrap()
 }
