@@ -20,3 +20,14 @@ pub fn replace(path: &Path, is_executable: bool, fill: impl FnOnce(&mut File) ->
     };
     Ok(write().map_err(at(path))?)
 }
+
+/// A failure leaves an earlier file as it was, and the file may be the one that is being read.
+pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    // A pipe or a link, such as /dev/stdout, is written through.
+    if path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+        fill(&mut File::create(path).map_err(at(path))?).map_err(at(path))?;
+    } else {
+        replace(path, false, fill)?;
+    }
+    Ok(())
+}

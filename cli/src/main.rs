@@ -57,6 +57,12 @@ enum Command {
     Check(check::Arguments),
     /// Show the latest run or a given one, or make a page or a zip file of it
     Report(report::Arguments),
+    /// List the runs so far, with how each ended and its totals
+    Runs(runs::list::Arguments),
+    /// Say which kinds of fault and which shaders are new, fixed or unchanged between runs
+    Diff(runs::diff::Arguments),
+    /// Remove runs, after showing them and asking
+    Clean(runs::clean::Arguments),
     /// Hand the calls of a run, or plain shaders, to a real driver: this machine's, or Mesa's for a GPU that is not here
     Replay(replay::Arguments),
     /// List the GPUs that --on can name on this machine
@@ -121,6 +127,9 @@ fn perform(command: Command) -> Result<ExitCode> {
         Command::Run(arguments) => return run::run(arguments),
         Command::Check(arguments) => return check::check(&arguments),
         Command::Report(arguments) => report::report(&arguments)?,
+        Command::Runs(arguments) => runs::list::list(&arguments)?,
+        Command::Diff(arguments) => return runs::diff::diff(&arguments),
+        Command::Clean(arguments) => runs::clean::clean(&arguments)?,
         Command::Replay(arguments) => return replay::replay(&arguments),
         Command::Gpus(arguments) => gpus::list(&arguments)?,
         Command::Reduce(arguments) => reduce::reduce(&arguments)?,

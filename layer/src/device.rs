@@ -11,6 +11,7 @@ use spvguard_journal::Record;
 use crate::dispatch::{Registry, commands};
 use crate::panics::contained;
 use crate::recording::{RecordedCall, Recording, Refused};
+use crate::watch::Watch;
 
 pub static DEVICES: Registry<Device> = Registry::new();
 
@@ -18,6 +19,7 @@ pub struct Device {
     pub next: DeviceCommands,
     /// `None` where we failed to start: every call then goes through.
     pub recording: Option<Recording>,
+    pub watch: Option<Watch>,
 }
 
 commands!(DeviceCommands {
@@ -99,7 +101,7 @@ pub struct BinaryHandles {
     pub handles: *mut u64,
 }
 
-/// Each is the recording's method of that name, with its panics contained.
+/// Each is the method of that name of the recording or the watch, with its panics contained.
 impl Device {
     /// # Safety
     /// As for that method.
@@ -135,7 +137,16 @@ impl Device {
     }
 
     pub fn destroying(&self, kind: ObjectKind, handle: Handle) {
+        self.with_watch(|it| it.submissions.lock().forget((kind, handle)));
         self.with_recording(|it| it.destroying(kind, handle));
+    }
+
+    pub fn report_loss(&self, call: &str) {
+        self.with_watch(|watch| self.recording.as_ref().map(|it| watch.report_loss(call, it)));
+    }
+
+    pub fn with_watch<T>(&self, work: impl FnOnce(&Watch) -> T) -> Option<T> {
+        self.watch.as_ref().and_then(|watch| contained(|| work(watch)))
     }
 
     pub fn record(&self, record: impl FnOnce(DeviceId) -> Record) {

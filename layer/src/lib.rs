@@ -13,6 +13,7 @@ mod layer_settings;
 mod loader;
 mod panics;
 mod recording;
+mod watch;
 
 use ash::vk;
 

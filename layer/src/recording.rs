@@ -20,6 +20,7 @@ pub struct Recording {
     recorder: &'static Recorder,
     id: DeviceId,
     mode: Mode,
+    pub is_watched: bool,
     instance: Arc<Instance>,
     state: DeviceState,
 }
@@ -41,7 +42,14 @@ impl Recording {
         if device.has_extension("VK_AMDX_shader_enqueue") {
             log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
-        Self { recorder, id, mode: settings.mode, instance, state: DeviceState::new(device) }
+        Self {
+            recorder,
+            id,
+            mode: settings.mode,
+            is_watched: settings.watches,
+            instance,
+            state: DeviceState::new(device),
+        }
     }
 
     /// `None` where the user replaces no shader.

@@ -35,22 +35,31 @@ fn the_library_has_one_export_and_needs_no_cxx_runtime() {
 
 #[test]
 fn other_commands_are_the_drivers_own_and_missing_ones_stay_missing() {
-    Game::new().play(|| {
-        let gpu = Gpu::plain();
-        let owner = |command| {
-            // SAFETY: zeros are a valid `Dl_info`, and the address is in a loaded library.
-            unsafe {
-                let mut info: libc::Dl_info = std::mem::zeroed();
-                libc::dladdr(gpu.address_of(command).unwrap() as _, &mut info);
-                std::ffi::CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned()
-            }
-        };
-        assert!(
-            [c"vkCmdSetScissor", c"vkCmdDraw", c"vkQueueSubmit"].iter().all(|it| owner(it).contains("lvp"))
-        );
-        assert!(owner(c"vkCreateShaderModule").contains(LIBRARY));
-        assert_eq!(gpu.address_of(c"vkCreateRayTracingPipelinesNV"), None);
-    });
+    for watch in ["off", "on"] {
+        Game::new().set("SPVGUARD_WATCH", watch).play(|| {
+            let gpu = Gpu::plain();
+            let is_ours = |command| {
+                // SAFETY: zeros are a valid `Dl_info`, and the address is in a loaded library.
+                unsafe {
+                    let mut info: libc::Dl_info = std::mem::zeroed();
+                    libc::dladdr(gpu.address_of(command).unwrap() as _, &mut info);
+                    std::ffi::CStr::from_ptr(info.dli_fname).to_string_lossy().contains(LIBRARY)
+                }
+            };
+            assert_eq!(
+                [c"vkCmdSetScissor", c"vkCmdDraw", c"vkCreateShaderModule"].map(is_ours),
+                [false, false, true]
+            );
+            assert_eq!(
+                [c"vkCmdBindPipeline", c"vkQueueSubmit", c"vkGetEventStatus"].map(is_ours),
+                [watch == "on"; 3]
+            );
+            assert_eq!(
+                [c"vkCreateRayTracingPipelinesNV", c"vkQueuePresentKHR"].map(|it| gpu.address_of(it)),
+                [None; 2]
+            );
+        });
+    }
 }
 
 #[test]

@@ -89,7 +89,12 @@ fn a_disk_that_fills_up() {
         [c"size=64k", c"size=10m"].into_iter().flat_map(|size| Game::both_ways().map(|game| (game, size)))
     {
         let run = game.on_fake(&generous()).mode("wait").play(|| {
-            assert!(fs::create_dir("runs").is_ok() && mount_small(c"runs", size));
+            // The journal that is kept then goes with the mounts.
+            assert!(
+                fs::create_dir("runs").is_ok()
+                    && mount_small(c"runs", size)
+                    && mount_small(c"/dev/shm", c"size=200m")
+            );
             let gpu = Gpu::plain();
             gpu.module(&invalid(1)).unwrap();
             _ = fs::write("runs/filler", vec![1; 10 << 20]);
@@ -99,6 +104,82 @@ fn a_disk_that_fills_up() {
         assert_went_on(&run, "No space left on device");
         assert_eq!(run.said("102 modules"), 1);
     }
+}
+
+#[test]
+fn a_small_disk_keeps_the_totals_right_and_the_rest_until_there_is_room() {
+    if !can_mount() {
+        return;
+    }
+    let game = fake().set("SPVGUARD_CACHE_DIR", "off");
+    let mut code =
+        compute(&format!("%s = OpString \"{}\"; %v = var Function uint; OpStore %v %true", "x".repeat(7000)));
+    game.play(|| {
+        assert!(fs::create_dir("runs").is_ok() && mount_small(c"runs", c"size=2m"));
+        forked(|| {
+            let gpu = Gpu::plain();
+            for number in 0..300 {
+                samples::renumber(&mut code, number);
+                gpu.destroy_module(gpu.module(&code).unwrap());
+            }
+        });
+        wait_for_log("the journal keeps what could not be saved");
+        let folder = fs::read_dir("runs").unwrap().next().unwrap().unwrap().path();
+        let state = || {
+            let summary: serde_json::Value =
+                serde_json::from_slice(&fs::read(folder.join("summary.json")).unwrap()).unwrap();
+            ["modules", "offenders", "ended", "incomplete"].map(|it| summary[it].to_string())
+        };
+        assert_eq!(state(), ["300", "300", "\"clean\"", "true"]);
+        game.spvguard("report").expect(0, &["300 offenders", "incomplete"]);
+        assert_eq!(state(), ["300", "300", "\"clean\"", "true"]);
+
+        // SAFETY: the pointers are C strings or null.
+        unsafe {
+            libc::mount(
+                c"".as_ptr(),
+                c"runs".as_ptr(),
+                std::ptr::null(),
+                libc::MS_REMOUNT,
+                c"size=50m".as_ptr().cast(),
+            )
+        };
+        game.spvguard("report").expect(0, &["300 offenders"]);
+        assert_eq!(state(), ["300", "300", "\"clean\"", "false"]);
+        let findings = fs::read_to_string(folder.join("findings.jsonl")).unwrap();
+        let dumps = machine::files_in(&folder.join("shaders"))
+            .into_iter()
+            .filter(|it| it.extension().unwrap() == "spv");
+        assert_eq!(
+            (findings.matches("\"file\":\"shaders/").count(), dumps.count(), folder.join("journal").exists()),
+            (300, 300, false)
+        );
+    });
+}
+
+#[test]
+fn a_journal_in_shared_memory_goes_after_a_week() {
+    if !can_mount() {
+        return;
+    }
+    fake().mode("wait").play(|| {
+        assert!(mount_small(c"/dev/shm", c"size=1m"));
+        let folders =
+            [("spvguard-00000000000000aa", 8), ("spvguard-00000000000000bb", 6), ("spvguard-notes", 8)].map(
+                |(name, days)| {
+                    let folder = std::path::Path::new("/dev/shm").join(name);
+                    fs::create_dir(&folder)
+                        .and_then(|()| fs::write(folder.join("00000001.segment"), ""))
+                        .unwrap();
+                    let time =
+                        std::time::SystemTime::now() - std::time::Duration::from_secs(days * 24 * 60 * 60);
+                    fs::File::open(&folder).unwrap().set_modified(time).unwrap();
+                    folder
+                },
+            );
+        Gpu::plain().module(&valid(1)).unwrap();
+        assert_eq!(folders.map(|it| it.exists()), [false, true, true]);
+    });
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Real programs run as they do without the layer, with their shaders counted.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use crate::prelude::*;
@@ -9,6 +9,8 @@ use crate::prelude::*;
 fn compare(game: Game, program: &Path, arguments: &[&OsStr], shown: fn(&str) -> bool) -> Run {
     let game =
         game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_VALIDATOR", "builtin").set("SPVGUARD_HAZARDS", "all");
+    // With every hook that there is.
+    let game = game.set("SPVGUARD_WATCH", "on");
     let [(bare, _), (guarded, run)] = [game.clone().without_layer(), game].map(|game| {
         let run = game.launch(game.command(program).args(arguments));
         let stdout = fs::read_to_string(run.home().join("stdout")).unwrap();
@@ -18,19 +20,20 @@ fn compare(game: Game, program: &Path, arguments: &[&OsStr], shown: fn(&str) -> 
     run
 }
 
-fn in_a_window(program: &str, before: &str, after: &str, shown: fn(&str) -> bool) -> Option<Run> {
-    let (xvfb, program) = (machine::program("xvfb-run")?, machine::program(program)?);
+/// The arguments of `xvfb-run`.
+fn window_arguments(program: &str, before: &str, after: &str) -> Option<Vec<OsString>> {
     let libraries =
         machine::loader().and_then(|loader| Some(loader.parent()?.to_owned())).unwrap_or_default();
-    let words = |text| str::split_whitespace(text).map(OsStr::new);
+    let words = |text| str::split_whitespace(text).map(OsString::from);
     // xvfb-run joins stderr to stdout, and its server must not see the stack's libraries.
-    let start = ["-a", "sh", "-c", "LD_LIBRARY_PATH=$0 exec \"$@\" 2>>stderr"]
-        .map(OsStr::new)
-        .into_iter()
-        .chain([libraries.as_os_str()]);
-    let arguments: Vec<_> =
-        start.chain(words(before)).chain([program.as_os_str()]).chain(words(after)).collect();
-    Some(compare(Game::new(), &xvfb, &arguments, shown))
+    let start = ["-a", "sh", "-c", "LD_LIBRARY_PATH=$0 exec \"$@\" 2>>stderr"].map(OsString::from);
+    let start = start.into_iter().chain([libraries.into()]).chain(words(before));
+    Some(start.chain([machine::program(program)?.into()]).chain(words(after)).collect())
+}
+
+fn in_a_window(program: &str, before: &str, after: &str, shown: fn(&str) -> bool) -> Option<Run> {
+    let (xvfb, arguments) = (machine::program("xvfb-run")?, window_arguments(program, before, after)?);
+    Some(compare(Game::new(), &xvfb, &Vec::from_iter(arguments.iter().map(OsString::as_os_str)), shown))
 }
 
 fn python(script: &str) -> Option<Run> {
@@ -59,6 +62,34 @@ fn assert_clean(run: &Run, least_modules: u64) {
 fn vkcube() {
     let Some(run) = in_a_window("vkcube", "", "--c 20", |_| true) else { return };
     assert_clean(&run, 2);
+}
+
+#[test]
+fn vkcube_whose_device_is_lost() {
+    let (Some(xvfb), Some(arguments)) =
+        (machine::program("xvfb-run"), window_arguments("vkcube", "", "--c 20"))
+    else {
+        return;
+    };
+    let manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(machine::lavapipe()).unwrap()).unwrap();
+    let game = fake().set("FAKE_FORWARD", manifest["ICD"]["library_path"].as_str().unwrap());
+    let game = game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_WATCH", "on");
+    let run = game.launch(game.command(xvfb).args(arguments));
+    let lost = run.summary()["device_lost"].take();
+    assert_eq!(
+        (&lost["call"], &lost["suspects"][0]["first_use"]),
+        (&json!("vkWaitForFences"), &json!(false)),
+        "{}",
+        run.stderr()
+    );
+    let shaders = lost["suspects"][0]["shaders"].to_string();
+    let stages = run
+        .findings()
+        .into_iter()
+        .filter(|it| shaders.contains(it["shader"].as_str().unwrap()))
+        .map(|it| it["stage"].to_string());
+    assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(stages)), ["\"fragment\"", "\"vertex\""]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod gates;
 mod hazards;
+mod history;
 mod install;
 mod novelty;
 mod page;

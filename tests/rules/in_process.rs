@@ -52,7 +52,7 @@ fn play(scene: &Scene) -> (Vec<Value>, String) {
     let (mut tracker, state) = (ObjectTracker::default(), DeviceState::new(&device));
     let hazards = if scene.words("hazards") == ["all"] { Hazards::All } else { Hazards::Certain };
     let policy = Policy { hazards, ..Policy::default() };
-    let setup = DeviceSetup { profile: device.to_profile(), policy, can_name: false };
+    let setup = DeviceSetup { profile: device.to_profile(), policy, ..DeviceSetup::default() };
     tracker.add_device(DEVICE, setup, &mut checker);
     PROGRAM.set(Some(Program { checker, tracker, state, code: HashMap::new(), last_handle: 0 }));
     // SAFETY: `lookup` gives each command a function of its type.
@@ -89,7 +89,7 @@ impl Program {
                     tracker.add_object(ObjectId { device: DEVICE, kind, handle: handles[0] }, infos.remove(0))
                 }
                 Made::By(command) => {
-                    tracker.begin_call(0, Call { device: DEVICE, thread: 0, command, infos }, checker, code);
+                    tracker.begin_call(0, Call { device: DEVICE, thread: 0, command, infos }, |it| checker.submit_whole(it, code));
                     tracker.end_call(0, 0, &handles);
                 }
             }

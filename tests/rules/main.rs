@@ -14,5 +14,6 @@ mod catalogue;
 mod in_process;
 mod library;
 mod reader;
+mod value_flow;
 mod withdrawn;
 mod workgroups;

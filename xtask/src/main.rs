@@ -3,6 +3,7 @@
 mod create_infos;
 mod extensions;
 mod grammar;
+mod losses;
 mod registry;
 mod requirements;
 mod structures;
@@ -61,6 +62,7 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
             validator_ids::table(prefix, &built_in)?,
         ),
         ("calls", "extensions.rs", &vulkan, extensions::table(&registry)),
+        ("../layer", "losses.rs", &vulkan, losses::table(&registry)),
         ("check", "formats.rs", &vulkan, values::format_table(&registry)),
         ("calls", "values.rs", &vulkan, values::table(&registry)?),
         ("calls", "structures.rs", &vulkan, create_infos::table(&registry)),

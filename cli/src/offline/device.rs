@@ -141,7 +141,12 @@ impl DeviceSource for Devices<'_> {
             limits(&device)
         );
         (
-            DeviceSetup { profile: device.to_profile(), policy: self.policy.clone(), can_name: true },
+            DeviceSetup {
+                profile: device.to_profile(),
+                policy: self.policy.clone(),
+                can_name: true,
+                is_watched: false,
+            },
             description,
         )
     }

@@ -152,7 +152,7 @@ impl<'a> Replayer<'a> {
                 self.last_id += 1;
                 let id = checker.add_device(
                     self.last_id,
-                    DeviceSetup { profile: driver.device.to_profile(), policy, can_name: false },
+                    DeviceSetup { profile: driver.device.to_profile(), policy, ..DeviceSetup::default() },
                 );
                 self.driver.insert((device, id, driver))
             }

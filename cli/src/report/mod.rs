@@ -1,24 +1,25 @@
 //! `spvguard report`.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use spvguard_calls::text::{Printable, counted};
 use spvguard_check::diagnostic::render;
+use spvguard_os as os;
 use spvguard_report::outcome::{Note, NoteKind, Outcome};
 use spvguard_report::{Contents, bundle, fossilize, grouped, page};
-use spvguard_run::settings::Settings;
+use spvguard_run::folder::is_run_folder;
 
+use crate::files::write;
 use crate::format::{Format, tell};
 use crate::gate::Gate;
 use crate::runs::{self, Run};
-use crate::{Result, at, files, say};
+use crate::{Result, at, say};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("file").multiple(true)))]
 pub struct Arguments {
-    /// A run folder, a report's zip file, or a folder of runs for its latest [default: SPVGUARD_DUMP_DIR]
+    /// A run folder or its name, a report's zip file, or a folder of runs for its latest [default: SPVGUARD_DUMP_DIR]
     run: Option<PathBuf>,
     /// How the findings are printed, as for check
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
@@ -29,6 +30,9 @@ pub struct Arguments {
     /// Write what to attach to a bug report: the page, the summary, the device, the offenders and their calls
     #[arg(long, value_name = "FILE", group = "file")]
     zip: Option<PathBuf>,
+    /// Keep the zip file under 10 MB, with only the smallest few shaders of each kind of fault
+    #[arg(long, requires = "zip")]
+    brief: bool,
     /// Write the kept calls as an archive for Fossilize's replayer
     #[arg(long, value_name = "FILE", conflicts_with = "no_shaders")]
     foz: Option<PathBuf>,
@@ -38,16 +42,14 @@ pub struct Arguments {
 }
 
 pub fn report(arguments: &Arguments) -> Result<()> {
-    // A settings file in the working folder may say where runs are, and not what program to run.
-    let settings =
-        Settings { tools: Settings::read_without_working_folder().tools, ..Settings::read(Vec::new()) };
-    settings.complaints.iter().for_each(say);
+    let settings = runs::settings();
     if arguments.run.is_none() && !settings.dump_dir.exists() {
         return Err(
             at(&settings.dump_dir)("there is no run yet; play with `spvguard run -- PROGRAM` first").into()
         );
     }
-    let run = Run::open(arguments.run.as_ref().unwrap_or(&settings.dump_dir))?;
+    let path = arguments.run.as_ref().map_or(settings.dump_dir.clone(), |it| runs::locate(it, &settings));
+    let run = Run::open(&path)?;
     let summary = runs::finish(run.folder(), &settings.tools).map_err(at(&run.name))?;
     let contents = Contents::read(run.folder(), summary).map_err(at(&run.name))?;
     let makes_files = arguments.html.is_some() || arguments.zip.is_some() || arguments.foz.is_some();
@@ -55,6 +57,17 @@ pub fn report(arguments: &Arguments) -> Result<()> {
         (arguments.format != Format::Text).then(|| arguments.format.render(&outcome(&run, &contents)));
     let printed = printed.transpose()?.flatten();
     crate::show(&printed.unwrap_or_else(|| text(&run, &contents, !makes_files)))?;
+    if !path.is_file() && !is_run_folder(&path) {
+        for other in runs::list::others_with_errors(&run.name, &contents.summary) {
+            tell(
+                arguments.format,
+                &format!(
+                    "another run of the same launch has errors: spvguard report {}",
+                    os::quoted(&other.folder)
+                ),
+            )?;
+        }
+    }
     if !makes_files {
         return Ok(());
     }
@@ -63,15 +76,22 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     if let Some(path) = &arguments.foz {
         write_archive(&run, &contents, path, arguments.format)?;
     }
-    let page = page::render(&contents)?;
     let wrote = |path: &Path| tell(arguments.format, &format!("wrote {}", path.display()));
     if let Some(path) = &arguments.html {
+        let page = page::render(&contents, None)?;
         write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
         wrote(path)?;
     }
     if let Some(path) = &arguments.zip {
-        let mut masked = 0;
-        write(path, |file| bundle::pack(&contents, &page, file).map(|count| masked = count))?;
+        let packed = if arguments.brief { bundle::pack_briefly(&contents) } else { bundle::pack(&contents) };
+        let bundle::Packed { bytes, masked } = packed.map_err(at(&run.name))?;
+        write(path, |file| Ok(file.write_all(&bytes)?))?;
+        if bytes.len() > bundle::ATTACHABLE {
+            say(format!(
+                "at {} MB it may be too large to attach; --brief keeps it under 10 MB",
+                bytes.len() / 1_000_000
+            ));
+        }
         if masked > 0 {
             say(format!(
                 "a home folder's name is masked in the debug strings of {}",
@@ -125,15 +145,4 @@ fn outcome(run: &Run, Contents { summary, findings, .. }: &Contents) -> Outcome 
         files: Vec::from_iter(findings.is_empty().then(|| name.clone())),
         ..Gate::default().apply(summary.clone(), findings.clone(), name)
     }
-}
-
-/// A failure leaves an earlier file as it was, and the file may be the one that is being read.
-fn write(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    // A pipe or a link, such as /dev/stdout, is written through.
-    if path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
-        fill(&mut File::create(path).map_err(at(path))?).map_err(at(path))?;
-    } else {
-        files::replace(path, false, fill)?;
-    }
-    Ok(())
 }

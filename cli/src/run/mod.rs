@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Shaders to use in place of the program's: .spv or .spvasm files, named as in a run's shaders/
     #[arg(long, value_name = "DIR")]
     replace: Option<PathBuf>,
+    /// Follow binds and submits, to name the suspects if the device is lost
+    #[arg(long)]
+    watch: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     words: Vec<OsString>,
@@ -95,6 +98,7 @@ fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
         ("SPVGUARD_MODE", &arguments.mode),
         ("SPVGUARD_DUMP", &arguments.dump),
         ("SPVGUARD_TARGETS", &targets),
+        ("SPVGUARD_WATCH", &arguments.watch.then(|| "on".into())),
     ];
     command.envs(words.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
     for (name, folder) in

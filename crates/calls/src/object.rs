@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::structures::VkShaderModuleCreateInfo;
+use crate::model::structures::*;
 use crate::model::{Packed, Structure, Value};
 use crate::resolve::{self, Meaning};
 use crate::{
@@ -74,6 +74,20 @@ impl Object {
 
     pub fn structure(&self) -> Option<Structure> {
         self.info.as_ref()?.unpack().ok()
+    }
+
+    /// The one that makes such a pipeline or shader object.
+    pub fn command(&self) -> Option<Command> {
+        let commands = [
+            (&VkShaderCreateInfoEXT, Command::CreateShadersEXT),
+            (&VkComputePipelineCreateInfo, Command::CreateComputePipelines),
+            (&VkGraphicsPipelineCreateInfo, Command::CreateGraphicsPipelines),
+            (&VkRayTracingPipelineCreateInfoKHR, Command::CreateRayTracingPipelinesKHR),
+            (&VkRayTracingPipelineCreateInfoNV, Command::CreateRayTracingPipelinesNV),
+            (&VkDataGraphPipelineCreateInfoARM, Command::CreateDataGraphPipelinesARM),
+        ];
+        let info = self.structure()?;
+        commands.into_iter().find(|it| info.is(it.0)).map(|it| it.1)
     }
 
     /// Also for a shader object.

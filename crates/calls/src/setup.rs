@@ -14,13 +14,15 @@ pub struct Program {
     pub started: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceSetup {
     /// Vulkan Profiles JSON, which stays readable as the tables grow.
     pub profile: String,
     pub policy: Policy,
     /// Whether the program has an extension to name objects with.
     pub can_name: bool,
+    /// Whether binds and submits are followed, so that any live pipeline may become a suspect.
+    pub is_watched: bool,
 }
 
 /// How one device's shaders are checked. It names no file or program, since a journal may come

@@ -2,6 +2,9 @@
 
 use std::fmt::{self, Write};
 
+/// The `tracing` target of lines that would flood a terminal. They go only to files.
+pub const REPEATS: &str = "repeats";
+
 /// Shows a value on one line, with whatever could steer a terminal spelled out.
 pub struct Printable<T>(pub T);
 

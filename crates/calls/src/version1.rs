@@ -115,7 +115,7 @@ impl From<DeviceSetup> for crate::DeviceSetup {
         DeviceSetup { profile, dumps_all, ignored, validator_arguments, targets, can_name }: DeviceSetup,
     ) -> Self {
         let policy = Policy { dumps_all, ignored, validator_arguments, targets, ..Policy::default() };
-        Self { profile, policy, can_name }
+        Self { profile, policy, can_name, is_watched: false }
     }
 }
 

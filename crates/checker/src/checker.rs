@@ -20,7 +20,7 @@ use crate::item::{CheckItem, Nameable};
 use crate::job::{Checked, Job, JobResult};
 use crate::linking;
 use crate::scheduler::Scheduler;
-use crate::submission::Pending;
+use crate::submission::{Pending, Submission};
 use crate::validators::{Selection, Validator, select_validator};
 use crate::worker::{Assembler, Isolation};
 
@@ -37,6 +37,8 @@ pub struct Checker {
     pub(crate) totals: Totals,
     new_stages: Vec<NewStage>,
     pub(crate) pending: VecDeque<Pending>,
+    /// Calls whose findings could not be saved. They stay in each checkpoint.
+    pub(crate) unsaved: Vec<Submission>,
 }
 
 pub struct Options {
@@ -85,8 +87,8 @@ impl Checker {
             options.cache_folder.as_deref(),
             wake,
         )?;
-        let (setups, criteria, names, totals, new_stages, pending) = Default::default();
-        Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages, pending })
+        let (setups, criteria, names, totals, new_stages, pending, unsaved) = Default::default();
+        Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages, pending, unsaved })
     }
 
     /// Gives the id to submit under. Test suites make thousands of equal devices, which all go by the first one's.
@@ -159,12 +161,14 @@ impl Checker {
                 stage,
             });
         }
-        let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
-        let job =
-            Job { key, item: item.clone(), criteria: criteria.clone(), code, previous, is_valid: false };
-        if let Some(demands) = self.scheduler.open(job, module) {
+        let cached = (!criteria.dumps_anyway(&item)).then(|| self.scheduler.close_from_cache(key, criteria));
+        if let Some(demands) = cached.flatten() {
             self.totals.cached += 1;
             self.note_demands(&item, &demands);
+        } else {
+            let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
+            self.scheduler
+                .open(Job { key, item, criteria: criteria.clone(), code, previous, is_valid: false }, module);
         }
         Some(key)
     }
@@ -261,6 +265,10 @@ impl Checker {
     /// Those that have had a shader, and can be used.
     pub fn devices(&self) -> impl Iterator<Item = (DeviceId, &Criteria)> {
         self.criteria.iter().filter_map(|(id, criteria)| Some((*id, criteria.as_deref()?)))
+    }
+
+    pub fn setups(&self) -> &BTreeMap<DeviceId, DeviceSetup> {
+        &self.setups
     }
 
     /// Whether some shaders got no verdict, since their device's setup cannot be read.

@@ -23,7 +23,8 @@ pub struct Criteria {
     pub can_name: bool,
     /// In the order of the policy's targets.
     pub targets: Vec<(Options, Device)>,
-    digest: u128,
+    /// Of all the rest.
+    pub(crate) digest: u128,
 }
 
 impl Criteria {
@@ -53,6 +54,10 @@ impl Criteria {
             targets,
             digest,
         })
+    }
+
+    pub fn dumps_anyway(&self, item: &CheckItem) -> bool {
+        self.policy.dumps_all && item.is_module()
     }
 
     pub fn key(&self, item: &CheckItem) -> Key {

@@ -33,6 +33,8 @@ pub enum Incident {
         is_refusal: bool,
         message: Arc<str>,
     },
+    /// It was in unfinished work when this command reported that the device is lost.
+    Suspect(Arc<str>),
 }
 
 impl CheckItem {

@@ -42,6 +42,7 @@ pub mod internal {
     pub use crate::criteria::Key;
     pub use crate::item::{Incident, Nameable};
     pub use crate::job::{Checked, JobResult};
+    pub use crate::linking::Created;
     pub use crate::submission::{Pending, Submission};
     pub use crate::tracker::ObjectTracker;
     pub use crate::validators::{CARRIED_FOLDER, Selection, select_validator};

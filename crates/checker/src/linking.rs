@@ -9,7 +9,7 @@ use spvguard_calls::{DeviceId, ResolvedCall, ResolvedPipeline, ResolvedStage, Ro
 use crate::item::{CheckItem, Incident};
 
 /// What one create info makes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Created {
     /// What is checked for it.
     pub own: Vec<CheckItem>,

@@ -26,7 +26,14 @@ pub struct Pending {
     /// For each create info: the new items, and the modules of its new stages.
     pub keys: Vec<Vec<Key>>,
     pub is_kept_anyway: bool,
+    is_urgent: bool,
     pub code: HashMap<ShaderHash, CodeReader>,
+}
+
+impl Submission {
+    pub fn split(&self) -> Vec<Created> {
+        linking::split(self.device, &self.call.resolved())
+    }
 }
 
 #[doc(hidden)]
@@ -42,6 +49,30 @@ impl Checker {
         created
     }
 
+    /// Before all that waits. It is not counted, since it is submitted again in its turn.
+    pub fn submit_urgently(&mut self, submission: Submission, code: &dyn CodeStore) {
+        let (created, before) = (submission.split(), self.pending.len());
+        let incidents =
+            submission.incident.iter().flat_map(|it| created.iter().flat_map(|own| own.blamed(it)));
+        let items = Vec::from_iter(incidents.chain(created.iter().flat_map(Created::items).cloned()));
+        self.queue(submission, &created, code);
+        if let Some(pending) = self.pending.split_off(before).pop_back() {
+            self.pending.push_front(Pending { is_urgent: true, ..pending });
+        }
+        for item in items.iter().flat_map(|it| [Some(it.clone()), it.module()]).flatten() {
+            self.key(&item).into_iter().for_each(|key| self.scheduler.hurry(key));
+        }
+    }
+
+    /// Their code may lie further on in the journal than a checkpoint reaches.
+    pub fn has_urgent_calls(&self) -> bool {
+        self.pending.front().is_some_and(|it| it.is_urgent)
+    }
+
+    pub fn keep_unsaved(&mut self, submission: Submission) {
+        self.unsaved.push(submission);
+    }
+
     pub(crate) fn queue(&mut self, submission: Submission, created: &[Created], store: &dyn CodeStore) {
         let Some(criteria) = self.criteria(submission.device) else { return };
         let mut keys = vec![Vec::new(); created.len()];
@@ -55,12 +86,12 @@ impl Checker {
                 }
             }
         }
-        let is_in_flight = matches!(submission.incident, Some(Incident::InFlight(_)));
-        let is_kept_anyway = is_in_flight || criteria.policy.dumps_all;
+        let is_evidence = matches!(submission.incident, Some(Incident::InFlight(_) | Incident::Suspect(_)));
+        let is_kept_anyway = is_evidence || criteria.policy.dumps_all;
         if is_kept_anyway || keys.iter().any(|it| !it.is_empty()) {
             let code =
                 submission.call.all_code().filter_map(|it| Some((it.hash, store.reader(it.hash)?))).collect();
-            self.pending.push_back(Pending { submission, keys, is_kept_anyway, code });
+            self.pending.push_back(Pending { submission, keys, is_kept_anyway, is_urgent: false, code });
         }
     }
 

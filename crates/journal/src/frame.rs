@@ -7,6 +7,8 @@ use std::sync::Arc;
 use spvguard_os as os;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::segment::SEGMENT_SIZE;
+
 pub const HEAD_SIZE: u64 = 16;
 
 /// Opens every file, with the version as its payload.
@@ -47,24 +49,47 @@ impl<'a> Frame<'a> {
     }
 }
 
+/// A file of frames.
+#[derive(Debug)]
+pub struct Source {
+    file: File,
+    /// Only a mapped segment has its whole size from the start.
+    is_mapped: bool,
+}
+
+impl Source {
+    pub fn new(file: File) -> Arc<Self> {
+        Arc::new(Self { is_mapped: file.metadata().is_ok_and(|it| it.len() == SEGMENT_SIZE), file })
+    }
+
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        if self.is_mapped {
+            os::read_mapped(&self.file, offset, buffer)
+        } else {
+            os::read_at(&self.file, offset, buffer)
+        }
+    }
+}
+
 /// A payload on disk. It can be read even after its file is deleted.
 #[derive(Clone, Debug)]
 pub struct Stored {
-    file: Arc<File>,
-    offset: u64,
+    pub source: Arc<Source>,
+    pub offset: u64,
     pub length: u64,
 }
 
 impl Stored {
     pub fn read(&self) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; self.length as usize];
-        os::read_at(&self.file, self.offset, &mut bytes).map(|()| bytes)
+        self.source.read(self.offset, &mut bytes).map(|()| bytes)
     }
 }
 
 pub struct Found {
     pub kind: [u8; 4],
     pub checksum: u64,
+    /// Empty for code, which is read when it is needed.
     pub payload: Vec<u8>,
     pub place: Stored,
 }
@@ -77,40 +102,60 @@ pub enum Stop {
 }
 
 /// Reads a file's frames one by one, while they may still be coming.
+#[derive(Clone)]
 pub struct Frames {
-    file: Arc<File>,
+    source: Arc<Source>,
     pub offset: u64,
     known_size: u64,
+    /// The file's bytes from `buffered_at` on, as they were when they were read.
+    buffer: Vec<u8>,
+    buffered_at: u64,
 }
 
 impl Frames {
     pub fn new(file: File) -> Self {
-        Self { file: Arc::new(file), offset: 0, known_size: 0 }
+        Self { source: Source::new(file), offset: 0, known_size: 0, buffer: Vec::new(), buffered_at: 0 }
     }
 
     pub fn next(&mut self) -> Result<Found, Stop> {
-        let mut head = [0; HEAD_SIZE as usize];
-        os::read_at(&self.file, self.offset, &mut head).map_err(|_| Stop::End)?;
+        // What was no frame at the last read may be one by now.
+        self.parse().or_else(|_| {
+            self.buffer.clear();
+            self.parse()
+        })
+    }
+
+    fn parse(&mut self) -> Result<Found, Stop> {
+        let head: [u8; HEAD_SIZE as usize] =
+            *self.bytes(HEAD_SIZE).and_then(<[_]>::first_chunk).ok_or(Stop::End)?;
         let [k0, k1, k2, k3, l0, l1, l2, l3, checksum @ ..] = head;
         let (kind, checksum) = ([k0, k1, k2, k3], u64::from_le_bytes(checksum));
         let (offset, length) = (self.offset + HEAD_SIZE, u32::from_le_bytes([l0, l1, l2, l3]).into());
         if head == [0; HEAD_SIZE as usize] {
             return Err(Stop::End);
         }
-        if ![START, CODE, RECORD, STATE].contains(&kind) || !self.reaches(offset + length) {
-            return Err(Stop::Torn);
-        }
-        let place = Stored { file: self.file.clone(), offset, length };
-        let payload = place.read().ok().filter(|payload| xxh3_64(payload) == checksum).ok_or(Stop::Torn)?;
+        let frame =
+            [START, CODE, RECORD, STATE].contains(&kind).then(|| self.bytes(HEAD_SIZE + length)).flatten();
+        let payload =
+            frame.map(|it| &it[head.len()..]).filter(|it| xxh3_64(it) == checksum).ok_or(Stop::Torn)?;
+        let payload = if kind == CODE { Vec::new() } else { payload.into() };
         self.offset = offset + length;
-        Ok(Found { kind, checksum, payload, place })
+        Ok(Found { kind, checksum, payload, place: Stored { source: self.source.clone(), offset, length } })
     }
 
-    /// No allocation is sized by a length that the file only claims.
-    fn reaches(&mut self, end: u64) -> bool {
-        if end > self.known_size {
-            self.known_size = self.file.metadata().map_or(0, |it| it.len());
+    /// From `offset` on. No allocation is sized by a length that the file only claims.
+    fn bytes(&mut self, length: u64) -> Option<&[u8]> {
+        const AT_ONCE: u64 = 64 << 10;
+        let end = self.offset + length;
+        if end > self.buffered_at + self.buffer.len() as u64 {
+            if self.offset + length.max(AT_ONCE) > self.known_size {
+                self.known_size = self.source.file.metadata().map_or(0, |it| it.len());
+            }
+            let size = self.known_size.checked_sub(end).map(|more| length + more.min(AT_ONCE))?;
+            self.buffer.resize(size as usize, 0);
+            self.buffered_at = self.offset;
+            self.source.read(self.offset, &mut self.buffer).inspect_err(|_| self.buffer.clear()).ok()?;
         }
-        end <= self.known_size
+        self.buffer.get((self.offset - self.buffered_at) as usize..(end - self.buffered_at) as usize)
     }
 }

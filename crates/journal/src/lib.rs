@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod frame;
+mod lookahead;
 mod paths;
 mod reader;
 mod record;
@@ -14,6 +15,7 @@ mod segment;
 mod tests;
 mod writer;
 
+pub use lookahead::Lookahead;
 pub use paths::{JournalPaths, LockOwner};
 pub use reader::{ReadError, Reader, SavedState};
 pub use record::Record;

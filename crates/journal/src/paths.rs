@@ -3,10 +3,14 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use spvguard_os as os;
 
 pub const CHECKPOINT: &str = "checkpoint";
+const OVERFLOW_PREFIX: &str = "spvguard-";
+/// The scratch folder is memory, so a journal waits there for `spvguard report` no longer than this.
+const OVERFLOW_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 #[derive(Clone, Debug)]
 pub struct JournalPaths {
@@ -35,7 +39,7 @@ impl LockOwner {
 impl JournalPaths {
     pub fn of(run_folder: &Path) -> Self {
         let path = run_folder.as_os_str().as_encoded_bytes();
-        let overflow = format!("spvguard-{:016x}", xxhash_rust::xxh3::xxh3_64(path));
+        let overflow = format!("{OVERFLOW_PREFIX}{:016x}", xxhash_rust::xxh3::xxh3_64(path));
         Self { main: run_folder.join("journal"), overflow: os::scratch_folder().join(overflow) }
     }
 
@@ -65,15 +69,52 @@ impl JournalPaths {
         self.folders().for_each(|folder| _ = fs::remove_dir_all(folder));
     }
 
+    /// Holds room for the run's summary on a disk that fills up.
+    pub fn reserve(&self) -> PathBuf {
+        self.main.join("summary.room")
+    }
+
     /// The file whose lock says that the owner is at work.
     pub fn lock_file(&self, owner: LockOwner) -> Option<File> {
-        // Windows locks no file that is open only for appending.
-        File::options().create(true).read(true).append(true).open(self.main.join(owner.lock_name())).ok()
+        lock_file_in(&self.main, owner)
     }
 
     pub fn is_held_by(&self, owner: LockOwner) -> bool {
-        self.lock_file(owner).is_some_and(|file| matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)))
+        self.folders().any(|folder| is_held_in(folder, owner))
     }
+
+    /// Of any run. Its folder may be gone, or out of this process's sight.
+    pub fn remove_old_overflows() {
+        let is_overflow = |name: &OsStr| {
+            name.to_str()
+                .and_then(|it| it.strip_prefix(OVERFLOW_PREFIX))
+                .is_some_and(|it| it.len() == 16 && u64::from_str_radix(it, 16).is_ok())
+        };
+        let is_old = |file: &fs::DirEntry| {
+            let age = file.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+            age.is_some_and(|age| age > OVERFLOW_LIFE)
+        };
+        for entry in fs::read_dir(os::scratch_folder()).into_iter().flatten().flatten() {
+            let folder = entry.path();
+            if is_overflow(&entry.file_name())
+                && os::is_own_folder(&folder)
+                && is_old(&entry)
+                && !is_held_in(&folder, LockOwner::Game)
+            {
+                _ = fs::remove_dir_all(folder);
+            }
+        }
+    }
+}
+
+pub fn lock_file_in(folder: &Path, owner: LockOwner) -> Option<File> {
+    // Windows locks no file that is open only for appending.
+    File::options().create(true).read(true).append(true).open(folder.join(owner.lock_name())).ok()
+}
+
+fn is_held_in(folder: &Path, owner: LockOwner) -> bool {
+    let file = File::open(folder.join(owner.lock_name()));
+    file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }
 
 pub fn segment_name(number: u64) -> String {

@@ -16,6 +16,11 @@ use super::paths::{CHECKPOINT, segment_number};
 use super::segment::SEGMENT_SIZE;
 use super::{JournalPaths, Record, VERSION};
 
+/// So that a long backlog does not use up the open files.
+const MOST_OPENED_AHEAD: usize = 32;
+/// Each segment with code stays open until a checkpoint.
+const MOST_BEHIND: u64 = 256 * SEGMENT_SIZE;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("its journal has version {0}, and this spvguard reads up to {VERSION}: use a newer one")]
@@ -39,17 +44,19 @@ impl SavedState {
 }
 
 pub struct Reader {
-    paths: JournalPaths,
+    pub(crate) paths: JournalPaths,
     version: u32,
     /// The segment being read and those after it. Open files outlast a deleted run folder.
     segments: BTreeMap<u64, Frames>,
     /// The segment being read, or the last one that was.
-    number: u64,
-    code: HashMap<ShaderHash, Stored>,
+    pub(crate) number: u64,
+    pub(crate) code: HashMap<ShaderHash, Stored>,
     /// The call that the last frames of code belong to has not been read yet.
     is_inside_call: bool,
     /// Bytes before the reading position that are still on disk.
     kept: u64,
+    /// How many of those are the last checkpoint's.
+    checkpoint_size: u64,
     /// What the last checkpoint held beside code, or a pause after one that failed.
     overhead: u64,
 }
@@ -69,6 +76,7 @@ impl Reader {
             code,
             is_inside_call: false,
             kept: 0,
+            checkpoint_size: 0,
             overhead: 0,
         };
         let Some((checkpoint, folder)) = checkpoint else { return Ok((reader, None)) };
@@ -90,7 +98,8 @@ impl Reader {
         let mut frames = Frames::new(checkpoint);
         while let Ok(frame) = frames.next() {
             if frame.kind == STATE {
-                (self.kept, self.overhead) = (frames.offset, frame.place.length);
+                (self.kept, self.checkpoint_size, self.overhead) =
+                    (frames.offset, frames.offset, frame.place.length);
                 return Ok(Some(frame.payload));
             }
             self.take(frame)?;
@@ -145,9 +154,13 @@ impl Reader {
         let Some(newest) = self.listing().map(|it| it.0).max().filter(|it| *it > self.number) else {
             return false;
         };
-        let wanted = self.listing().filter(|(number, _)| (self.number + 1..=newest).contains(number));
-        let opened: Vec<_> =
-            wanted.filter_map(|(number, path)| Some((number, Frames::new(File::open(path).ok()?)))).collect();
+        let wanted = BTreeMap::from_iter(
+            self.listing().filter(|(number, _)| (self.number + 1..=newest).contains(number)),
+        );
+        let opened = wanted
+            .into_iter()
+            .filter_map(|(number, path)| Some((number, Frames::new(File::open(path).ok()?))));
+        let opened = Vec::from_iter(opened.take(MOST_OPENED_AHEAD));
         let has_any = !opened.is_empty();
         self.segments.extend(opened);
         has_any
@@ -164,18 +177,33 @@ impl Reader {
         self.code.get(&hash)
     }
 
-    /// Whether enough has been read for `compact` to be worth asking. An older journal is only read to its end.
+    /// In bytes, roughly: the segments after the one that is being read.
+    pub fn backlog(&self) -> u64 {
+        self.listing().filter(|it| it.0 > self.number).flat_map(|it| it.1.metadata()).map(|it| it.len()).sum()
+    }
+
+    /// One that goes on from the same place, and knows no earlier code.
+    pub(crate) fn copy(&self) -> Self {
+        Self { paths: self.paths.clone(), segments: self.segments.clone(), code: HashMap::new(), ..*self }
+    }
+
+    /// An older journal is only read to its end.
+    pub fn can_checkpoint(&self) -> bool {
+        self.version == VERSION && !self.is_inside_call
+    }
+
+    /// Whether enough has been read for `compact` to be worth asking.
     pub fn may_compact(&self) -> bool {
-        self.version == VERSION && !self.is_inside_call && self.kept > 2 * (self.overhead + SEGMENT_SIZE)
+        self.can_checkpoint() && self.kept > 2 * (self.overhead + SEGMENT_SIZE)
     }
 
     /// Releases all that has been read, but for the `live` code and the `state`. It does so only
     /// once that at least halves the journal, which keeps the copying linear.
     pub fn compact<State: Serialize>(&mut self, live: &HashSet<ShaderHash>, state: impl FnOnce() -> State) {
         let live_size: u64 = live.iter().filter_map(|hash| self.code(*hash)).map(|it| it.length).sum();
-        if self.kept > 2 * (live_size + self.overhead + SEGMENT_SIZE)
-            && self.checkpoint(live, &state()).is_err()
-        {
+        let is_due = self.kept > 2 * (live_size + self.overhead + SEGMENT_SIZE)
+            || self.kept - self.checkpoint_size > MOST_BEHIND;
+        if is_due && self.checkpoint(live, &state()).is_err() {
             self.overhead = self.kept / 2;
         }
     }
@@ -188,6 +216,8 @@ impl Reader {
         let checkpoint = File::open(path)?;
         self.code.clear();
         self.load(checkpoint).map_err(io::Error::other)?;
+        // One from before the overflow would take room that the run folder needs.
+        self.paths.folders().skip(1).for_each(|older| _ = fs::remove_file(older.join(CHECKPOINT)));
         self.listing().filter(|it| it.0 < self.number).for_each(|it| _ = fs::remove_file(it.1));
         Ok(())
     }

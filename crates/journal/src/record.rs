@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::version1::{self, Digest};
-use spvguard_calls::{Call, CallId, CreateInfo, DeviceId, DeviceSetup, Handle, ObjectId, Program};
+use spvguard_calls::{
+    Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, Unfinished,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Record {
@@ -49,6 +51,16 @@ pub enum Record {
         call: CallId,
         items: Vec<u32>,
     },
+    /// Runs with the same were started together.
+    Launch(String),
+    /// `call` is the command that reported it.
+    DeviceLost {
+        device: DeviceId,
+        call: String,
+        unfinished: Vec<Unfinished>,
+    },
+    /// Follows `DeviceLost`.
+    DeviceFault(Fault),
 }
 
 impl Record {

@@ -52,7 +52,10 @@ impl Segment {
 
     pub fn copy_to(&self, path: &Path) -> io::Result<()> {
         let mut bytes = vec![0; self.used as usize];
-        os::read_at(&self.file, 0, &mut bytes)?;
+        match &self.map {
+            Some(map) => bytes.copy_from_slice(&map[..self.used as usize]),
+            None => os::read_at(&self.file, 0, &mut bytes)?,
+        }
         os::shielded(|| fs::write(path, bytes))
     }
 

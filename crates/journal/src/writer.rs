@@ -9,12 +9,16 @@ use spvguard_calls::BorrowedCode;
 use spvguard_os::{self as os, ClosedInForks};
 
 use super::frame::{CODE, Frame, RECORD};
-use super::paths::segment_name;
+use super::paths::{lock_file_in, segment_name};
 use super::segment::{SEGMENT_SIZE, Segment, Spares};
 use super::{JournalPaths, LockOwner, Record};
 
 /// Writes to a deleted file succeed, so we look, but too seldom to be felt in a burst.
 const LOOK_FOR_DELETION: Duration = Duration::from_millis(1);
+
+const SUMMARY_ROOM: usize = 64 << 10;
+/// With no checker to release any, only this many of the first and of the last segments stay: 512 MiB.
+const KEPT_UNREAD: [u64; 2] = [96, 32];
 
 pub struct Writer {
     paths: JournalPaths,
@@ -26,7 +30,11 @@ pub struct Writer {
     /// What later records build on. It is repeated in the overflow, since the rest may be gone.
     preamble: Vec<Record>,
     encoded: Vec<u8>,
-    lock: Option<ClosedInForks<File>>,
+    /// One in each folder that it has written to.
+    locks: Vec<ClosedInForks<File>>,
+    /// Once there is no checker: the next segment to give up.
+    next_dropped: Option<u64>,
+    pub has_dropped: bool,
 }
 
 impl Writer {
@@ -41,7 +49,9 @@ impl Writer {
             last_look: Instant::now(),
             preamble: Vec::new(),
             encoded: Vec::new(),
-            lock: None,
+            locks: Vec::new(),
+            next_dropped: None,
+            has_dropped: false,
         }
     }
 
@@ -54,11 +64,28 @@ impl Writer {
             outcome => outcome?,
         }
         match record {
-            Record::Started(_) | Record::System(_) | Record::Device(..) => self.preamble.push(record.clone()),
+            Record::Started(_) | Record::System(_) | Record::Launch(_) | Record::Device(..) => {
+                self.preamble.push(record.clone())
+            }
             Record::DeviceDestroyed(id) => {
                 self.preamble.retain(|it| !matches!(it, Record::Device(other, _) if other == id))
             }
             _ => {}
+        }
+        self.drop_middle()
+    }
+
+    /// For when nobody reads it any more.
+    pub fn limit_size(&mut self) {
+        self.next_dropped.get_or_insert(self.number + KEPT_UNREAD[0]);
+    }
+
+    /// The start has most of a game's shaders, and the end has the call that it dies in.
+    fn drop_middle(&mut self) -> io::Result<()> {
+        while let Some(number) = self.next_dropped.filter(|it| it + KEPT_UNREAD[1] <= self.number) {
+            self.paths.folders().for_each(|folder| _ = fs::remove_file(folder.join(segment_name(number))));
+            (self.next_dropped, self.has_dropped) = (Some(number + 1), true);
+            self.preamble.clone().iter().try_for_each(|record| self.write(&[], record))?;
         }
         Ok(())
     }
@@ -88,6 +115,12 @@ impl Writer {
         }
     }
 
+    /// Only its locks stay. Windows deletes no file that is mapped.
+    pub fn close(&mut self) {
+        self.stop_preparing();
+        self.segment = None;
+    }
+
     fn write(&mut self, code: &[BorrowedCode], record: &Record) -> io::Result<()> {
         let mut encoded = std::mem::take(&mut self.encoded);
         encoded.clear();
@@ -102,11 +135,9 @@ impl Writer {
     fn segment_for(&mut self, size: u64) -> io::Result<&mut Segment> {
         if self.number == 0 && !self.has_overflowed {
             fs::create_dir_all(&self.paths.main)?;
-            self.lock = self
-                .paths
-                .lock_file(LockOwner::Game)
-                .filter(|file| file.try_lock().is_ok())
-                .map(ClosedInForks::new);
+            self.lock();
+            // The game takes the room, since its own journal may fill the disk before the checker has started.
+            _ = os::shielded(|| fs::write(self.paths.reserve(), vec![b' '; SUMMARY_ROOM]));
             self.spares = Spares::start(&self.paths.main).ok();
         }
         if self.last_look.elapsed() > LOOK_FOR_DELETION {
@@ -141,6 +172,7 @@ impl Writer {
         // A segment that could not even be started holds nothing, and its number is used again.
         _ = fs::remove_file(self.paths.main.join(segment_name(self.number + 1)));
         os::create_private_folder(&self.paths.overflow)?;
+        self.lock();
         // The checker may not have opened it in time.
         if let Some(deleted) = self.segment.take().filter(Segment::is_deleted) {
             deleted.copy_to(&self.paths.overflow.join(segment_name(self.number)))?;
@@ -149,6 +181,11 @@ impl Writer {
         let mut records = self.preamble.clone();
         records.push(Record::Overflowed(os::describe_write_error(cause, &self.paths.main)));
         records.iter().try_for_each(|record| self.write(&[], record))
+    }
+
+    fn lock(&mut self) {
+        let file = lock_file_in(self.folder(), LockOwner::Game).filter(|file| file.try_lock().is_ok());
+        self.locks.extend(file.map(ClosedInForks::new));
     }
 
     fn folder(&self) -> &Path {

@@ -1,6 +1,6 @@
 //! The zip file for a bug report: a run folder without its log, and the page.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -13,21 +13,49 @@ use zip::{ZipArchive, ZipWriter};
 use super::contents::{Contents, own_files};
 use crate::calls::CallLine;
 use crate::layout::{self, is_device_file};
-use crate::{KeptCalls, Result, StageLine, dumped_shader};
+use crate::{KeptCalls, Result, StageLine, page};
 
 const PAGE: &str = "report.html";
 const LARGEST_FILE: u64 = 1 << 30;
 const LARGEST_CONTENT: u64 = 4 << 30;
 
-/// Gives the number of shaders in whose code a home folder was masked.
-pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
-    let Contents { folder: run, summary, findings, dumps, homes, has_shaders } = contents;
-    let mut zip = ZipWriter::new(file);
+/// What chats and issue trackers take.
+pub const ATTACHABLE: usize = 10_000_000;
+/// In a brief report: of stages, and of calls.
+const MOST_USES_OF_A_SHADER: usize = 20;
+
+pub struct Packed {
+    pub bytes: Vec<u8>,
+    /// The number of shaders in whose code a home folder was masked.
+    pub masked: u64,
+}
+
+/// With as much of the brief contents as can be attached.
+pub fn pack_briefly(contents: &Contents) -> Result<Packed> {
+    let mut most = contents.findings.len();
+    loop {
+        let brief = contents.brief(most);
+        let packed = pack(&brief)?;
+        if packed.bytes.len() < ATTACHABLE || most == 0 {
+            return Ok(packed);
+        }
+        most = brief.findings.len() / 2;
+    }
+}
+
+pub fn pack(contents: &Contents) -> Result<Packed> {
+    let Contents { folder: run, summary, findings, dumps, homes, has_shaders, is_brief } = contents;
+    let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
+    let has_room = |uses: &mut HashMap<_, usize>, hash| {
+        !is_brief
+            || dumps.contains_key(&hash)
+                && *uses.entry(hash).and_modify(|it| *it += 1).or_insert(1) <= MOST_USES_OF_A_SHADER
+    };
     let mut add = |name: &str, bytes: &[u8]| -> Result<()> {
         zip.start_file(name, SimpleFileOptions::default())?;
         Ok(zip.write_all(bytes)?)
     };
-    add(PAGE, page.as_bytes())?;
+    add(PAGE, page::render(contents, None)?.as_bytes())?;
     add(layout::SUMMARY_TEXT, (summary.text(usize::MAX) + "\n").as_bytes())?;
     add(layout::SUMMARY, &serde_json::to_vec_pretty(summary)?)?;
     add(layout::FINDINGS, findings.iter().map(layout::json_line).collect::<String>().as_bytes())?;
@@ -38,7 +66,9 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
             add(&name, &fs::read(path)?)?;
         } else if name == layout::STAGES {
             let stages: Vec<StageLine> = layout::read_lines(&fs::read(path)?)?;
-            let kept = stages.iter().filter(|it| dumps.contains_key(&it.shader));
+            let mut uses = HashMap::new();
+            let kept =
+                stages.iter().filter(|it| dumps.contains_key(&it.shader) && has_room(&mut uses, it.shader));
             add(&name, kept.map(layout::json_line).collect::<String>().as_bytes())?;
         }
     }
@@ -56,9 +86,13 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
         |hash| dumps.get(&hash).zip(kept.code.get(&hash)).is_some_and(|(files, path)| files.contains(path));
     let (mut lines, mut seen, mut others) = (Vec::new(), HashSet::new(), BTreeSet::new());
     // A module that is neither an offender nor part of a pipeline shows nothing.
-    for it in kept.calls.iter().filter(|it| {
+    let calls = kept.calls.iter().filter(|it| {
         it.call.objects.iter().all(|it| it.module().is_none_or(|it| dumps.contains_key(&it.hash)))
-    }) {
+    });
+    let mut uses = HashMap::new();
+    for it in calls
+        .filter(|it| it.in_flight || !is_brief || it.call.all_code().any(|it| has_room(&mut uses, it.hash)))
+    {
         let objects = with_all_they_use(&it.call.objects, &mut seen);
         others.extend(
             objects.iter().flat_map(|it| &it.code).map(|it| it.hash).filter(|hash| !is_dumped(*hash)),
@@ -76,8 +110,7 @@ pub fn pack(contents: &Contents, page: &str, file: &mut File) -> Result<u64> {
         masked += u64::from(*shared != *bytes);
         add(&layout::code_file(*hash), &shared)?;
     }
-    zip.finish()?;
-    Ok(masked)
+    Ok(Packed { bytes: zip.finish()?.into_inner(), masked })
 }
 
 pub fn is_zip(path: &Path) -> bool {
@@ -105,7 +138,7 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
     for index in 0..zip.len() {
         let entry = zip.by_index(index)?;
         let name = entry.name()?.into_owned();
-        if !is_own_name(&name) {
+        if !layout::is_data_file(&name) {
             continue;
         }
         let size = entry.size();
@@ -121,22 +154,4 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
         }
     }
     Ok(Some(run))
-}
-
-fn is_own_name(name: &str) -> bool {
-    match name.split_once('/') {
-        Some((layout::CODE, file)) => file
-            .strip_suffix(".spv")
-            .and_then(|it| it.parse().ok())
-            .is_some_and(|it| layout::code_file(it) == name),
-        Some((top, file)) => {
-            top == layout::SHADERS
-                && !file.contains(['/', '\\', ':'])
-                && dumped_shader(file.as_ref()).is_some()
-        }
-        None => {
-            [layout::SUMMARY, layout::FINDINGS, layout::STAGES, layout::CALLS].contains(&name)
-                || is_device_file(name)
-        }
-    }
 }

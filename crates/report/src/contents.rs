@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use spvguard_calls::ShaderHash;
+use spvguard_calls::text::{Count, counted};
 use spvguard_check::diagnostic::Diagnostic;
 
 use super::privacy::Homes;
-use crate::{Result, Summary, dumped_shader, layout};
+use crate::groups::SMALLEST_FEW;
+use crate::selection::by_importance;
+use crate::{Result, Summary, dumped_shader, grouped, layout};
 
 pub const WITHOUT_SHADERS: &str = "this report was made without its shaders";
 
+#[derive(Clone)]
 pub struct Contents {
     pub folder: PathBuf,
     pub summary: Summary,
@@ -21,6 +25,8 @@ pub struct Contents {
     pub homes: Homes,
     /// False where the game's code, and so its calls, must stay behind.
     pub has_shaders: bool,
+    /// Only a few stages and calls go with each shader.
+    pub is_brief: bool,
 }
 
 impl Contents {
@@ -43,7 +49,39 @@ impl Contents {
                 dumps.entry(hash).or_default().push(file);
             }
         }
-        Ok(Self { folder: run.into(), summary, findings, dumps, homes: Homes::new()?, has_shaders: true })
+        Ok(Self {
+            folder: run.into(),
+            summary,
+            findings,
+            dumps,
+            homes: Homes::new()?,
+            has_shaders: true,
+            is_brief: false,
+        })
+    }
+
+    /// With the smallest few of each group, and no more than `most` findings.
+    pub fn brief(&self, most: usize) -> Self {
+        let chosen = by_importance(&grouped(&self.findings), &self.summary, SMALLEST_FEW);
+        let findings = Vec::from_iter(chosen.into_iter().take(most).map(|it| it.1.clone()));
+        let shaders = findings.iter().filter_map(|it| it.shader);
+        let dumps = shaders.filter_map(|hash| Some((hash, self.dumps.get(&hash)?.clone()))).collect();
+        let mut summary = self.summary.with_lists_cut(most.saturating_mul(100));
+        if findings.len() < self.findings.len() {
+            let (kept, all) = (Count(findings.len() as u64), counted(self.findings.len() as u64, "finding"));
+            summary.notes.push(format!(
+                "this report is brief: of {all}, it has the {kept} in the smallest shaders of each kind"
+            ));
+        }
+        Self {
+            folder: self.folder.clone(),
+            summary,
+            findings,
+            dumps,
+            homes: self.homes.clone(),
+            is_brief: true,
+            ..*self
+        }
     }
 
     pub fn into_shareable(mut self, with_shaders: bool) -> Result<Self> {

@@ -11,14 +11,40 @@ use tracing::warn;
 pub struct Files {
     pub folder: PathBuf,
     pub has_failed: bool,
+    /// The game may need what room comes free, so only the summary is written from then on.
+    is_full: bool,
+    has_warned: bool,
 }
 
 impl Files {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.into(), has_failed: false, is_full: false, has_warned: false }
+    }
+
     /// Readers see the old content or the new, never a part.
     pub fn replace(&mut self, name: &str, content: impl AsRef<[u8]>) -> bool {
+        !self.is_full && self.replace_anyway(name, content)
+    }
+
+    pub fn replace_anyway(&mut self, name: &str, content: impl AsRef<[u8]>) -> bool {
         let (draft, path) = (self.folder.join(format!("{name}.draft")), self.folder.join(name));
         let written = fs::write(&draft, content).and_then(|()| os::replace_file(&draft, path));
         self.succeeded(written.inspect_err(|_| _ = fs::remove_file(&draft)))
+    }
+
+    /// Takes no new room. It overwrites `reserve` or else the file itself, with the first text that fits and then spaces.
+    pub fn overwrite(&self, name: &str, reserve: &Path, texts: impl Iterator<Item = String> + Clone) {
+        let path = self.folder.join(name);
+        let write_into = |target: &Path| {
+            let mut file = File::options().write(true).open(target).ok()?;
+            let room = file.metadata().ok()?.len() as usize;
+            let mut bytes = texts.clone().find(|it| it.len() <= room)?.into_bytes();
+            bytes.resize(room, b' ');
+            file.write_all(&bytes).ok()
+        };
+        write_into(reserve)
+            .and_then(|()| os::replace_file(reserve, &path).ok())
+            .or_else(|| write_into(&path));
     }
 
     /// Adds all of the text or none of it.
@@ -29,7 +55,9 @@ impl Files {
             let length = file.metadata()?.len();
             file.write_all(text.as_bytes()).inspect_err(|_| _ = cut(&path, length))
         };
-        self.succeeded(append());
+        if !self.is_full {
+            self.succeeded(append());
+        }
     }
 
     /// The whole lines of a file, which is made where it is missing. A last line that a dying writer tore is cut off.
@@ -46,7 +74,12 @@ impl Files {
     }
 
     pub fn fail(&mut self, why: &str) {
-        if !std::mem::replace(&mut self.has_failed, true) {
+        self.has_failed = true;
+        self.warn(why);
+    }
+
+    pub fn warn(&mut self, why: &str) {
+        if !std::mem::replace(&mut self.has_warned, true) {
             warn!(
                 "{}",
                 Printable(format!(
@@ -58,7 +91,10 @@ impl Files {
     }
 
     fn succeeded(&mut self, outcome: io::Result<()>) -> bool {
-        outcome.inspect_err(|error| self.fail(&describe_write_error(error, &self.folder))).is_ok()
+        let Err(error) = outcome else { return true };
+        self.is_full |= matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        self.fail(&describe_write_error(&error, &self.folder));
+        false
     }
 }
 

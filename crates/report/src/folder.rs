@@ -1,10 +1,10 @@
 //! The run folder, and the log's share in it. `docs/formats.md` describes its files.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use spvguard_calls::text::{Printable, decode};
+use spvguard_calls::text::{Count, Printable, REPEATS, decode};
 use spvguard_calls::{CodeStore, DebugNames, DeviceId, Policy, Route, ShaderHash, Stage, WholeCall};
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::{Diagnostic, Origin, render};
@@ -20,20 +20,25 @@ use crate::{FORMAT, Summary};
 
 /// Later findings of a group take one line of the log.
 const SHOWN_IN_FULL: u64 = 3;
+/// On a terminal, later ones are only counted.
+const SHOWN_AT_ALL: u64 = 10;
 
 pub struct RunFolder {
     files: Files,
     dumps: Dumps,
     calls: CallWriter,
     groups: Groups,
+    /// Holds room for the summary.
+    reserve: PathBuf,
+    late_names: u64,
     /// The identities of findings that no file holds, so a checkpoint must.
     pub ignored: HashSet<u128>,
 }
 
 impl RunFolder {
     /// Goes on from whatever an earlier checker wrote.
-    pub fn resume(path: &Path) -> Self {
-        let mut files = Files { folder: path.into(), has_failed: false };
+    pub fn resume(path: &Path, reserve: PathBuf) -> Self {
+        let mut files = Files::new(path);
         let mut groups = Groups::default();
         for diagnostic in files.resume_lines(FINDINGS).iter().flat_map(|line| serde_json::from_str(line)) {
             groups.add(&diagnostic);
@@ -43,6 +48,8 @@ impl RunFolder {
             calls: CallWriter::resume(&mut files),
             files,
             groups,
+            reserve,
+            late_names: 0,
             ignored: HashSet::new(),
         }
     }
@@ -79,7 +86,8 @@ impl RunFolder {
         self.ignored.extend(ignored.iter().map(|it| it.identity()));
 
         let shader = shader.filter(|_| policy.dumps_all || !reported.is_empty());
-        let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings));
+        let with_text = policy.dumps_all || reported.iter().any(|it| self.groups.shows_in_full(it));
+        let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings, with_text));
         let written = reported.into_iter().map(|diagnostic| {
             let diagnostic =
                 Diagnostic { file: file.clone(), device: device_file(device), ..diagnostic.clone() };
@@ -89,33 +97,45 @@ impl RunFolder {
                     self.dumps.add_text(&mut self.files, used.shader.hash, &text);
                     self.dumps.add_reproduction(&mut self.files, used, diagnostic.source);
                 }
-                self.add_new_finding(&diagnostic, &text);
+                self.log(&diagnostic, &text);
+                // Last, and not without its dump: a checker that takes over redoes a finding that has no line.
+                if shader.is_none() || file.is_some() {
+                    self.files.append(FINDINGS, &json_line(&diagnostic));
+                }
             }
             (diagnostic, text)
         });
         written.collect()
     }
 
-    /// Its line is written last: a checker that takes over redoes a finding without one.
-    fn add_new_finding(&mut self, diagnostic: &Diagnostic, text: &str) {
-        let shown = if self.groups.add(diagnostic) <= SHOWN_IN_FULL {
-            text.into()
-        } else {
-            render::brief(diagnostic)
-        };
-        if diagnostic.severity == Severity::Error {
-            error!("{shown}")
-        } else {
-            warn!("{shown}")
+    fn log(&mut self, diagnostic: &Diagnostic, text: &str) {
+        let (count, is_error) = (self.groups.add(diagnostic), diagnostic.severity == Severity::Error);
+        let say = |text: &str| if is_error { error!("{text}") } else { warn!("{text}") };
+        match count {
+            ..=SHOWN_IN_FULL => say(text),
+            _ if count <= SHOWN_AT_ALL => say(&render::brief(diagnostic)),
+            _ if is_error => error!(target: REPEATS, "{}", render::brief(diagnostic)),
+            _ => warn!(target: REPEATS, "{}", render::brief(diagnostic)),
         }
-        self.files.append(FINDINGS, &json_line(diagnostic));
+        if count == SHOWN_AT_ALL + 1 || count > SHOWN_AT_ALL && count == 10u64.pow(count.ilog10()) {
+            say(&format!(
+                "{} findings of one kind so far, {}; the run's own log has each",
+                Count(count),
+                Printable(&diagnostic.id)
+            ));
+        }
     }
 
     /// For names that the program gave after the shader was reported.
     pub fn add_names(&mut self, hash: ShaderHash, names: &DebugNames) {
         let text =
             Printable(format!("shader {hash}: {}", render::names(names).unwrap_or_default())).to_string();
-        info!("{text}");
+        self.late_names += 1;
+        if self.late_names <= SHOWN_AT_ALL {
+            info!("{text}")
+        } else {
+            info!(target: REPEATS, "{text}")
+        }
         self.dumps.add_text(&mut self.files, hash, &text);
     }
 
@@ -164,13 +184,32 @@ impl RunFolder {
     /// Adds what the findings say.
     pub fn complete(&self, mut summary: Summary) -> Summary {
         self.groups.fill(&mut summary);
+        summary.rank_suspects();
         summary.ignored = self.ignored.len() as u64;
         Summary { format: FORMAT, incomplete: summary.incomplete || self.files.has_failed, ..summary }
     }
 
+    /// On a full disk the totals stay right, and the lists are cut to the room that there is.
     pub fn write_summary(&mut self, summary: &Summary) {
-        self.files.replace(SUMMARY_TEXT, summary.text(usize::MAX) + "\n");
-        self.files.replace(SUMMARY, serde_json::to_string_pretty(summary).unwrap_or_default() + "\n");
+        if !self
+            .files
+            .replace_anyway(SUMMARY, serde_json::to_string_pretty(summary).unwrap_or_default() + "\n")
+        {
+            let cut = |most| json_line(&Summary { incomplete: true, ..summary.with_lists_cut(most) });
+            self.files.overwrite(SUMMARY, &self.reserve, [usize::MAX, 100, 10, 0].into_iter().map(cut));
+        }
+        if !self.files.replace_anyway(SUMMARY_TEXT, summary.text(usize::MAX) + "\n") {
+            _ = fs::remove_file(self.path().join(SUMMARY_TEXT));
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.files.has_failed
+    }
+
+    /// For a failure of the journal's, by which nothing is lost.
+    pub fn warn_of_failure(&mut self, why: &str) {
+        self.files.warn(why);
     }
 
     pub fn fail(&mut self, why: &str) {

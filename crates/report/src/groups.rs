@@ -10,13 +10,23 @@ use spvguard_check::diagnostic::Diagnostic;
 use crate::summary::Group;
 use crate::{Summary, pattern};
 
+/// Of a larger group, only the smallest shaders get their disassembly on disk and on the page.
+pub const MOST_IN_FULL: usize = 200;
+pub const SMALLEST_FEW: usize = 5;
+
 /// What a group's findings share.
-type Kind = (Severity, String, Option<String>, String);
+pub type Kind = (Severity, String, Option<String>, String);
 /// The smallest shader is the easiest to read, so it leads. A stage without code comes last.
 type Rank = (u64, Option<ShaderHash>);
 
-fn kind(diagnostic: &Diagnostic) -> Kind {
+pub fn kind(diagnostic: &Diagnostic) -> Kind {
     (diagnostic.severity, diagnostic.id.clone(), diagnostic.target.clone(), pattern(&diagnostic.message))
+}
+
+impl Group {
+    pub fn kind(&self) -> Kind {
+        (self.severity, self.id.clone(), self.target.clone(), pattern(&self.message))
+    }
 }
 
 fn rank(diagnostic: &Diagnostic) -> Rank {
@@ -57,6 +67,13 @@ impl Groups {
 
     pub fn has(&self, diagnostic: &Diagnostic) -> bool {
         self.seen.contains(&diagnostic.identity())
+    }
+
+    /// For one that is not added yet.
+    pub fn shows_in_full(&self, diagnostic: &Diagnostic) -> bool {
+        let shaders =
+            self.by_kind.get(&kind(diagnostic)).map(|it| &it.shaders).filter(|it| it.len() >= MOST_IN_FULL);
+        shaders.is_none_or(|it| it.range(..rank(diagnostic)).nth(SMALLEST_FEW - 1).is_none())
     }
 
     /// Gives the number of findings in its group.

@@ -38,3 +38,18 @@ pub fn is_device_file(name: &str) -> bool {
 pub fn json_line(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default() + "\n"
 }
+
+/// Whether this path in a run folder, with `/` in it, is one that is ever read back.
+pub fn is_data_file(name: &str) -> bool {
+    match name.split_once('/') {
+        Some((CODE, file)) => {
+            file.strip_suffix(".spv").and_then(|it| it.parse().ok()).is_some_and(|it| code_file(it) == name)
+        }
+        Some((top, file)) => {
+            top == SHADERS
+                && !file.contains(['/', '\\', ':'])
+                && crate::dumped_shader(file.as_ref()).is_some()
+        }
+        None => [SUMMARY, FINDINGS, STAGES, CALLS, REPLAY].contains(&name) || is_device_file(name),
+    }
+}

@@ -8,6 +8,7 @@
 pub mod bundle;
 mod calls;
 mod contents;
+pub mod diff;
 mod dump;
 mod files;
 pub mod folder;
@@ -18,6 +19,7 @@ pub mod outcome;
 pub mod page;
 mod pattern;
 mod privacy;
+mod selection;
 mod summary;
 
 pub use calls::{KeptCall, KeptCalls};

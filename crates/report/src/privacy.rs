@@ -17,6 +17,7 @@ const SEPARATOR: &str = r"[/\\]+";
 /// A run or a shader may come from another user or system. A name with spaces ends at a separator.
 const ANY_HOME: &str = r#"(?i:[/\\]+(?:home|users)[/\\]+(?:[^/\\"\x00-\x20]+(?: [^/\\"\x00-\x20]+){1,2}[/\\]|[^/\\"\x00-\x20]+[/\\]?))"#;
 
+#[derive(Clone)]
 pub struct Homes(Regex);
 
 impl Homes {

@@ -1,11 +1,12 @@
 //! `summary.json`, and the same for people.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::{Count, Printable, clipped, counted};
-use spvguard_calls::{Device, DeviceId, InFlight, Program, ShaderHash, StageCounts};
-use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR};
+use spvguard_calls::{Device, DeviceId, DeviceLost, InFlight, Program, ShaderHash, StageCounts, Suspect};
+use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR, SUSPECT};
 use spvguard_check::{Demand, LargestDemands, Resource, Severity};
 
 use crate::layout::device_file;
@@ -20,6 +21,8 @@ pub struct Summary {
     pub program: Program,
     /// The operating system that the program ran on. The first release did not write it.
     pub system: Option<String>,
+    /// The same for the games that one command started. The first release did not write it.
+    pub launch: Option<String>,
     /// Which SPIRV-Tools gave the verdicts. The first release did not write it.
     pub validator: Option<String>,
     /// Distinct code, by any route.
@@ -41,6 +44,11 @@ pub struct Summary {
     pub ended: Option<Ending>,
     pub signal: Option<String>,
     pub in_flight: Vec<InFlight>,
+    /// Whether binds and submits were followed.
+    pub watched: bool,
+    pub device_lost: Option<DeviceLost>,
+    /// Bytes of the journal that wait to be checked.
+    pub backlog: u64,
     /// Records were lost, or files could not be written.
     pub incomplete: bool,
     /// What `spvguard check` had to say of its input.
@@ -175,6 +183,42 @@ impl Summary {
             && !self.findings.iter().any(|group| is_our_failure(&group.id))
     }
 
+    /// Those with other findings come first, and then those in use for the first time.
+    pub(crate) fn rank_suspects(&mut self) {
+        let Some(lost) = &mut self.device_lost else { return };
+        let is_fault = |it: &&Group| {
+            it.severity != Severity::Unchecked && it.target.is_none() && !SUSPECT.has_id(&it.id)
+        };
+        let faulty =
+            HashSet::<_>::from_iter(self.findings.iter().filter(is_fault).flat_map(|it| &it.shaders));
+        lost.suspects
+            .iter_mut()
+            .for_each(|it| it.has_findings = it.shaders.iter().any(|it| faulty.contains(it)));
+        lost.suspects.sort_by_key(|it| (!it.has_findings, !it.first_use));
+    }
+
+    /// The totals stay.
+    pub fn with_lists_cut(&self, most: usize) -> Self {
+        let mut cut = self.clone();
+        cut.findings.truncate(most);
+        cut.findings.iter_mut().for_each(|it| it.shaders.truncate(most));
+        cut.demands.truncate(most);
+        cut.device_lost.iter_mut().for_each(|it| it.suspects.truncate(most));
+        cut
+    }
+
+    /// The shaders that it ended in or may have been lost by, the likeliest first.
+    pub fn last_shaders(&self) -> impl Iterator<Item = ShaderHash> {
+        let suspects = self.device_lost.iter().flat_map(|it| &it.suspects).map(|it| &it.shaders);
+        self.in_flight.iter().map(|it| &it.shaders).chain(suspects).flatten().copied()
+    }
+
+    /// For a death that nothing explains.
+    pub fn advice(&self) -> Option<&'static str> {
+        let is_unexplained = self.ended == Some(Ending::Died) && self.in_flight.is_empty() && !self.watched;
+        is_unexplained.then_some("it died outside any creation call; if the GPU hung, SPVGUARD_WATCH=on names the suspects next time")
+    }
+
     pub fn validator_line(&self) -> Option<String> {
         self.validator.as_ref().map(|it| format!("validated with {it}"))
     }
@@ -201,13 +245,8 @@ impl Summary {
             lines.push("  incomplete: not everything could be recorded or saved".into());
         }
         lines.extend(self.notes.iter().chain(&self.details()).map(|line| format!("  {line}")));
-        for call in &self.in_flight {
-            lines.push(format!(
-                "  {} had not returned{}",
-                call.call,
-                shaders(call.shaders.iter(), usize::MAX)
-            ));
-        }
+        lines.extend(self.last_call_lines());
+        lines.extend(self.advice().map(|line| format!("  {line}")));
         for Group { severity, id, message, count, shaders: hashes, .. } in
             self.findings.iter().take(most_groups)
         {
@@ -218,6 +257,15 @@ impl Summary {
             lines.push(format!("  and {} in summary.txt", counted(more as u64, "more group")));
         }
         lines.iter().map(|line| Printable(line).to_string()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The calls that had not returned, and a lost device's suspects.
+    pub fn last_call_lines(&self) -> Vec<String> {
+        let calls = self
+            .in_flight
+            .iter()
+            .map(|it| format!("  {} had not returned{}", it.call, shaders(it.shaders.iter(), usize::MAX)));
+        calls.chain(self.device_lost.iter().flat_map(loss_lines)).collect()
     }
 
     pub fn fate(&self) -> String {
@@ -247,6 +295,38 @@ impl Summary {
         }
         text
     }
+}
+
+fn loss_lines(DeviceLost { call, suspects, unknown, fault }: &DeviceLost) -> Vec<String> {
+    const MOST_SUSPECTS: usize = 10;
+    let mut lines = vec![format!(
+        "  {call} reported a lost device, with {} in unfinished work",
+        counted(suspects.len() as u64, "suspect")
+    )];
+    for Suspect { shaders: hashes, name, has_findings, first_use } in suspects.iter().take(MOST_SUSPECTS) {
+        let why = match (has_findings, first_use) {
+            (true, true) => "has findings, and is in use for the first time",
+            (true, false) => "has findings",
+            (false, true) => "is in use for the first time",
+            (false, false) => "has run before",
+        };
+        let name = name.as_ref().map(|it| format!(" \"{}\"", clipped(it, 100))).unwrap_or_default();
+        lines.push(format!("    suspect{name}{} {why}", shaders(hashes.iter(), 6)));
+    }
+    lines.extend(
+        suspects
+            .get(MOST_SUSPECTS)
+            .map(|_| format!("    and {} more in summary.json", suspects.len() - MOST_SUSPECTS)),
+    );
+    lines.extend(
+        (*unknown > 0)
+            .then(|| format!("    and {} whose shaders are not known", counted(*unknown, "bound object"))),
+    );
+    let said = fault
+        .iter()
+        .flat_map(|it| [&it.description].into_iter().chain(it.details.iter().take(MOST_SUSPECTS)));
+    lines.extend(said.filter(|it| !it.is_empty()).map(|it| format!("    the driver says: {it}")));
+    lines
 }
 
 fn shaders<'h>(hashes: impl ExactSizeIterator<Item = &'h ShaderHash>, most: usize) -> String {

@@ -8,15 +8,15 @@ use spvguard_calls::Program;
 use spvguard_os as os;
 
 pub const LOG: &str = "spvguard.log";
+pub const TIME_FORMAT: &str = "%Y%m%dT%H%M%SZ";
 const LONGEST_NAME: usize = 48;
 
 /// This process, and a run folder for it that does not exist yet.
 pub fn new_run(dump_dir: &Path) -> (Program, PathBuf) {
     let name = os::program_name().unwrap_or("program".into());
     let pid = process::id();
-    let folder_at = |time: Timestamp| {
-        dump_dir.join(format!("{}-{}-{pid}", file_safe(&name), time.strftime("%Y%m%dT%H%M%SZ")))
-    };
+    let folder_at =
+        |time: Timestamp| dump_dir.join(format!("{}-{}-{pid}", file_safe(&name), time.strftime(TIME_FORMAT)));
     // A program that replaces itself keeps its pid, and may start a second run within the second.
     let mut time = Timestamp::now();
     while folder_at(time).exists() {

@@ -9,6 +9,8 @@
 pub mod collection;
 pub mod folder;
 #[cfg(feature = "checker")]
+pub mod history;
+#[cfg(feature = "checker")]
 pub mod live;
 pub mod log;
 #[cfg(feature = "checker")]

@@ -23,8 +23,6 @@ use crate::settings::Tools;
 const OPEN_PER_THREAD: usize = 16;
 /// Such code is only held while a thread has it.
 const LARGE_CODE: usize = 1 << 20;
-/// Past these, what passed is forgotten. Meeting it again costs only time.
-const MOST_VERDICTS: usize = 1 << 15;
 
 pub struct OfflineRun {
     reporter: Reporter,
@@ -35,7 +33,6 @@ pub struct OfflineRun {
     origins: BufWriter<File>,
     /// What a game called its offenders, for those that come from its run.
     names: HashMap<ShaderHash, DebugNames>,
-    verdicts_kept: usize,
     /// Set it before the first device, to get all that the run is handed.
     pub collection: Option<Collection>,
 }
@@ -46,16 +43,7 @@ impl OfflineRun {
         let (threads, origins) = (cores(), BufWriter::new(origins));
         let reporter = Reporter::start(folder, tools, Isolation::OwnWorkers, threads, || {})?;
         let assembler = reporter.checker.assembler(Isolation::OwnWorkers);
-        Ok(Self {
-            reporter,
-            program,
-            assembler,
-            threads,
-            origins,
-            names: HashMap::new(),
-            verdicts_kept: 0,
-            collection: None,
-        })
+        Ok(Self { reporter, program, assembler, threads, origins, names: HashMap::new(), collection: None })
     }
 
     /// No two devices of a run may be equal.
@@ -152,10 +140,9 @@ impl OfflineRun {
 
     fn make_room(&mut self, per_thread: usize) {
         self.wait_for_fewer_than(self.threads * per_thread);
-        if self.reporter.checker.verdict_count() > self.verdicts_kept + MOST_VERDICTS {
+        if self.reporter.remembers_too_much() {
             self.wait_for_fewer_than(1);
-            self.reporter.forget_what_passed();
-            self.verdicts_kept = self.reporter.checker.verdict_count();
+            self.reporter.forget_what_passed(|_| false);
         }
     }
 
@@ -173,7 +160,12 @@ impl OfflineRun {
         let origins = std::iter::from_fn(|| message::receive(&mut file).ok());
         let origins = origins.map(|(hash, file, offset, key)| (hash, Origin { file, offset, key }));
         let findings = self.reporter.folder.add_origins(origins, &self.names)?;
-        let summary = Summary { ended: Some(Ending::Clean), notes, ..self.reporter.summary(&self.program) };
+        let summary = self.reporter.complete(Summary {
+            program: self.program,
+            ended: Some(Ending::Clean),
+            notes,
+            ..Summary::default()
+        });
         self.reporter.folder.write_summary(&summary);
         Ok((summary, findings))
     }

@@ -19,6 +19,8 @@ pub struct StartMessage {
     pub pid: u32,
     pub log: LogSettings,
     pub tools: Tools,
+    /// The run is in the default folder, where old ones without findings go.
+    pub removes_old_runs: bool,
     /// This checker takes over from one that was killed.
     pub is_replacement: bool,
 }

@@ -4,16 +4,21 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use spvguard_calls::{ObjectKind, Program};
+use spvguard_calls::{CodeStore, ObjectKind};
 use spvguard_checker::Checker;
 use spvguard_checker::internal::{
-    Checked, Incident, Isolation, JobResult, Key, Nameable, NewStage, Options, Pending,
+    Checked, Incident, Isolation, JobResult, Key, Nameable, NewStage, Options, Pending, Submission,
 };
+use spvguard_journal::JournalPaths;
 use spvguard_report::folder::RunFolder;
 use spvguard_report::{DeviceSummary, ShaderDemand, ShaderUse, Summary, TargetSummary};
+use tracing::debug;
 
 use crate::protocol::Notice;
 use crate::settings::Tools;
+
+/// Past these, what passed is forgotten. Meeting it again costs only time.
+const MOST_VERDICTS: usize = 1 << 16;
 
 pub struct Reporter {
     pub checker: Checker,
@@ -22,6 +27,8 @@ pub struct Reporter {
     notices: HashMap<Key, Box<[Notice]>>,
     /// What those items are named by.
     reported: HashSet<Nameable>,
+    /// How many verdicts were left when the others were last forgotten.
+    verdicts_kept: usize,
 }
 
 impl Reporter {
@@ -40,10 +47,17 @@ impl Reporter {
         )?;
         Ok(Self {
             checker,
-            folder: RunFolder::resume(folder),
+            folder: RunFolder::resume(folder, JournalPaths::of(folder).reserve()),
             notices: HashMap::new(),
             reported: HashSet::new(),
+            verdicts_kept: 0,
         })
+    }
+
+    /// The last goes first. Also for after any other call is submitted.
+    pub fn submit_urgently(&mut self, calls: Vec<Submission>, code: &dyn CodeStore) {
+        calls.into_iter().for_each(|it| self.checker.submit_urgently(it, code));
+        self.note_submissions();
     }
 
     /// For after a call is submitted.
@@ -56,7 +70,8 @@ impl Reporter {
 
     /// Of a call that has its verdicts, the create infos with a finding go into the folder.
     fn keep_checked_calls(&mut self) {
-        while let Some(Pending { submission, keys, is_kept_anyway, code }) = self.checker.take_checked_call()
+        while let Some(Pending { submission, keys, is_kept_anyway, code, .. }) =
+            self.checker.take_checked_call()
         {
             let has_finding =
                 |at: usize| is_kept_anyway || keys[at].iter().any(|key| self.notices.contains_key(key));
@@ -66,8 +81,13 @@ impl Reporter {
             };
             let keeps_linked = (0..keys.len()).any(|at| is_linked(at) && has_finding(at));
             let kept = submission.call.only(|at| has_finding(at) || keeps_linked && is_linked(at));
-            let is_in_flight = matches!(submission.incident, Some(Incident::InFlight(_)));
-            self.folder.add_call(submission.device, kept, is_in_flight, &code);
+            if !kept.objects.is_empty() {
+                let is_in_flight = matches!(submission.incident, Some(Incident::InFlight(_)));
+                self.folder.add_call(submission.device, kept.clone(), is_in_flight, &code);
+                if self.folder.has_failed() {
+                    self.checker.keep_unsaved(Submission { call: kept, ..submission });
+                }
+            }
         }
     }
 
@@ -102,14 +122,20 @@ impl Reporter {
         self.checker.is_finished(key).then(|| self.notices.get(&key).map_or(&[][..], |it| it))
     }
 
-    /// Only while no item is open.
-    pub fn forget_what_passed(&mut self) {
-        self.checker.forget_verdicts(|key| self.notices.contains_key(&key));
-        self.folder.forget_stages();
+    pub fn remembers_too_much(&self) -> bool {
+        self.checker.verdict_count() > self.verdicts_kept + MOST_VERDICTS
     }
 
-    /// Without what only a game's run has, and without an ending.
-    pub fn summary(&self, program: &Program) -> Summary {
+    /// Only while no item is open.
+    pub fn forget_what_passed(&mut self, is_awaited: impl Fn(Key) -> bool) {
+        self.checker.forget_verdicts(|key| self.notices.contains_key(&key) || is_awaited(key));
+        self.folder.forget_stages();
+        self.verdicts_kept = self.checker.verdict_count();
+        debug!("the verdicts that passed are forgotten, to free memory");
+    }
+
+    /// Adds what the checker and the findings say.
+    pub fn complete(&self, summary: Summary) -> Summary {
         let totals = self.checker.totals();
         let mut targets: Vec<TargetSummary> = Vec::new();
         for (target, (_, device)) in
@@ -120,7 +146,7 @@ impl Reporter {
             }
         }
         self.folder.complete(Summary {
-            program: program.clone(),
+            watched: self.checker.setups().values().any(|it| it.is_watched),
             validator: Some(self.checker.validator()),
             modules: totals.modules.len() as u64,
             stages: totals.stages,
@@ -132,8 +158,8 @@ impl Reporter {
                 .collect(),
             targets,
             demands: ShaderDemand::all(&totals.demands),
-            incomplete: self.checker.has_unusable_device(),
-            ..Summary::default()
+            incomplete: summary.incomplete || self.checker.has_unusable_device(),
+            ..summary
         })
     }
 }

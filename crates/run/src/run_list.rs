@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
+use spvguard_calls::ShaderHash;
 use spvguard_os::{self as os, message};
 
 /// Names that file. A layer of another release reads it too, so it keeps its name.
@@ -19,4 +20,10 @@ pub fn add(run_folder: &Path) -> bool {
 pub fn read(list: &Path) -> io::Result<Vec<PathBuf>> {
     let mut file = BufReader::new(File::open(list)?);
     Ok(std::iter::from_fn(|| message::receive::<OsString>(&mut file).ok()).map(PathBuf::from).collect())
+}
+
+/// The same for all the processes of one `spvguard run`, or else of one command. It tells nothing of the machine.
+pub fn launch(run_folder: &Path) -> String {
+    let shared = std::env::var_os(VARIABLE).or_else(|| os::process_group().map(OsString::from));
+    ShaderHash::of(shared.as_deref().unwrap_or(run_folder.as_os_str()).as_encoded_bytes()).to_string()
 }

@@ -4,14 +4,16 @@ use std::ffi::{CStr, c_char};
 
 use ash::vk;
 use spvguard_calls::capture;
+use spvguard_calls::device::Feature;
 use spvguard_journal::Record;
 
-use super::{objects, pipelines, shaders, state};
+use super::{losses, objects, pipelines, shaders, state, watched};
 use crate::device::{DEVICES, Device, DeviceCommands};
 use crate::instance::INSTANCES;
 use crate::loader;
 use crate::panics::contained;
 use crate::recording::Recording;
+use crate::watch::{FaultQuery, Watch};
 
 pub fn hooks() -> DeviceCommands {
     DeviceCommands {
@@ -56,8 +58,11 @@ pub unsafe extern "system" fn get_device_proc_addr(
 ) -> vk::PFN_vkVoidFunction {
     // SAFETY: valid usage. The layer below has taken the name as a C string.
     unsafe {
-        let below = DEVICES.get(device)?.next.lookup?(device, name)?;
-        hooks().find(CStr::from_ptr(name)).or(Some(below))
+        let own = DEVICES.get(device)?;
+        let (below, name) = (own.next.lookup?(device, name)?, CStr::from_ptr(name));
+        let of_watch =
+            || own.watch.as_ref().and_then(|_| watched::hooks().find(name).or(losses::hooks().find(name)));
+        hooks().find(name).or_else(of_watch).or(Some(below))
     }
 }
 
@@ -82,14 +87,18 @@ pub unsafe extern "system" fn create_device(
         };
         let result = create(gpu, info, allocator, output);
         if result == vk::Result::SUCCESS {
-            let next = DeviceCommands {
-                lookup: Some(lookup),
-                ..DeviceCommands::load(|name| lookup(*output, name.as_ptr()))
-            };
-            let recording = contained(|| {
-                Recording::start(&capture::device(&instance.queries(), gpu, &*info), instance.clone())
+            let below = |name: &CStr| lookup(*output, name.as_ptr());
+            let next = DeviceCommands { lookup: Some(lookup), ..DeviceCommands::load(below) };
+            let started = contained(|| {
+                let device = capture::device(&instance.queries(), gpu, &*info);
+                let recording = Recording::start(&device, instance.clone());
+                let fault =
+                    || device.has(Feature::deviceFault).then(|| FaultQuery::new(*output, below)).flatten();
+                let watch = recording.is_watched.then(|| Watch::new(below, fault()));
+                (Some(recording), watch)
             });
-            DEVICES.insert(*output, Device { next, recording });
+            let (recording, watch) = started.unwrap_or_default();
+            DEVICES.insert(*output, Device { next, recording, watch });
         }
         result
     }

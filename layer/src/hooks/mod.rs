@@ -3,10 +3,12 @@
 mod device;
 mod forward;
 mod instance;
+pub mod losses;
 mod objects;
 mod pipelines;
 mod shaders;
 mod state;
+pub mod watched;
 
 pub use device::get_device_proc_addr;
 pub use instance::get_instance_proc_addr;

@@ -49,7 +49,7 @@ unsafe fn make(outputs: *mut u64, count: u32) -> vk::Result {
     succeed()
 }
 
-unsafe extern "system" fn create_object(_: usize, _: usize, _: usize, output: *mut u64) -> vk::Result {
+pub unsafe extern "system" fn create_object(_: usize, _: usize, _: usize, output: *mut u64) -> vk::Result {
     // SAFETY: valid usage.
     unsafe { make(output, 1) }
 }

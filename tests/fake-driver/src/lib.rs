@@ -4,9 +4,13 @@
 //! - `FAKE_SEEN` names a file that gets the hash of each module.
 //! - A compute stage whose entry point is named `crash`, `hang`, `exit` or `fail` makes it do that.
 //! - A graphics pipeline for subpass `u32::MAX` makes it crash.
+//! - Submitted work is done at once. `vkSetEvent` loses the device.
+//! - `FAKE_FORWARD` names a real driver that stands behind it instead, and loses its device at the tenth wait.
 
 mod device;
+mod forward;
 mod gpu;
+mod work;
 
 use std::ffi::{CStr, c_char};
 
@@ -21,16 +25,23 @@ fn dispatchable<Handle: vk::Handle>() -> Handle {
 #[unsafe(no_mangle)]
 extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: &mut u32) -> vk::Result {
     *version = 5.min(*version);
-    vk::Result::SUCCESS
+    forward::REAL.as_ref().map_or(vk::Result::SUCCESS, |real| real.negotiate(version))
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn vk_icdGetInstanceProcAddr(_: usize, name: *const c_char) -> *const () {
+unsafe extern "system" fn vk_icdGetInstanceProcAddr(instance: usize, name: *const c_char) -> *const () {
+    if let Some(real) = &*forward::REAL {
+        // SAFETY: the loader's arguments.
+        return unsafe { real.lookup(instance, name) };
+    }
     // SAFETY: the loader passes a C string.
     let name = unsafe { CStr::from_ptr(name) }.to_str().unwrap_or_default();
     match name.trim_start_matches("vk") {
         "GetDeviceProcAddr" => vk_icdGetInstanceProcAddr as _,
-        name => gpu::command(name).or_else(|| device::command(name)).unwrap_or(std::ptr::null()),
+        name => gpu::command(name)
+            .or_else(|| device::command(name))
+            .or_else(|| work::command(name))
+            .unwrap_or(std::ptr::null()),
     }
 }
 

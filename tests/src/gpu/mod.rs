@@ -3,6 +3,7 @@
 pub mod infos;
 mod pipelines;
 mod setup;
+mod work;
 
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Mutex;

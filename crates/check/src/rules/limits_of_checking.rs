@@ -42,4 +42,7 @@ rules! {
     IN_FLIGHT is Warning: ["SPVGUARD-in-flight"],
         "The program ended while the driver was working on this shader.",
         "if the shader has no other finding, send it to the driver's vendor";
+    SUSPECT is Warning: ["SPVGUARD-device-lost"],
+        "The device was lost while this shader was bound in work that the program had not seen finish. It is a suspect, and may be innocent.",
+        "start with the first suspects in the summary, and look for an endless loop or an access out of bounds";
 }

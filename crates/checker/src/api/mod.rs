@@ -9,7 +9,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use spvguard_calls::{BorrowedCode, CodeStore, DeviceId, DeviceSetup, Policy, ResolvedCall, in_memory};
+use spvguard_calls::{BorrowedCode, CodeStore, DeviceId, DeviceSetup, ResolvedCall, in_memory};
 use spvguard_check::validator::{Tool, ValidatorSetting};
 use spvguard_os as os;
 
@@ -92,8 +92,7 @@ impl Checker {
 
     /// Starts with the choices of [`Checker::new`].
     pub fn builder(device: &Device) -> Builder {
-        let setup =
-            DeviceSetup { profile: device.0.to_profile(), policy: Policy::default(), can_name: false };
+        let setup = DeviceSetup { profile: device.0.to_profile(), ..DeviceSetup::default() };
         Builder { setup, validator: None, isolation: Isolation::InProcess }
     }
 

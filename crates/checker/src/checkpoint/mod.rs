@@ -10,8 +10,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::model::Packed;
 use spvguard_calls::{
-    CallId, CodeStore, DeviceId, DeviceSetup, Handle, InFlight, Object, ShaderHash, StageCounts, WholeCall,
-    with_all_they_use,
+    CallId, CodeStore, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ShaderHash, StageCounts,
+    WholeCall, with_all_they_use,
 };
 use spvguard_check::LargestDemands;
 
@@ -30,6 +30,8 @@ pub struct Checkpoint {
     /// Each after those that it uses.
     infos: Vec<(Handle, Packed)>,
     objects: Handles<Handle>,
+    bindable: Handles<Handle>,
+    device_lost: Option<DeviceLost>,
     nameable: Handles<Vec<Nameable>>,
     calls: BTreeMap<CallId, (Progress, WholeCall<Handle>)>,
     pending: Vec<Submission<Handle>>,
@@ -46,11 +48,16 @@ struct Tally {
     has_gap: bool,
 }
 
+/// Those that a checker which goes on from here must check.
+fn unfinished(checker: &Checker) -> impl Iterator<Item = &Submission> {
+    checker.unsaved.iter().chain(checker.pending.iter().map(|it| &it.submission))
+}
+
 /// Each once, after those that it uses.
 fn live_objects<'a>(tracker: &'a ObjectTracker, checker: &'a Checker) -> Vec<&'a Arc<Object>> {
-    let calls =
-        tracker.calls.values().map(|it| &it.call).chain(checker.pending.iter().map(|it| &it.submission.call));
-    with_all_they_use(tracker.objects.values().chain(calls.flat_map(|it| &it.objects)), &mut HashSet::new())
+    let calls = tracker.calls.values().map(|it| &it.call).chain(unfinished(checker).map(|it| &it.call));
+    let held = tracker.objects.values().chain(tracker.bindable.values());
+    with_all_they_use(held.chain(calls.flat_map(|it| &it.objects)), &mut HashSet::new())
 }
 
 impl Checkpoint {
@@ -61,7 +68,6 @@ impl Checkpoint {
 
     pub fn of(tracker: &ObjectTracker, checker: &Checker) -> Self {
         let Totals { modules, stages, demands, .. } = &checker.totals;
-        let pending = checker.pending.iter().map(|it| &it.submission);
         Self {
             devices: tracker.devices.clone(),
             setups: checker.setups.clone(),
@@ -70,13 +76,15 @@ impl Checkpoint {
                 .filter_map(|it| Some((it.key, it.info.clone()?)))
                 .collect(),
             objects: tracker.objects.filter_map(|_, object| Some(object.key)),
+            bindable: tracker.bindable.filter_map(|_, object| Some(object.key)),
+            device_lost: tracker.device_lost.clone(),
             nameable: tracker.nameable.clone(),
             calls: tracker
                 .calls
                 .iter()
                 .map(|(id, it)| (*id, (it.progress.clone(), it.call.keys())))
                 .collect(),
-            pending: pending
+            pending: unfinished(checker)
                 .map(|it| Submission {
                     device: it.device,
                     call: it.call.keys(),
@@ -104,8 +112,9 @@ impl Checkpoint {
                 Err(_) => tracker.has_gap = true,
             }
         }
-        (tracker.objects, tracker.nameable) =
-            (self.objects.filter_map(|_, key| all.get(key).cloned()), self.nameable);
+        [tracker.objects, tracker.bindable] =
+            [self.objects, self.bindable].map(|it| it.filter_map(|_, key| all.get(key).cloned()));
+        (tracker.nameable, tracker.device_lost) = (self.nameable, self.device_lost);
         for (id, (progress, call)) in self.calls {
             if let Some(call) = call.look_up(&all) {
                 tracker.reopen(id, progress, call);
@@ -131,10 +140,11 @@ impl Tally {
         checker: &mut Checker,
     ) -> ObjectTracker {
         let Self { demands, names, modules, stages, in_flight, has_gap } = self;
-        let devices_with_names = setups.iter().filter(|it| it.1.can_name).map(|it| *it.0).collect();
+        let mut tracker = ObjectTracker { devices, in_flight, has_gap, ..ObjectTracker::default() };
+        setups.iter().for_each(|(id, setup)| tracker.note_setup(*id, setup));
         (checker.setups, checker.names) = (setups, names);
         checker.totals = Totals { modules, stages, demands, cached: 0 };
-        ObjectTracker { devices, devices_with_names, in_flight, has_gap, ..ObjectTracker::default() }
+        tracker
     }
 }
 

@@ -92,10 +92,6 @@ impl Job {
     fn checked(&self, findings: Vec<Diagnostic>, shader: Option<Shader>) -> Checked {
         Checked { key: self.key, item: self.item.clone(), criteria: self.criteria.clone(), findings, shader }
     }
-
-    pub fn is_dumped_anyway(&self) -> bool {
-        self.criteria.policy.dumps_all && self.item.is_module()
-    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::sync::{Arc, Once};
 use serde_bytes::ByteBuf;
 use spvguard_calls::{Hazards, Stage};
 use spvguard_check::diagnostic::{Diagnostic, OtherStage, Shader};
-use spvguard_check::rules::limits_of_checking::{DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT};
+use spvguard_check::rules::limits_of_checking::{DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, SUSPECT};
 use spvguard_check::rules::overlap;
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
@@ -37,11 +37,12 @@ pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator)
         demands: Vec::new(),
         hazards: Vec::new(),
         is_valid: job.is_valid,
+        stays_valid: false,
         is_partial: false,
     };
     let mut findings = run.findings();
     findings.extend(run.hazards.drain(..).filter(|_| run.is_valid));
-    let shader = job.item.code.filter(|_| !findings.is_empty() || job.is_dumped_anyway());
+    let shader = job.item.code.filter(|_| !findings.is_empty() || job.criteria.dumps_anyway(&job.item));
     let shader =
         shader.map(|code| Shader { hash: code.hash, listing: run.take_listing(), code: run.code.to_vec() });
     let stage = job.item.stage.as_deref();
@@ -70,6 +71,7 @@ struct JobRun<'a> {
     demands: Vec<Demand>,
     hazards: Vec<Finding>,
     is_valid: bool,
+    stays_valid: bool,
     is_partial: bool,
 }
 
@@ -96,6 +98,11 @@ impl<'a> JobRun<'a> {
             }
             (Some(Incident::Failed { is_refusal, message }), ..) => {
                 vec![if is_refusal { DRIVER_REFUSED } else { DRIVER_CRASHED }.finding(route, &*message)]
+            }
+            (Some(Incident::Suspect(command)), ..) => {
+                let message =
+                    format!("{command} reported a lost device, and this shader was in unfinished work");
+                vec![SUSPECT.finding(route, message)]
             }
             (None, Some(stage), None) => self.apply_rules(RuleSet::StageWithoutCode(stage)),
             (None, Some(stage), Some(_)) => match context {
@@ -138,7 +145,7 @@ impl<'a> JobRun<'a> {
             self.is_partial = true;
             self.job.item.code.inspect(|code| info!("shader {}: {note}", code.hash));
         }
-        (self.demands, self.hazards) = (output.demands, output.hazards);
+        (self.demands, self.hazards, self.stays_valid) = (output.demands, output.hazards, output.stays_valid);
         output.findings
     }
 
@@ -215,7 +222,7 @@ impl<'a> JobRun<'a> {
     }
 
     fn validate_specialized(&mut self, stage: &Stage) -> Vec<Finding> {
-        if !self.is_valid || stage.specialization.entries.is_empty() {
+        if !self.is_valid || self.stays_valid {
             return Vec::new();
         }
         let (module, criteria) = (self.module(), self.job.criteria.clone());
@@ -223,7 +230,7 @@ impl<'a> JobRun<'a> {
         if self.worker.isolation == Isolation::InGame {
             static SAID: Once = Once::new();
             SAID.call_once(|| {
-                info!("on threads, modules are not validated again with their specialization values (06849)")
+                info!("on threads, a module is not validated again with specialization values that could make it invalid (06849)")
             });
             self.is_partial = true;
             return Vec::new();

@@ -1,12 +1,15 @@
 //! The keys of what passed, across runs. Whatever goes wrong here only costs time.
 //!
-//! A file is a row of entries that games append to: a demand, then the key, which stands once for
-//! each of its demands. A full file becomes the older of two, and a key that is found there is
-//! appended again, so what is in use stays.
+//! Each set of criteria, and so nearly each game, has files of its own, so that a small program reads little. A file is
+//! a row of entries that games append to: a demand, then the key, which stands once for each of its demands. A full
+//! file becomes the older of two, and a key that is found there is appended again, so what is in use stays.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use spvguard_calls::StageKind;
 use spvguard_check::{Demand, Resource};
@@ -14,10 +17,12 @@ use tracing::debug;
 
 use crate::criteria::Key;
 
-const FILE_SIZE: u64 = 4 << 20;
+const FILE_SIZE: u64 = if cfg!(test) { 24 << 10 } else { 32 << 20 };
+/// Past either, the files that were used longest ago go.
+const FOLDER_SIZE: u64 = 8 * FILE_SIZE;
+const MOST_FILES: usize = 1000;
 const ENTRY_SIZE: usize = 2 * size_of::<u32>() + size_of::<Key>();
-const NEWER: &str = "passed-2";
-const OLDER: &str = "passed-2.old";
+const PREFIX: &str = "passed-";
 
 /// The key comes last, so an entry that was cut off has none.
 type Entry = [u8; ENTRY_SIZE];
@@ -41,26 +46,41 @@ fn find(sorted: &[Entry], key: Key) -> Option<&[Entry]> {
 #[derive(Default)]
 pub struct Cache {
     folder: Option<PathBuf>,
+    /// By the digest of their criteria.
+    shards: HashMap<u128, Shard>,
+    is_trimmed: bool,
+}
+
+struct Shard {
+    /// The newer and the older.
+    files: [PathBuf; 2],
     /// Sorted by key.
-    newer: Vec<Entry>,
-    older: Vec<Entry>,
+    entries: [Vec<Entry>; 2],
     unsaved: Vec<Entry>,
 }
 
 impl Cache {
     pub fn open(folder: &Path) -> Self {
-        let (newer, older) = (read_entries(&folder.join(NEWER)), read_entries(&folder.join(OLDER)));
-        Self { folder: Some(folder.into()), newer, older, unsaved: Vec::new() }
+        Self { folder: Some(folder.into()), ..Self::default() }
+    }
+
+    fn shard(&mut self, digest: u128) -> Option<&mut Shard> {
+        let folder = self.folder.as_ref()?;
+        Some(self.shards.entry(digest).or_insert_with(|| {
+            let files =
+                ["", ".old"].map(|ending| folder.join(format!("{PREFIX}3-{:016x}{ending}", digest as u64)));
+            Shard { entries: files.each_ref().map(|it| read_entries(it)), files, unsaved: Vec::new() }
+        }))
     }
 
     /// `None` for what is not known to pass.
-    pub fn passed(&mut self, key: Key) -> Option<Vec<Demand>> {
-        let entries = find(&self.newer, key)
-            .or_else(|| find(&self.older, key).inspect(|it| self.unsaved.extend(*it)))?;
+    pub fn passed(&mut self, digest: u128, key: Key) -> Option<Vec<Demand>> {
+        let Shard { entries: [newer, older], unsaved, .. } = self.shard(digest)?;
+        let entries = find(newer, key).or_else(|| find(older, key).inspect(|it| unsaved.extend(*it)))?;
         Some(entries.iter().filter_map(demand_of).collect())
     }
 
-    pub fn add(&mut self, key: Key, demands: &[Demand]) {
+    pub fn add(&mut self, digest: u128, key: Key, demands: &[Demand]) {
         // What passed is within a 32-bit limit.
         let numbers = demands
             .iter()
@@ -68,15 +88,23 @@ impl Cache {
         let entries = numbers.chain(demands.is_empty().then_some([0; 2])).flat_map(|numbers| {
             Entry::try_from([numbers.map(u32::to_le_bytes).as_flattened(), &key.to_le_bytes()].concat())
         });
-        self.unsaved.extend(entries);
+        self.shard(digest).into_iter().for_each(|shard| shard.unsaved.extend(entries.clone()));
     }
 
     pub fn save(&mut self) {
-        let unsaved = std::mem::take(&mut self.unsaved);
         let Some(folder) = &self.folder else { return };
-        if let Err(error) = unsaved.chunks(1024).try_for_each(|entries| append(folder, entries)) {
+        let saved = self.shards.values_mut().filter(|it| !it.unsaved.is_empty()).try_for_each(|shard| {
+            if !std::mem::replace(&mut self.is_trimmed, true) {
+                trim(folder);
+            }
+            fs::create_dir_all(folder)?;
+            std::mem::take(&mut shard.unsaved)
+                .chunks(1024)
+                .try_for_each(|entries| append(&shard.files, entries))
+        });
+        if let Err(error) = saved {
             debug!("verdicts are not kept: {error}");
-            self.folder = None;
+            *self = Self::default();
         }
     }
 }
@@ -84,14 +112,28 @@ impl Cache {
 fn read_entries(path: &Path) -> Vec<Entry> {
     let mut bytes = Vec::new();
     _ = File::open(path).and_then(|file| file.take(2 * FILE_SIZE).read_to_end(&mut bytes));
+    _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
     let mut entries = bytes.as_chunks().0.to_vec();
     entries.sort_unstable_by_key(key_of);
     entries
 }
 
-fn append(folder: &Path, entries: &[Entry]) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let mut file = File::options().create(true).read(true).append(true).open(folder.join(NEWER))?;
+fn trim(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let own = entries.filter(|it| it.file_name().to_string_lossy().starts_with(PREFIX));
+    let mut files = Vec::from_iter(own.filter_map(|it| Some((it.path(), it.metadata().ok()?))));
+    files.sort_by_key(|it| Reverse(it.1.modified().ok()));
+    let mut total = 0;
+    for (rank, (path, about)) in files.iter().enumerate() {
+        total += about.len();
+        if total > FOLDER_SIZE || rank >= MOST_FILES {
+            _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn append([newer, older]: &[PathBuf; 2], entries: &[Entry]) -> io::Result<()> {
+    let mut file = File::options().create(true).read(true).append(true).open(newer)?;
     // Another game's write shows in the length page by page, and would look cut off.
     _ = file.lock();
     // Fills up an entry that was cut off, which then matches nothing.
@@ -101,7 +143,7 @@ fn append(folder: &Path, entries: &[Entry]) -> io::Result<()> {
     file.write_all(&bytes)?;
     if length + bytes.len() as u64 >= FILE_SIZE {
         // Another game may have been quicker.
-        _ = fs::rename(folder.join(NEWER), folder.join(OLDER));
+        _ = fs::rename(newer, older);
     }
     Ok(())
 }
@@ -112,7 +154,7 @@ mod tests {
 
     fn save(folder: &Path, keys: impl IntoIterator<Item = Key>) {
         let mut cache = Cache::open(folder);
-        keys.into_iter().for_each(|key| cache.add(key, &[]));
+        keys.into_iter().for_each(|key| cache.add(0, key, &[]));
         cache.save();
     }
 
@@ -120,10 +162,11 @@ mod tests {
     fn a_cut_off_file_loses_one_key() {
         let folder = tempfile::tempdir().unwrap();
         save(folder.path(), [1, Key::MAX]);
-        File::options().write(true).open(folder.path().join(NEWER)).unwrap().set_len(43).unwrap();
+        let file = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+        File::options().write(true).open(file).unwrap().set_len(43).unwrap();
         save(folder.path(), [3]);
         let mut cache = Cache::open(folder.path());
-        assert_eq!([1, Key::MAX, 3].map(|key| cache.passed(key).is_some()), [true, false, true]);
+        assert_eq!([1, Key::MAX, 3].map(|key| cache.passed(0, key).is_some()), [true, false, true]);
     }
 
     #[test]
@@ -136,7 +179,21 @@ mod tests {
             }
         });
         let mut cache = Cache::open(path);
-        assert!((0..400).all(|key| cache.passed(key).is_some()));
+        assert!((0..400).all(|key| cache.passed(0, key).is_some()));
+    }
+
+    #[test]
+    fn of_many_games_those_that_were_played_last_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        for game in 1..=20 {
+            let mut cache = Cache::open(folder.path());
+            assert!(game == 1 || cache.passed(1, 0).is_some());
+            (0..1000).for_each(|key| cache.add(game, key, &[]));
+            cache.save();
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        let mut cache = Cache::open(folder.path());
+        assert_eq!([1, 2, 20].map(|game| cache.passed(game, 0).is_some()), [true, false, true]);
     }
 
     #[test]
@@ -145,12 +202,12 @@ mod tests {
         let per_file = Key::from(FILE_SIZE).div_ceil(ENTRY_SIZE as Key);
         save(folder.path(), 0..per_file);
         let mut cache = Cache::open(folder.path());
-        assert!(cache.passed(7).is_some());
+        assert!(cache.passed(0, 7).is_some());
         cache.save();
         save(folder.path(), per_file..2 * per_file);
 
         let mut cache = Cache::open(folder.path());
-        assert_eq!([7, 8].map(|key| cache.passed(key).is_some()), [true, false]);
+        assert_eq!([7, 8].map(|key| cache.passed(0, key).is_some()), [true, false]);
         let size: u64 =
             fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().metadata().unwrap().len()).sum();
         assert!(size <= 2 * FILE_SIZE);

@@ -1,31 +1,34 @@
 //! Gets each item checked once, on a few threads, a module before its stages.
 
 mod cache;
+mod queue;
 
-use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, channel};
 
-use parking_lot::Mutex;
+use foldhash::{HashMap, HashSet};
 use spvguard_check::Demand;
 use spvguard_os as os;
 
-use crate::criteria::Key;
+use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
 use crate::job::{Job, JobResult};
 use crate::validators::Validator;
 use crate::worker::{Isolation, Worker};
 use cache::Cache;
+use queue::Queue;
 
 pub struct Scheduler {
-    jobs: Sender<Job>,
+    queue: Arc<Queue>,
     pub results: Receiver<JobResult>,
     cache: Cache,
     open: HashMap<Key, CheckItem>,
     /// By the module that they wait for.
     waiting: HashMap<Key, Vec<Job>>,
+    /// They go before all others, once their modules are checked.
+    urgent: HashSet<Key>,
     /// For each closed item, whether a validator passed its module.
     verdicts: HashMap<Key, bool>,
 }
@@ -38,22 +41,21 @@ impl Scheduler {
         cache_folder: Option<&Path>,
         wake: impl Fn() + Clone + Send + 'static,
     ) -> io::Result<Self> {
-        let ((jobs, queue), (deliver, results)) = (channel::<Job>(), channel());
-        let queue = Arc::new(Mutex::new(queue));
+        let ((deliver, results), cache) = (channel(), cache_folder.map(Cache::open).unwrap_or_default());
+        let (queue, open, waiting, urgent, verdicts) = Default::default();
+        let scheduler = Self { queue, results, cache, open, waiting, urgent, verdicts };
         for _ in 0..threads {
-            let (queue, deliver, wake) = (queue.clone(), deliver.clone(), wake.clone());
+            let (queue, deliver, wake) = (scheduler.queue.clone(), deliver.clone(), wake.clone());
             let (validator, isolation) = (validator.clone(), isolation.clone());
             os::spawn_thread("spvguard-check", move || {
                 let mut worker = Worker::new(isolation);
-                for job in std::iter::from_fn(|| queue.lock().recv().ok()) {
+                while let Some(job) = queue.pop() {
                     _ = deliver.send(job.run(&mut worker, &validator));
                     wake();
                 }
             })?;
         }
-        let cache = cache_folder.map(Cache::open).unwrap_or_default();
-        let (open, waiting, verdicts) = Default::default();
-        Ok(Self { jobs, results, cache, open, waiting, verdicts })
+        Ok(scheduler)
     }
 
     pub fn knows(&self, key: Key) -> bool {
@@ -68,15 +70,13 @@ impl Scheduler {
         self.open.values()
     }
 
-    /// `module` is the key of the item's module, which has been opened before. Gives the demands
-    /// of an item that the cache closes at once.
-    pub fn open(&mut self, job: Job, module: Option<Key>) -> Option<Vec<Demand>> {
-        if !job.is_dumped_anyway()
-            && let Some(demands) = self.cache.passed(job.key)
-        {
-            self.verdicts.insert(job.key, true);
-            return Some(demands);
-        }
+    /// Gives the demands of an item that the cache closes at once.
+    pub fn close_from_cache(&mut self, key: Key, criteria: &Criteria) -> Option<Vec<Demand>> {
+        self.cache.passed(criteria.digest, key).inspect(|_| _ = self.verdicts.insert(key, true))
+    }
+
+    /// `module` is the key of the item's module, which has been opened before.
+    pub fn open(&mut self, job: Job, module: Option<Key>) {
         self.open.insert(job.key, job.item.clone());
         match module {
             Some(module) if self.open.contains_key(&module) => {
@@ -84,16 +84,23 @@ impl Scheduler {
             }
             _ => self.dispatch(job, module),
         }
-        None
+    }
+
+    pub fn hurry(&mut self, key: Key) {
+        if self.open.contains_key(&key) {
+            self.urgent.insert(key);
+            self.queue.move_to_front(key);
+        }
     }
 
     pub fn close(&mut self, JobResult { checked, demands, is_valid, is_partial }: &JobResult) {
         let key = checked.key;
         // A stage of a module that did not pass has not had all its checks.
         if checked.findings.is_empty() && *is_valid && !is_partial {
-            self.cache.add(key, demands);
+            self.cache.add(checked.criteria.digest, key, demands);
         }
         self.open.remove(&key);
+        self.urgent.remove(&key);
         self.verdicts.insert(key, *is_valid);
         self.waiting.remove(&key).into_iter().flatten().for_each(|stage| self.dispatch(stage, Some(key)));
     }
@@ -113,6 +120,13 @@ impl Scheduler {
 
     fn dispatch(&self, job: Job, module: Option<Key>) {
         let is_valid = module.is_some_and(|key| self.verdicts.get(&key) == Some(&true));
-        _ = self.jobs.send(Job { is_valid, ..job });
+        let is_urgent = self.urgent.contains(&job.key);
+        self.queue.push(Job { is_valid, ..job }, is_urgent);
+    }
+}
+
+impl Drop for Scheduler {
+    fn drop(&mut self) {
+        self.queue.close();
     }
 }

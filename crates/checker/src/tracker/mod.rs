@@ -1,13 +1,14 @@
 //! Knows what a program's handles stand for, and which of its calls the driver has not returned from.
 
 mod handles;
+mod suspects;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::{
-    Call, CallId, CodeStore, Command, CreateInfo, DeviceId, DeviceSetup, Handle, InFlight, Object, ObjectId,
+    Call, CallId, Command, CreateInfo, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ObjectId,
     ObjectKind, WholeCall,
 };
 
@@ -19,21 +20,27 @@ use crate::linking::Created;
 use crate::submission::Submission;
 
 /// A method that gives submissions has found what the driver did with a call, which is for `Checker::submit_whole`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ObjectTracker {
     /// Each live device, with the id that the checker knows it by.
     pub(crate) devices: BTreeMap<DeviceId, DeviceId>,
-    /// The checker's ids of the devices on which objects can be given names.
+    /// The checker's ids of the devices on which objects can be given names, and of those that are watched.
     pub(crate) devices_with_names: BTreeSet<DeviceId>,
+    pub(crate) watched_devices: BTreeSet<DeviceId>,
     /// Those that a later call may refer to.
     pub(crate) objects: Handles<Arc<Object>>,
+    /// The pipelines and shader objects of watched devices.
+    pub(crate) bindable: Handles<Arc<Object>>,
     pub(crate) nameable: Handles<Vec<Nameable>>,
     pub(crate) calls: BTreeMap<CallId, OpenCall>,
     pub in_flight: Vec<InFlight>,
+    /// The latest.
+    pub device_lost: Option<DeviceLost>,
     /// Some calls were lost.
     pub has_gap: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct OpenCall {
     pub progress: Progress,
     pub call: WholeCall,
@@ -52,16 +59,23 @@ pub(crate) struct Progress {
 }
 
 impl ObjectTracker {
-    pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup, checker: &mut Checker) {
-        let can_name = setup.can_name;
+    /// Gives the id that the checker knows it by.
+    pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup, checker: &mut Checker) -> DeviceId {
         let known_as = checker.add_device(id, setup);
         self.devices.insert(id, known_as);
-        self.devices_with_names.extend(can_name.then_some(known_as));
+        self.note_setup(known_as, &checker.setups[&known_as]);
+        known_as
+    }
+
+    pub(crate) fn note_setup(&mut self, id: DeviceId, setup: &DeviceSetup) {
+        self.devices_with_names.extend(setup.can_name.then_some(id));
+        self.watched_devices.extend(setup.is_watched.then_some(id));
     }
 
     pub fn remove_device(&mut self, id: DeviceId) {
         self.devices.remove(&id);
         self.objects.remove_device(id);
+        self.bindable.remove_device(id);
         self.nameable.remove_device(id);
         self.calls.retain(|_, call| call.progress.device != id);
     }
@@ -76,29 +90,29 @@ impl ObjectTracker {
 
     pub fn remove_object(&mut self, id: ObjectId) {
         self.objects.remove(id);
+        self.bindable.remove(id);
         self.nameable.remove(id);
     }
 
     /// After lost calls a handle may have come to mean another module, and a call may have returned.
     pub fn note_gap(&mut self) {
         self.has_gap = true;
-        (self.objects, self.nameable, self.calls) = Default::default();
+        (self.objects, self.bindable, self.nameable, self.calls) = Default::default();
     }
 
     fn resolve(&self, device: DeviceId, info: CreateInfo) -> Option<Arc<Object>> {
         info.resolve(&mut |kind, handle| self.objects.get(device, kind, handle).cloned())
     }
 
-    /// Looks up the call's handles, and hands it to the checker.
-    pub fn begin_call(&mut self, id: CallId, call: Call, checker: &mut Checker, code: &dyn CodeStore) {
+    /// Looks up the call's handles, and hands it on.
+    pub fn begin_call(&mut self, id: CallId, call: Call, submit: impl FnOnce(Submission) -> Vec<Created>) {
         let Call { device, thread, command, infos } = call;
         let objects: Option<_> = infos.into_iter().map(|info| self.resolve(device, info)).collect();
         let Some((&known_as, objects)) = self.devices.get(&device).zip(objects) else {
             return self.note_gap();
         };
         let call = WholeCall { command, objects };
-        let created =
-            checker.submit_whole(Submission { device: known_as, call: call.clone(), incident: None }, code);
+        let created = submit(Submission { device: known_as, call: call.clone(), incident: None });
         let progress = Progress { device, thread, deferred_by: None, excused: BTreeSet::new() };
         self.calls.insert(id, OpenCall { progress, call, created });
     }
@@ -136,6 +150,9 @@ impl ObjectTracker {
             let id = ObjectId { device, kind, handle };
             if object.pipeline().is_none_or(|it| it.is_library) {
                 self.objects.insert(id, object.clone());
+            }
+            if kind != ObjectKind::Module && self.watched_devices.contains(&known_as) {
+                self.bindable.insert(id, object.clone());
             }
             if self.devices_with_names.contains(&known_as) {
                 self.nameable.insert(id, Nameable::all(&created.own));
@@ -182,6 +199,17 @@ impl ObjectTracker {
         submissions.collect()
     }
 
+    /// Those that the driver has not returned from.
+    pub fn open_calls(&self) -> impl Iterator<Item = Submission> {
+        self.calls.values().filter_map(|OpenCall { progress, call, .. }| {
+            Some(Submission {
+                device: *self.devices.get(&progress.device)?,
+                call: call.clone(),
+                incident: None,
+            })
+        })
+    }
+
     pub fn nameable(&self, ObjectId { device, kind, handle }: ObjectId) -> &[Nameable] {
         self.nameable.get(device, kind, handle).map_or(&[], Vec::as_slice)
     }
@@ -191,7 +219,8 @@ impl ObjectTracker {
         Some(self.calls.get(&call)?.created.iter().flat_map(|it| &it.own))
     }
 
-    pub fn is_with_the_driver(&self, item: &CheckItem) -> bool {
-        self.calls.values().flat_map(|call| &call.created).any(|created| created.own.contains(item))
+    /// Those of the calls that the driver has not returned from.
+    pub fn open_items(&self) -> impl Iterator<Item = &CheckItem> {
+        self.calls.values().flat_map(|call| &call.created).flat_map(|created| &created.own)
     }
 }

@@ -8,11 +8,11 @@ use once_cell::sync::Lazy;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use spvguard_calls::pipeline::Context;
-use spvguard_calls::{Device, Flaw, Hazards, Route, Stage, Target};
+use spvguard_calls::{Device, Flaw, Hazards, Route, ShaderHash, Stage, Target};
 use spvguard_check::rules::hazards::{Neighbours, Search};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{Library, Options, Response, Version};
+use spvguard_check::validator::{Library, Options, Response, ValueFlow, Version};
 use spvguard_check::{Demand, Finding, rules};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -103,6 +103,8 @@ pub struct StepOutput {
     pub hazards: Vec<Finding>,
     /// The rules that apply to the module, and that nobody checks.
     pub left_out: Vec<String>,
+    /// A stage's values are proven to leave its module as valid as it was.
+    pub stays_valid: bool,
     pub info: ValidatorInfo,
     pub response: Response,
     /// Frozen or assembled.
@@ -119,6 +121,8 @@ pub struct StepRunner {
     last_gpus: Gpus,
     libraries: Vec<(LibraryPath, Library)>,
     neighbours: Neighbours,
+    /// That of the last stage's module, since its other stages tend to follow.
+    value_flow: Option<(ShaderHash, Option<ValueFlow>)>,
 }
 
 impl StepRunner {
@@ -128,7 +132,7 @@ impl StepRunner {
         match step {
             Step::Rules { set, route, hazards, gpus } => {
                 self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
-                let previous = spirv::words(set.previous_code());
+                let (hash, previous) = (ShaderHash::of(&code), spirv::words(set.previous_code()));
                 let code = Code {
                     module: Module::read(&words),
                     size: code.len(),
@@ -136,6 +140,8 @@ impl StepRunner {
                 };
                 output = self.apply_rules(&set, &code, route);
                 output.hazards = self.search_hazards(&set, &code, route, hazards);
+                output.stays_valid =
+                    matches!(&set, RuleSet::Stage(stage) if self.stays_valid(hash, &code.module, stage));
             }
             Step::Describe(path) => {
                 let library = self.library(path)?;
@@ -158,6 +164,14 @@ impl StepRunner {
             }
         }
         Ok(output)
+    }
+
+    fn stays_valid(&mut self, hash: ShaderHash, module: &Module, stage: &Stage) -> bool {
+        stage.specialization.entries.is_empty() || {
+            self.value_flow.take_if(|it| it.0 != hash);
+            let (_, flow) = self.value_flow.get_or_insert_with(|| (hash, ValueFlow::of(module)));
+            flow.as_ref().is_some_and(|it| it.holds_for(module, &stage.specialization))
+        }
     }
 
     fn library(&mut self, path: LibraryPath) -> Result<&Library, String> {

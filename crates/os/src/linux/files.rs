@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, OsStr, c_void};
 use std::fs::{self, DirBuilder, File};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -51,6 +51,14 @@ pub fn is_deleted(file: &File) -> bool {
 
 pub fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
     file.read_exact_at(buffer, offset)
+}
+
+/// For a file that another process stores into through a mapping. A read sees those stores here.
+pub use read_at as read_mapped;
+
+/// A write to anything else waits for a reader.
+pub fn is_on_disk(file: &impl AsFd) -> bool {
+    file.as_fd().try_clone_to_owned().and_then(|it| File::from(it).metadata()).is_ok_and(|it| it.is_file())
 }
 
 /// Gives the file `size` bytes and maps them, such that no store can fault for want of room.

@@ -110,5 +110,12 @@ pub fn program_name() -> Option<String> {
     first.filter(|it| it.to_lowercase().ends_with(".exe")).map(String::from).or_else(own)
 }
 
+/// The same for the processes that one command started, and different after a reboot.
+pub fn process_group() -> Option<String> {
+    // SAFETY: it takes nothing and cannot fail. In a container the group may be out of sight, or its first process's.
+    let group = Some(unsafe { libc::getpgrp() }).filter(|it| *it > 1)?;
+    Some(format!("{group} {}", fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?))
+}
+
 /// A debugger sees stderr here.
 pub fn tell_debugger(_: &str) {}

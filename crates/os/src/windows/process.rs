@@ -152,6 +152,10 @@ pub fn program_name() -> Option<String> {
     Some(env::current_exe().ok()?.file_name()?.to_string_lossy().into())
 }
 
+pub fn process_group() -> Option<String> {
+    None
+}
+
 pub fn tell_debugger(text: &str) {
     // SAFETY: the text ends in a zero, and outlives the call.
     unsafe { OutputDebugStringW(wide(text).as_ptr()) }

@@ -41,6 +41,8 @@ pub struct ShaderUse<'a> {
 pub struct Dumps {
     /// `shaders/<hash>.<stage>`, for each shader on disk.
     stems: HashMap<ShaderHash, String>,
+    /// Those that have their `.spvasm` and `.txt` too.
+    with_text: HashSet<ShaderHash>,
     /// The stages of shaders that may be dumped later, packed.
     unlisted: HashMap<ShaderHash, Vec<Vec<u8>>>,
     listed: HashSet<u128>,
@@ -49,31 +51,36 @@ pub struct Dumps {
 impl Dumps {
     pub fn resume(files: &mut Files) -> Self {
         let names = fs::read_dir(files.folder.join(SHADERS)).into_iter().flatten().flatten();
-        let stems = names.filter_map(|name| {
-            let stem = name.file_name().to_str()?.strip_suffix(".txt")?.to_owned();
-            Some((dumped_shader(&name.path())?, format!("{SHADERS}/{stem}")))
-        });
+        let (mut stems, mut with_text) = (HashMap::new(), HashSet::new());
+        for (hash, path) in names.map(|it| it.path()).filter_map(|path| Some((dumped_shader(&path)?, path))) {
+            if path.extension().is_some_and(|it| it == "txt") {
+                with_text.insert(hash);
+            } else if path.extension().is_some_and(|it| it == "spv") {
+                stems.insert(hash, format!("{SHADERS}/{}", path.file_stem().unwrap_or_default().display()));
+            }
+        }
         let listed = files.resume_lines(STAGES).iter().map(|line| identity(line)).collect();
-        Self { stems: stems.collect(), unlisted: HashMap::new(), listed }
+        Self { stems, with_text, unlisted: HashMap::new(), listed }
     }
 
-    /// Gives the path of the code, where it could be saved.
-    pub fn save(&mut self, files: &mut Files, used: ShaderUse, findings: &[Diagnostic]) -> Option<String> {
+    /// Gives the path of the code, where all could be saved.
+    pub fn save(
+        &mut self,
+        files: &mut Files,
+        used: ShaderUse,
+        findings: &[Diagnostic],
+        with_text: bool,
+    ) -> Option<String> {
         let shader = used.shader;
-        if let Some(stem) = self.stems.get(&shader.hash) {
-            return Some(format!("{stem}.spv"));
-        }
-        let first_entry =
-            || Module::read(&spirv::words(&shader.code)).entry_points().next().map(|it| it.model.stage());
-        let kind = used.stage.map(|it| it.kind).or_else(first_entry).unwrap_or_default();
-        let stem = format!("{SHADERS}/{}.{}", shader.hash, kind.file_suffix());
+        let stem = self.stems.get(&shader.hash).cloned().or_else(|| self.save_code(files, used))?;
         let code_file = format!("{stem}.spv");
-        _ = fs::create_dir(files.folder.join(SHADERS));
+        if !with_text || self.with_text.contains(&shader.hash) {
+            return Some(code_file);
+        }
         let head = format!("shader {}, {} bytes\n", shader.hash, Count(shader.code.len() as u64));
-        let is_saved = files.replace(&code_file, &shader.code)
-            && files.replace(&format!("{stem}.spvasm"), printable_lines(shader.listing.text()))
+        let is_saved = files.replace(&format!("{stem}.spvasm"), printable_lines(shader.listing.text()))
             && files.replace(&format!("{stem}.txt"), head);
-        self.stems.insert(shader.hash, is_saved.then_some(stem)?);
+        self.with_text.insert(is_saved.then_some(shader.hash)?);
 
         if findings.iter().all(|it| it.source == Source::Rules) {
             let purpose = match findings {
@@ -82,11 +89,25 @@ impl Dumps {
             };
             self.add_text(files, shader.hash, &commands::validate(purpose, &code_file, used.options));
         }
+        Some(code_file)
+    }
+
+    /// Gives its stem.
+    fn save_code(&mut self, files: &mut Files, ShaderUse { shader, stage, .. }: ShaderUse) -> Option<String> {
+        let first_entry =
+            || Module::read(&spirv::words(&shader.code)).entry_points().next().map(|it| it.model.stage());
+        let kind = stage.map(|it| it.kind).or_else(first_entry).unwrap_or_default();
+        let stem = format!("{SHADERS}/{}.{}", shader.hash, kind.file_suffix());
+        if self.stems.is_empty() {
+            _ = fs::create_dir(files.folder.join(SHADERS));
+        }
+        self.stems
+            .insert(shader.hash, files.replace(&format!("{stem}.spv"), &shader.code).then(|| stem.clone())?);
         let stages = self.unlisted.remove(&shader.hash).unwrap_or_default();
         for (device, route, stage) in stages.iter().flat_map(|packed| postcard::from_bytes(packed)) {
             self.add_stage(files, shader.hash, device, route, &stage);
         }
-        Some(code_file)
+        Some(stem)
     }
 
     pub fn has(&self, hash: ShaderHash) -> bool {
@@ -98,7 +119,7 @@ impl Dumps {
     }
 
     pub fn add_text(&self, files: &mut Files, hash: ShaderHash, text: &str) {
-        if let Some(stem) = self.stems.get(&hash) {
+        if let Some(stem) = self.stems.get(&hash).filter(|_| self.with_text.contains(&hash)) {
             files.append(&format!("{stem}.txt"), &format!("\n{text}\n"));
         }
     }

@@ -19,7 +19,7 @@ const TEMPLATE: &str = include_str!("page.html");
 /// Of packed disassembly. Past it, a finding has only its excerpt.
 const ROOM_FOR_LISTINGS: usize = 24 << 20;
 
-pub fn render(contents: &Contents) -> Result<String> {
+pub fn render(contents: &Contents, _: Option<&crate::diff::Diff>) -> Result<String> {
     let groups = grouped(&contents.findings);
     let mut summary = serde_json::to_value(&contents.summary)?;
     summary["findings"].take();

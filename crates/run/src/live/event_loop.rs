@@ -7,21 +7,24 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use spvguard_checker::internal::Isolation;
-use spvguard_journal::{JournalPaths, Record};
+use spvguard_journal::JournalPaths;
 use spvguard_os::{self as os, Stream, Watched, message};
 use spvguard_report::{Ending, Summary};
 use tracing::{info, warn};
 
 use super::CheckerError;
-use super::follower::{Follower, Phase};
-use crate::log;
+use super::follower::Follower;
+use super::state::Phase;
 use crate::protocol::{Reply, Request, RequestId};
 use crate::reporter::{Reporter, cores};
 use crate::settings::Tools;
+use crate::{history, log};
 
 /// The game makes no system call to say that there is more.
 const POLL: Duration = Duration::from_millis(50);
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
+/// A shorter lag is not worth reading the journal twice.
+const LOOK_AHEAD_INTERVAL: Duration = Duration::from_secs(1);
 const GROUPS_IN_THE_LOG: usize = 20;
 
 enum Event {
@@ -38,7 +41,26 @@ enum Game {
     Gone(Option<ExitStatus>),
 }
 
+impl Game {
+    /// `phase` is the one that its journal ends in.
+    fn ending(self, phase: Phase) -> Option<Ending> {
+        match (self, phase) {
+            _ if self.signal().is_some() => Some(Ending::Died),
+            (Self::Gone(None), Phase::Running) => Some(Ending::Died),
+            (Self::Unrecorded, _) | (Self::Running, Phase::Running) => None,
+            _ => Some(Ending::Clean),
+        }
+    }
+
+    fn signal(self) -> Option<String> {
+        if let Self::Gone(status) = self { os::cause_of_death(status?) } else { None }
+    }
+}
+
 pub struct EventLoop {
+    pub removes_old_runs: bool,
+    /// On Windows, threads inside the game do not live to see its exit.
+    ends_with_last_instance: bool,
     follower: Follower,
     inbox: Receiver<Event>,
     outbox: Sender<Event>,
@@ -46,6 +68,8 @@ pub struct EventLoop {
     requests: Vec<(RequestId, Request)>,
     game: Game,
     last_save: Instant,
+    /// When the checker last had room for more, or last looked ahead.
+    last_look: Instant,
     /// What `summary.json` shows: the run's count of changes, and its ending.
     written: Option<(u64, Option<Ending>)>,
     logged_totals: String,
@@ -55,12 +79,15 @@ impl EventLoop {
     /// Without `listen`, the game is taken to be gone.
     pub fn new(folder: &Path, tools: &Tools, isolation: Isolation) -> Result<Self, CheckerError> {
         let (outbox, inbox) = channel();
-        let results = outbox.clone();
+        let (results, ends_with_last_instance) =
+            (outbox.clone(), cfg!(windows) && isolation == Isolation::InGame);
         // Most cores are left to the game. With two threads, one stuck shader does not stop the rest.
         let threads = (cores() / 2).clamp(2, 4);
         let reporter =
             Reporter::start(folder, tools, isolation, threads, move || _ = results.send(Event::ResultReady))?;
         Ok(Self {
+            removes_old_runs: false,
+            ends_with_last_instance,
             follower: Follower::resume(reporter)?,
             inbox,
             outbox,
@@ -68,6 +95,7 @@ impl EventLoop {
             requests: Vec::new(),
             game: Game::Gone(None),
             last_save: Instant::now(),
+            last_look: Instant::now(),
             written: None,
             logged_totals: String::new(),
         })
@@ -85,8 +113,9 @@ impl EventLoop {
         Ok(())
     }
 
-    pub fn serve(mut self) -> Result<(), CheckerError> {
-        let outcome = self.follow_to_the_end();
+    /// Gives the summary, which a full disk may have had no room for.
+    pub fn serve(mut self) -> Result<Summary, CheckerError> {
+        let outcome = self.follow_to_the_end().map(|()| self.summary(true));
         // The game learns at once that no reply will come.
         _ = self.stream.map(|stream| stream.shutdown(std::net::Shutdown::Both));
         outcome
@@ -98,12 +127,12 @@ impl EventLoop {
             // First, since a full queue keeps the journal from being read.
             self.follower.report_results(false);
             // A request or a death is only acted on after a later look at the journal.
-            let has_more = self.follower.read()?;
+            let has_more = self.follower.read()? || self.look_ahead()?;
             if self.follower.is_read && self.game != Game::Running && !std::mem::replace(&mut is_closed, true)
             {
-                self.close_journal();
+                self.follower.close_journal(self.end().0);
             }
-            let is_ending = self.game != Game::Running || self.follower.phase != Phase::Running;
+            let is_ending = self.game != Game::Running || self.phase() != Phase::Running;
             self.follower.report_results(is_ending || !self.requests.is_empty());
             self.save_progress(is_ending && self.follower.is_settled());
             self.reply();
@@ -116,6 +145,20 @@ impl EventLoop {
         }
     }
 
+    /// Gives whether there is more to look through at once.
+    fn look_ahead(&mut self) -> Result<bool, CheckerError> {
+        if !self.follower.is_read && self.last_look.elapsed() < LOOK_AHEAD_INTERVAL {
+            return Ok(false);
+        }
+        let game = self.game;
+        let ending = (game != Game::Running).then_some(|phase| game.ending(phase));
+        let is_at_end = self.follower.is_read || self.follower.look_ahead(ending)?;
+        if is_at_end {
+            self.last_look = Instant::now();
+        }
+        Ok(!is_at_end)
+    }
+
     fn take(&mut self, event: Event) {
         match event {
             Event::ResultReady => {}
@@ -126,68 +169,83 @@ impl EventLoop {
         }
     }
 
-    fn close_journal(&mut self) {
-        match self.ending() {
-            None => self.follower.apply(Record::Gap),
-            Some(Ending::Clean) if self.follower.phase == Phase::Exited => {}
-            Some(_) => self.follower.abandon_open_calls(),
+    fn phase(&self) -> Phase {
+        self.follower.state.game.phase
+    }
+
+    /// With the signal.
+    fn end(&self) -> (Option<Ending>, Option<String>) {
+        match self.follower.state.game.end.clone().filter(|_| self.game == Game::Gone(None)) {
+            Some((ending, signal)) => (Some(ending), signal),
+            None => (self.game.ending(self.phase()), self.game.signal()),
         }
     }
 
-    fn signal(&self) -> Option<String> {
-        if let Game::Gone(status) = self.game { os::cause_of_death(status?) } else { None }
-    }
-
-    fn ending(&self) -> Option<Ending> {
-        match (self.game, self.follower.phase) {
-            _ if self.signal().is_some() => Some(Ending::Died),
-            (Game::Gone(None), Phase::Running) => Some(Ending::Died),
-            (Game::Unrecorded, _) | (Game::Running, Phase::Running) => None,
-            _ => Some(Ending::Clean),
-        }
+    fn summary(&self, is_concluded: bool) -> Summary {
+        let (ending, signal) = self.end();
+        Summary { ended: ending.filter(|_| is_concluded), signal, ..self.follower.summary() }
     }
 
     fn save_progress(&mut self, is_concluded: bool) {
-        let state = (self.follower.changes, self.ending().filter(|_| is_concluded));
-        let is_over = is_concluded && (self.game != Game::Running || self.follower.phase == Phase::Exited);
-        let is_urgent = is_concluded || self.written.is_none_or(|written| written.1 != state.1);
+        let state = (self.follower.changes, is_concluded.then(|| self.end().0).flatten());
+        let is_over = is_concluded && (self.game != Game::Running || self.phase() == Phase::Exited);
+        let is_urgent = is_over || self.written.is_none_or(|written| written.1 != state.1);
         if self.written != Some(state) && (is_urgent || self.last_save.elapsed() > SAVE_INTERVAL) {
             (self.written, self.last_save) = (Some(state), Instant::now());
             self.follower.reporter.checker.save_cache();
-            self.follower.compact_journal();
-            let summary = Summary { ended: state.1, signal: self.signal(), ..self.follower.summary() };
-            self.publish(&summary, is_concluded);
+            if !is_over {
+                self.follower.compact_journal(false);
+            }
+            // A folder without shaders may be gone already.
+            if let Some(summary) =
+                Some(self.summary(is_concluded)).filter(|it| !(is_concluded && it.saw_no_shader()))
+            {
+                self.follower.reporter.folder.write_summary(&summary);
+            }
         }
-        if is_over {
-            self.remove_journal();
+        if is_over || is_concluded && self.ends_with_last_instance {
+            let are_new = self.log_totals();
+            if is_over {
+                self.release_journal(are_new);
+            }
         }
     }
 
-    fn publish(&mut self, summary: &Summary, is_concluded: bool) {
-        // A folder without shaders may be gone already.
-        if is_concluded && summary.saw_no_shader() {
+    /// Gives whether they are new.
+    fn log_totals(&mut self) -> bool {
+        let summary = self.summary(true);
+        let totals = summary.text(GROUPS_IN_THE_LOG);
+        let are_new = totals != self.logged_totals && !summary.saw_no_shader();
+        match summary.ended {
+            _ if !are_new => {}
+            Some(Ending::Died) => warn!(target: log::TOTALS, "{totals}"),
+            _ => info!(target: log::TOTALS, "{totals}"),
+        }
+        self.logged_totals = totals;
+        are_new
+    }
+
+    fn release_journal(&mut self, has_changed: bool) {
+        let folder = self.follower.reporter.folder.path().to_owned();
+        let (paths, made_no_shader) = (JournalPaths::of(&folder), self.follower.proves_no_shader());
+        if !paths.has_records() {
             return;
         }
-        self.follower.reporter.folder.write_summary(summary);
-        let totals = summary.text(GROUPS_IN_THE_LOG);
-        if is_concluded && totals != self.logged_totals {
-            if summary.ended == Some(Ending::Died) {
-                warn!(target: log::TOTALS, "{totals}")
-            } else {
-                info!(target: log::TOTALS, "{totals}")
+        if self.follower.reporter.folder.has_failed() && folder.is_dir() && !made_no_shader {
+            if has_changed {
+                let (ending, signal) = self.end();
+                self.follower.state.game.end = ending.map(|it| (it, signal));
+                self.follower.compact_journal(true);
+                warn!("the journal keeps what could not be saved; make room, and `spvguard report` saves it");
             }
-            self.logged_totals = totals;
+            return;
         }
-    }
-
-    fn remove_journal(&mut self) {
-        let paths = JournalPaths::of(self.follower.reporter.folder.path());
-        if paths.has_records() {
-            paths.remove();
-            if self.follower.proves_no_shader() {
-                info!("the program made no shader, so its run folder is not kept");
-                self.follower.reporter.folder.discard();
-            }
+        paths.remove();
+        if made_no_shader {
+            info!("the program made no shader, so its run folder is not kept");
+            self.follower.reporter.folder.discard();
+        } else if self.removes_old_runs {
+            history::remove_expired(&folder);
         }
     }
 

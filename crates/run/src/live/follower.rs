@@ -1,14 +1,15 @@
 //! Hands a journal's calls to the checker, and keeps the journal short with checkpoints.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-use spvguard_calls::{CallId, Program};
-use spvguard_checker::internal::{Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Submission};
-use spvguard_journal::{JournalPaths, ReadError, Reader, Record};
-use spvguard_report::Summary;
+use spvguard_calls::CallId;
+use spvguard_checker::internal::{Checkpoint, CheckpointVersion1, JobResult};
+use spvguard_journal::{JournalPaths, ReadError, Reader};
+use spvguard_report::{Ending, Summary};
 
+use super::scout::Scout;
+use super::state::{Phase, ProgramState, RunState};
 use crate::protocol::Reply;
 use crate::reporter::Reporter;
 
@@ -19,23 +20,11 @@ const RECORDS_AT_ONCE: usize = 1024;
 const TIME_TO_NAME: Duration = Duration::from_millis(100);
 const LONGEST_HOLD: Duration = Duration::from_secs(2);
 
-/// What the journal says of the program. Part of a checkpoint's format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Phase {
-    #[default]
-    Running,
-    /// It has no instance now.
-    Closed,
-    Exited,
-}
-
 pub struct Follower {
     pub reporter: Reporter,
+    pub state: RunState,
     journal: Reader,
-    tracker: ObjectTracker,
-    program: Program,
-    system: Option<String>,
-    pub phase: Phase,
+    scout: Option<Scout>,
     /// Results with findings that wait for names.
     held: VecDeque<(Instant, JobResult)>,
     /// All that was in the journal at the last look is read.
@@ -47,113 +36,99 @@ pub struct Follower {
 impl Follower {
     pub fn resume(mut reporter: Reporter) -> Result<Self, ReadError> {
         let (journal, saved) = Reader::open(JournalPaths::of(reporter.folder.path()))?;
-        let (tracker, phase, program, system);
+        let (tracker, mut game): (_, ProgramState);
         if let Some(saved) = saved.as_ref().filter(|it| it.version == 1) {
             let (checkpoint, cached): (CheckpointVersion1, _);
-            (phase, program, checkpoint, reporter.folder.ignored, cached) = saved.decode()?;
-            (tracker, system) = (checkpoint.restore(&mut reporter.checker, cached, &journal), None);
+            game = ProgramState::default();
+            (game.phase, game.program, checkpoint, reporter.folder.ignored, cached) = saved.decode()?;
+            tracker = checkpoint.restore(&mut reporter.checker, cached, &journal);
         } else {
             let (checkpoint, cached): (Checkpoint, _);
-            (phase, program, system, checkpoint, reporter.folder.ignored, cached) =
+            (game, checkpoint, reporter.folder.ignored, cached) =
                 saved.map_or_else(|| Ok(Default::default()), |it| it.decode())?;
             tracker = checkpoint.restore(&mut reporter.checker, cached, &journal);
         }
+        reporter
+            .checker
+            .setups()
+            .iter()
+            .for_each(|(id, setup)| reporter.folder.add_device(*id, &setup.profile));
         reporter.note_submissions();
-        Ok(Self {
-            reporter,
-            journal,
-            tracker,
-            program,
-            system,
-            phase,
-            held: VecDeque::new(),
-            is_read: false,
-            changes: 0,
-        })
+        let state = RunState { game, tracker, position: 0 };
+        Ok(Self { reporter, state, journal, scout: None, held: VecDeque::new(), is_read: false, changes: 0 })
     }
 
-    pub fn compact_journal(&mut self) {
-        if self.journal.may_compact() {
-            let Reporter { checker, folder, .. } = &self.reporter;
-            self.journal.compact(&Checkpoint::live_code(&self.tracker, checker), || {
-                let checkpoint = Checkpoint::of(&self.tracker, checker);
-                (
-                    self.phase,
-                    &self.program,
-                    &self.system,
-                    checkpoint,
-                    &folder.ignored,
-                    checker.totals().cached,
-                )
-            });
+    /// Unless it `is_forced`, only where that is worth the copying.
+    pub fn compact_journal(&mut self, is_forced: bool) {
+        let Self {
+            reporter: Reporter { checker, folder, .. },
+            state: RunState { game, tracker, .. },
+            journal,
+            ..
+        } = self;
+        let live = || Checkpoint::live_code(tracker, checker);
+        let state = || (&game, Checkpoint::of(tracker, checker), &folder.ignored, checker.totals().cached);
+        match () {
+            () if checker.has_urgent_calls() => {}
+            () if is_forced && journal.can_checkpoint() => _ = journal.checkpoint(&live(), &state()),
+            () if journal.may_compact() => journal.compact(&live(), state),
+            () => {}
         }
     }
 
     /// Gives whether there is more to read at once.
     pub fn read(&mut self) -> Result<bool, ReadError> {
         self.is_read = false;
+        self.scout.take_if(|it| it.state.position < self.state.position);
         for _ in 0..RECORDS_AT_ONCE {
-            if self.reporter.checker.open_items().len() >= MOST_OPEN {
+            if !self.make_room() {
                 return Ok(false);
             }
-            let Some(record) = self.journal.read()? else {
-                self.is_read = true;
+            let Self { state, reporter, journal, .. } = self;
+            let Some(record) = journal.read()? else {
+                (self.is_read, self.scout) = (true, None);
                 return Ok(false);
             };
-            self.apply(record);
+            let evidence =
+                state.apply(record, reporter, |reporter, it| reporter.checker.submit_whole(it, journal));
+            reporter.submit_urgently(evidence, journal);
+            self.changes += 1;
         }
         Ok(true)
     }
 
-    pub fn apply(&mut self, record: Record) {
-        let Self { tracker, journal, reporter: Reporter { checker, folder, .. }, .. } = self;
-        let mut incidents = Vec::new();
-        match record {
-            Record::System(system) => self.system = Some(system),
-            Record::Started(program) => self.program = program,
-            Record::Device(id, setup) => {
-                folder.add_device(id, &setup.profile);
-                tracker.add_device(id, setup, checker);
-                if self.phase == Phase::Closed {
-                    self.phase = Phase::Running;
-                }
-            }
-            Record::DeviceDestroyed(id) => tracker.remove_device(id),
-            Record::Call(id, call) => tracker.begin_call(id, call, checker, journal),
-            Record::Excused { call, items } => tracker.excuse(call, &items),
-            Record::Returned { call, result, handles } => {
-                incidents.extend(tracker.end_call(call, result, &handles))
-            }
-            Record::Withheld(call) => tracker.withdraw_call(call),
-            Record::Deferred { call, operation } => tracker.defer_call(call, operation),
-            Record::DeferredEnded { device, operation, result } => {
-                incidents.extend(tracker.end_deferred_call(device, operation, result));
-            }
-            Record::Created(object, info) => tracker.add_object(object, info),
-            Record::Destroyed(object) => tracker.remove_object(object),
-            Record::Named(object, name) => self.reporter.name(tracker.nameable(object), object.kind, &name),
-            Record::Closed if self.phase == Phase::Running => self.phase = Phase::Closed,
-            Record::Closed => {}
-            Record::Exited { thread } => {
-                self.phase = Phase::Exited;
-                incidents = tracker.abandon_calls_of(thread);
-            }
-            Record::Overflowed(why) => folder.fail(&why),
-            Record::Gap => tracker.note_gap(),
+    /// Whether another call can be taken on now.
+    fn make_room(&mut self) -> bool {
+        let Self { reporter, state, .. } = self;
+        let open = reporter.checker.open_items().len();
+        if reporter.remembers_too_much() && open == 0 {
+            // The game may be waiting for those.
+            let awaited =
+                HashSet::<_>::from_iter(state.tracker.open_items().filter_map(|it| reporter.checker.key(it)));
+            reporter.forget_what_passed(|key| awaited.contains(&key));
         }
-        self.submit_incidents(incidents);
+        open < MOST_OPEN && !reporter.remembers_too_much()
     }
 
-    fn submit_incidents(&mut self, incidents: Vec<Submission>) {
-        incidents.into_iter().for_each(|it| _ = self.reporter.checker.submit_whole(it, &self.journal));
-        self.reporter.note_submissions();
+    /// Gives whether it has seen the journal's end. `ending` is there once the program is gone.
+    pub fn look_ahead(
+        &mut self,
+        ending: Option<impl Fn(Phase) -> Option<Ending>>,
+    ) -> Result<bool, ReadError> {
+        self.scout.take_if(|it| it.state.position < self.state.position);
+        let scout = self.scout.get_or_insert_with(|| Scout::new(&self.state, &self.journal));
+        let is_at_end = scout.look_ahead(&self.journal, &mut self.reporter)?;
+        if let Some(ending) = ending.filter(|_| is_at_end) {
+            let evidence = scout.state.close(ending(scout.state.game.phase));
+            scout.submit(evidence, &self.journal, &mut self.reporter);
+        }
         self.changes += 1;
+        Ok(is_at_end)
     }
 
-    /// For when the program is gone: what the driver still had is reported.
-    pub fn abandon_open_calls(&mut self) {
-        let incidents = self.tracker.abandon_all_calls();
-        self.submit_incidents(incidents);
+    pub fn close_journal(&mut self, ending: Option<Ending>) {
+        self.reporter.submit_urgently(self.state.close(ending), &self.journal);
+        self.changes += 1;
     }
 
     /// Reports the results that are ready, but for findings that still wait for names.
@@ -166,12 +141,8 @@ impl Follower {
             }
         }
         while let Some((since, result)) = self.held.front() {
-            let patience = if self.tracker.is_with_the_driver(&result.checked.item) {
-                LONGEST_HOLD
-            } else {
-                TIME_TO_NAME
-            };
-            if !is_urgent && since.elapsed() < patience {
+            let is_with_the_driver = self.state.tracker.open_items().any(|it| *it == result.checked.item);
+            if !is_urgent && since.elapsed() < if is_with_the_driver { LONGEST_HOLD } else { TIME_TO_NAME } {
                 break;
             }
             self.held.pop_front().into_iter().for_each(|(_, result)| self.report(result));
@@ -185,7 +156,7 @@ impl Follower {
 
     /// `None` until every shader of the call is checked.
     pub fn verdict(&self, call: CallId) -> Option<Reply> {
-        let Some(items) = self.tracker.items_of_call(call) else { return self.is_read.then(Vec::new) };
+        let Some(items) = self.state.tracker.items_of_call(call) else { return self.is_read.then(Vec::new) };
         let keys = items.filter_map(|item| self.reporter.checker.key(item));
         Some(keys.map(|key| self.reporter.notices(key)).collect::<Option<Vec<_>>>()?.concat())
     }
@@ -194,18 +165,23 @@ impl Follower {
         self.is_read && self.reporter.checker.open_items().len() == 0
     }
 
+    /// Without an ending.
     pub fn summary(&self) -> Summary {
-        let summary = self.reporter.summary(&self.program);
-        Summary {
-            system: self.system.clone(),
-            in_flight: self.tracker.in_flight.clone(),
-            incomplete: summary.incomplete || self.tracker.has_gap,
-            ..summary
-        }
+        let RunState { game, tracker, .. } = self.scout.as_ref().map_or(&self.state, |it| &it.state);
+        self.reporter.complete(Summary {
+            program: game.program.clone(),
+            system: game.system.clone(),
+            launch: game.launch.clone(),
+            in_flight: tracker.in_flight.clone(),
+            device_lost: tracker.device_lost.clone(),
+            backlog: if self.is_read { 0 } else { self.journal.backlog() },
+            incomplete: tracker.has_gap,
+            ..Summary::default()
+        })
     }
 
     /// Whether the journal is whole, and shows that the program made no shader.
     pub fn proves_no_shader(&self) -> bool {
-        self.summary().saw_no_shader() && !self.tracker.has_gap && self.program.pid != 0
+        self.summary().saw_no_shader() && !self.state.tracker.has_gap && self.state.game.program.pid != 0
     }
 }

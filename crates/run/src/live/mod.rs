@@ -2,13 +2,17 @@
 
 mod event_loop;
 mod follower;
+mod scout;
+mod state;
 
 use std::path::Path;
+use std::time::Duration;
 use std::{fs, io};
 
 use spvguard_checker::internal::Isolation;
 use spvguard_journal::{JournalPaths, LockOwner, ReadError};
 use spvguard_os::{self as os, ClosedInForks, Stream, Watched, message};
+use spvguard_report::Summary;
 use tracing::{info, warn};
 
 use crate::log::LogSettings;
@@ -36,6 +40,7 @@ pub fn serve_as_process() -> Result<(), CheckerError> {
         info!("the checker runs as a process of its own, pid {}", std::process::id());
     }
     let outcome = serve(&start, stream, Isolation::OwnWorkers);
+    log::flush(Duration::from_secs(1));
     // Closes the run's log.
     _ = log::direct(&LogSettings::silent(), None);
     remove_leftovers(start.run_folder.as_ref());
@@ -59,20 +64,23 @@ fn serve(start: &StartMessage, stream: Stream, isolation: Isolation) -> Result<(
         _ = message::send(&stream, &(protocol::GREETING, Reply::new()));
         os::lower_priority();
         let mut event_loop = EventLoop::new(folder, &start.tools, isolation)?;
+        event_loop.removes_old_runs = start.removes_old_runs;
         event_loop.listen(stream, game)?;
-        event_loop.serve()
+        JournalPaths::remove_old_overflows();
+        event_loop.serve().map(drop)
     })
 }
 
 /// Checks what a run's journal still holds, unless its game is running. Waits for a checker that is at work.
-pub fn finish(run_folder: &Path, tools: &Tools) -> Result<(), CheckerError> {
+/// Gives the summary where there was something to check.
+pub fn finish(run_folder: &Path, tools: &Tools) -> Result<Option<Summary>, CheckerError> {
     let paths = JournalPaths::of(run_folder);
     if !paths.exists() || paths.is_held_by(LockOwner::Game) {
-        return Ok(());
+        return Ok(None);
     }
     let check = || EventLoop::new(run_folder, tools, Isolation::OwnWorkers)?.serve();
     let outcome = as_only_checker(run_folder, || {
-        if paths.has_records() { log::aside(&run_folder.join(folder::LOG), check) } else { Ok(()) }
+        paths.has_records().then(|| log::aside(&run_folder.join(folder::LOG), check)).transpose()
     });
     remove_leftovers(run_folder);
     outcome

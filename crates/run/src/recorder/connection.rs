@@ -3,9 +3,12 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+use spvguard_calls::CallId;
 use spvguard_os::{self as os, ClosedInForks, Stream, message};
 use tracing::warn;
 
@@ -14,6 +17,10 @@ use crate::log_once;
 use crate::protocol::{Reply, Request, RequestId};
 
 const GREETING_TIME: Duration = Duration::from_secs(20);
+/// Far more than the checker gives a shader. It is for a checker that was stopped.
+const VERDICT_TIME: Duration = Duration::from_secs(60);
+/// After this a frozen game says what it waits for.
+const NOTICEABLE_TIME: Duration = Duration::from_secs(3);
 const MOST_REPLACEMENTS: usize = 3;
 
 type SharedStream = Arc<ClosedInForks<Stream>>;
@@ -22,6 +29,7 @@ type SharedStream = Arc<ClosedInForks<Stream>>;
 pub struct Connection {
     state: Mutex<State>,
     changed: Condvar,
+    is_gone: AtomicBool,
 }
 
 #[derive(Default)]
@@ -66,13 +74,34 @@ impl Connection {
         state.open.insert(id, request);
         state.send(id, request);
         let is_waiting = |state: &mut State| state.stream.is_some() && state.open.contains_key(&id);
-        let is_late = self.changed.wait_while_until(&mut state, is_waiting, deadline).timed_out();
+        self.changed.wait_while_until(&mut state, is_waiting, deadline);
         state.open.remove(&id);
-        if is_late && matches!(request, Request::Verdict(_)) {
-            state.is_silent = true;
-            log_once!(warn, "the checker has not answered for {patience:?}; calls go through until it does");
-        }
         state.replies.remove(&id)
+    }
+
+    /// `None` where there is no checker, or it has been silent for too long.
+    pub fn verdict(&self, call: CallId) -> Option<Reply> {
+        let ask = |patience| self.ask(Request::Verdict(call), patience);
+        let is_awaited = || !self.is_gone() && !self.state.lock().is_silent;
+        ask(NOTICEABLE_TIME).or_else(|| {
+            is_awaited().then(|| {
+                log_once!(warn, "a call is waiting for the checker, for {VERDICT_TIME:?} at most")
+            })?;
+            let reply = ask(VERDICT_TIME - NOTICEABLE_TIME);
+            if reply.is_none() && is_awaited() {
+                self.state.lock().is_silent = true;
+                log_once!(
+                    warn,
+                    "the checker has not answered for {VERDICT_TIME:?}; calls go through until it does"
+                );
+            }
+            reply
+        })
+    }
+
+    /// There is no checker, and none is to come.
+    pub fn is_gone(&self) -> bool {
+        self.is_gone.load(Relaxed)
     }
 
     pub fn outlives_the_game(&self) -> bool {
@@ -85,12 +114,14 @@ impl Connection {
         let mut state = self.state.lock();
         state.send(0, Request::GiveUp);
         state.stream = None;
+        self.is_gone.store(true, Relaxed);
         self.changed.notify_all();
     }
 
     fn use_stream(&self, stream: Option<Stream>, launcher: &Launcher) {
         let mut state = self.state.lock();
         state.stream = stream.map(|stream| Arc::new(ClosedInForks::new(stream)));
+        self.is_gone.store(state.stream.is_none(), Relaxed);
         state.is_process = launcher.uses_process();
         state.open.iter().for_each(|(id, request)| state.send(*id, *request));
         self.changed.notify_all();

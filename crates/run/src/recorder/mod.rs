@@ -26,8 +26,6 @@ use launch::Launcher;
 
 /// For destroying the last instance and exiting, together.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
-/// Far more than the checker gives a shader. It is for a checker that was stopped.
-const VERDICT_TIME: Duration = Duration::from_secs(60);
 
 /// Never freed: its threads run until the process ends, and a forked child must not unmap for its parent.
 static CURRENT: Mutex<Option<&'static Recorder>> = Mutex::new(None);
@@ -58,15 +56,22 @@ impl Recorder {
             .insert(ours.unwrap_or_else(|| Box::leak(Box::new(Self::start(settings, &mut complaints)))));
 
         let id = recorder.devices.fetch_add(1, Relaxed) + 1;
-        let setup = DeviceSetup { profile: device.to_profile(), policy: settings.policy.clone(), can_name };
+        let setup = DeviceSetup {
+            profile: device.to_profile(),
+            policy: settings.policy.clone(),
+            can_name,
+            is_watched: settings.watches,
+        };
         recorder.announce(device, id);
         // A setting that does not take effect may be the one that a gate relies on.
         complaints.iter().filter(|it| is_new(it)).for_each(|it| error!("{}", Printable(it)));
         let file = settings.file.as_ref().map(|it| format!("settings are read from {}", it.display()));
         file.iter().filter(|it| is_new(it)).for_each(|it| info!("{}", Printable(it)));
         recorder.record(&Record::Device(id, setup));
-        *recorder.closing_time.lock() = CLOSING_TIME;
-        recorder.is_settled.store(false, Relaxed);
+        // A checker that lags is not waited for again and again.
+        if recorder.is_settled.swap(false, Relaxed) {
+            *recorder.closing_time.lock() = CLOSING_TIME;
+        }
         if let Some(launcher) = recorder.launcher.lock().take().filter(|_| recorder.journal.lock().is_some())
         {
             recorder.connection.connect(launcher);
@@ -84,7 +89,11 @@ impl Recorder {
         let (program, folder) = folder::new_run(&settings.dump_dir);
         let mut journal = Writer::new(JournalPaths::of(&folder));
         let name = program.name.clone();
-        let records = [Record::Started(program), Record::System(os::describe_system())];
+        let records = [
+            Record::Started(program),
+            Record::System(os::describe_system()),
+            Record::Launch(run_list::launch(&folder)),
+        ];
         let started = records.iter().try_for_each(|record| journal.append(&[], record));
         if let Err(error) = &started {
             complaints.push(cannot_record(&folder, error));
@@ -102,6 +111,7 @@ impl Recorder {
             pid: std::process::id(),
             log,
             tools: settings.tools.clone(),
+            removes_old_runs: settings.is_default_dump_dir,
             is_replacement: false,
         };
         Self {
@@ -147,14 +157,17 @@ impl Recorder {
     /// Waits for the call's findings. Without a checker there are none.
     pub fn verdict(&self, call: CallId) -> Reply {
         self.with_journal(Writer::confirm);
-        self.connection.ask(Request::Verdict(call), VERDICT_TIME).unwrap_or_default()
+        self.connection.verdict(call).unwrap_or_default()
     }
 
     /// The program has destroyed its last instance.
     pub fn close(&self) {
         self.record(&Record::Closed);
         self.with_journal(Writer::confirm);
-        self.settle();
+        // Threads may not live to see the exit. Once their time is used up, even asking could fill the socket.
+        if !self.connection.outlives_the_game() && !self.closing_time.lock().is_zero() {
+            self.settle();
+        }
     }
 
     pub fn exit(&self) {
@@ -165,7 +178,7 @@ impl Recorder {
         };
         self.replacements.iter().for_each(Replacements::report_unused);
         _ = writer.append(&[], &Record::Exited { thread: os::thread_id() }).and_then(|()| writer.confirm());
-        writer.stop_preparing();
+        writer.close();
         if !self.settle() {
             let folder = Printable(self.folder.display());
             match self.connection.outlives_the_game() {
@@ -173,6 +186,7 @@ impl Recorder {
                 false => warn!("not every shader is checked yet; `spvguard report` finishes {folder}"),
             }
         }
+        log::flush(CLOSING_TIME / 20);
     }
 
     fn settle(&self) -> bool {
@@ -195,7 +209,20 @@ impl Recorder {
             }
             return false;
         }
-        self.with_journal(|journal| journal.append(code, record))
+        let mut has_dropped = false;
+        let is_written = self.with_journal(|journal| {
+            if self.connection.is_gone() {
+                journal.limit_size();
+            }
+            journal.append(code, record).inspect(|()| has_dropped = journal.has_dropped)
+        });
+        if has_dropped {
+            log_once!(
+                warn,
+                "with no checker, the journal has reached its limit; it keeps its start and its end"
+            );
+        }
+        is_written
     }
 
     fn with_journal(&self, write: impl FnOnce(&mut Writer) -> std::io::Result<()>) -> bool {

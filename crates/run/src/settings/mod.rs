@@ -18,7 +18,7 @@ use sources::{Given, Sources};
 
 pub use sources::FILE_NAME;
 
-pub const NAMES: [&str; 12] = [
+pub const NAMES: [&str; 13] = [
     "dump_dir",
     "dump",
     "mode",
@@ -31,6 +31,7 @@ pub const NAMES: [&str; 12] = [
     "validator",
     "hazards",
     "replace_dir",
+    "watch",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,7 +52,10 @@ pub struct Tools {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub dump_dir: PathBuf,
+    /// Only there do old runs go by themselves.
+    pub is_default_dump_dir: bool,
     pub replace_dir: Option<PathBuf>,
+    pub watches: bool,
     pub mode: Mode,
     pub log: LogSettings,
     pub policy: Policy,
@@ -98,8 +102,10 @@ impl Settings {
             .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
             .collect();
         Self {
+            is_default_dump_dir: dump_dir == sources.user_folder(os::RUNS_FOLDER),
             dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
             replace_dir,
+            watches: sources.choice("watch", &[("off", false), ("on", true), ("0", false), ("1", true)]),
             mode: sources.choice("mode", &modes),
             log: LogSettings {
                 level: sources.choice("log", &levels),

@@ -10,8 +10,10 @@ use spvguard_tests::{hash, machine, samples};
 
 use crate::graphics::LAVAPIPE;
 use crate::variants::{self, Family, MOST_VARIANTS};
-use crate::{Corpus, PAUSE, ROUNDS, median, workloads};
+use crate::{Corpus, PAUSE, median, workloads};
 
+/// Processor time varies less than the time on a clock.
+const ROUNDS: usize = 3;
 const PIPELINES_PER_MODULE: usize = 5;
 
 pub fn compare(corpus: &Corpus) {
@@ -45,7 +47,7 @@ pub fn growth(corpus: &Corpus) {
     for modules in [2_000, 20_000] {
         let (game, play) =
             (Game::new(), |gpu: &Gpu| variants::create(gpu, &families, modules, PIPELINES_PER_MODULE));
-        let time = |game: &Game| median((0..3).map(|_| measure(game, &play)).collect());
+        let time = |game: &Game| median((0..ROUNDS).map(|_| measure(game, &play)).collect());
         let bare = time(&Game::new().without_layer());
         let (first, peak) = with_peak_memory(&game, || measure(&game, &play));
         let [once, again] = [first, time(&game)].map(|it| (it - bare) / 1e3);

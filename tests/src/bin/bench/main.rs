@@ -29,15 +29,24 @@ struct Workload {
     is_warm: bool,
     /// On a driver that compiles nothing, where lavapipe's own time would hide a layer's.
     is_stubbed: bool,
+    is_watched: bool,
     pause: Duration,
     measure: fn(&Gpu, &Corpus) -> f64,
 }
 
 const fn row(title: &'static str, measure: fn(&Gpu, &Corpus) -> f64) -> Workload {
-    Workload { title, rounds: ROUNDS, is_warm: false, is_stubbed: false, pause: PAUSE, measure }
+    Workload {
+        title,
+        rounds: ROUNDS,
+        is_warm: false,
+        is_stubbed: false,
+        is_watched: false,
+        pause: PAUSE,
+        measure,
+    }
 }
 
-const WORKLOADS: [Workload; 10] = [
+const WORKLOADS: [Workload; 11] = [
     row("corpus, first run (ms)", workloads::modules),
     Workload { is_warm: true, ..row("corpus, warm cache (ms)", workloads::modules) },
     Workload { pause: Duration::ZERO, ..row("corpus, no pause (ms)", workloads::modules) },
@@ -47,6 +56,11 @@ const WORKLOADS: [Workload; 10] = [
     Workload { is_stubbed: true, ..row("500 graphics pipelines, full state (ms)", graphics::pipelines) },
     Workload { is_stubbed: true, ..row("2,000 graphics variants, state alone (ms)", graphics::variants) },
     row("`vkCmdSetScissor` (ns)", workloads::scissor),
+    Workload {
+        is_stubbed: true,
+        is_watched: true,
+        ..row("`vkCmdBindPipeline`, watched (ns)", workloads::bind)
+    },
     Workload { rounds: 1, ..row("peak memory, 10 x corpus (MiB)", workloads::memory) },
 ];
 
@@ -124,6 +138,7 @@ fn run(game: Game, workload: &Workload, corpus: &Corpus) -> f64 {
     let mut setup = Setup::of(machine::offered_by_lavapipe());
     setup.names.extend(workload.is_stubbed.then(|| "VK_EXT_debug_utils".into()));
     let game = if workload.is_stubbed { game.on_fake(&graphics::LAVAPIPE) } else { game };
+    let game = game.set("SPVGUARD_WATCH", if workload.is_watched { "on" } else { "off" });
     let figure = game.path("figure");
     for is_measured in [false, true].into_iter().skip((!workload.is_warm).into()) {
         let playing = game.start(|| {

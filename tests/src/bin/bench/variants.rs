@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use ash::vk::{self, Handle};
 use spvguard_calls::model::{Pointers, Structure};
-use spvguard_calls::{ShaderHash, Stage, with_all_they_use};
+use spvguard_calls::{MapEntry, ShaderHash, Stage, with_all_they_use};
 use spvguard_check::spirv;
 use spvguard_replay::MadeUp;
 use spvguard_tests::gpu::Gpu;
@@ -31,16 +31,22 @@ impl Family {
     fn new(code: Vec<u8>) -> Option<Self> {
         let stage = MadeUp::stages_of(&code).into_iter().next()?;
         let variant = |number: u64| {
-            // Each bit of the number reaches some Boolean.
-            let specialization = samples::specialization(&code, |id| (number >> (id % 2)).max(1));
-            let is_specialized = !specialization.entries.is_empty();
-            MadeUp::new(&code, &Stage { specialization, ..stage.clone() }).ok().filter(|_| is_specialized)
+            let mut specialization = samples::specialization(&code, |_| number);
+            specialization.entries.first()?;
+            // An engine gives one map to all its shaders. It also keeps variants apart that have only Booleans.
+            let offset = specialization.data_size as u32;
+            specialization.entries.push(MapEntry {
+                constant_id: u32::MAX,
+                offset,
+                size: 4,
+                value: Some(number),
+            });
+            specialization.data_size += 4;
+            MadeUp::new(&code, &Stage { specialization, ..stage.clone() }).ok()
         };
         let mut variants: Vec<_> = (1..=MOST_VARIANTS).map(variant).collect::<Option<_>>()?;
-        let pipelines: Vec<_> = variants.iter().flat_map(|it| it.call.objects[0].structure()).collect();
-        let is_varied = HashSet::<u64>::from_iter(variants.iter().map(|it| it.call.objects[0].key)).len()
-            == variants.len();
-        let made_up = variants.pop().filter(|_| is_varied)?;
+        let pipelines = variants.iter().flat_map(|it| it.call.objects[0].structure()).collect();
+        let made_up = variants.pop()?;
         let used = with_all_they_use(&made_up.call.objects[0].uses, &mut HashSet::new());
         let objects = used.iter().flat_map(|it| Some((it.key, it.structure()?))).collect();
         Some(Self { code, pipelines, objects, made_up })

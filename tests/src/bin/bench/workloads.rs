@@ -36,18 +36,31 @@ pub fn pipelines(gpu: &Gpu, _: &Corpus) -> f64 {
     })
 }
 
+fn nanoseconds_each(mut call: impl FnMut(usize)) -> f64 {
+    const CALLS: usize = 200_000;
+    milliseconds(|| (0..CALLS).for_each(&mut call)) * 1e6 / CALLS as f64
+}
+
 pub fn scissor(gpu: &Gpu, _: &Corpus) -> f64 {
-    const CALLS: u32 = 200_000;
-    // SAFETY: the objects are this device's, and the buffer is recording.
-    unsafe {
-        let pool = gpu.device.create_command_pool(&Default::default(), None).unwrap();
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-        let buffer = gpu.device.allocate_command_buffers(&info).unwrap()[0];
-        gpu.device.begin_command_buffer(buffer, &Default::default()).unwrap();
-        let record =
-            || (0..CALLS).for_each(|_| gpu.device.cmd_set_scissor(buffer, 0, &[vk::Rect2D::default()]));
-        milliseconds(record) * 1e6 / f64::from(CALLS)
-    }
+    let buffer = gpu.command_buffer();
+    // SAFETY: the buffer is this device's, and is recording.
+    nanoseconds_each(|_| unsafe { gpu.device.cmd_set_scissor(buffer, 0, &[vk::Rect2D::default()]) })
+}
+
+/// Of 200 pipelines in turn, in two command buffers in turn.
+pub fn bind(gpu: &Gpu, _: &Corpus) -> f64 {
+    let pipelines = Vec::from_iter((0..200).map(|number| gpu.compile(&samples::valid(number)).unwrap()));
+    let buffers = [(); 2].map(|()| gpu.command_buffer());
+    // The checker would take a core meanwhile.
+    thread::sleep(PAUSE);
+    // SAFETY: the objects are this device's, and the buffers are recording.
+    nanoseconds_each(|at| unsafe {
+        gpu.device.cmd_bind_pipeline(
+            buffers[at % 2],
+            vk::PipelineBindPoint::COMPUTE,
+            pipelines[at / 2 % pipelines.len()],
+        )
+    })
 }
 
 pub fn memory(gpu: &Gpu, corpus: &Corpus) -> f64 {

@@ -1,16 +1,23 @@
 //! Where `tracing` events go: to the terminal or the user's file, and to the run's own log.
 
+mod terminal;
+
 use std::ffi::OsString;
 use std::fmt::{self, Write as _};
 use std::fs::File;
 use std::io::{self, Write as _};
 use std::path::Path;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
+use spvguard_calls::text::{REPEATS, counted};
 use spvguard_os as os;
 use tracing::field::Field;
 use tracing::{Event, Metadata, Subscriber, span};
+
+use terminal::Terminal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Level {
@@ -41,15 +48,15 @@ impl LogSettings {
 /// The `tracing` target of a run's totals.
 pub const TOTALS: &str = "totals";
 
+#[derive(Default)]
 struct Outputs {
     level: Level,
     leaves_out_totals: bool,
-    file: Option<File>,
+    terminal: Arc<Terminal>,
     run_log: Option<File>,
 }
 
-static OUTPUTS: RwLock<Outputs> =
-    RwLock::new(Outputs { level: Level::Info, leaves_out_totals: false, file: None, run_log: None });
+static OUTPUTS: LazyLock<RwLock<Outputs>> = LazyLock::new(RwLock::default);
 
 /// Until `direct` is called, the log goes to stderr.
 pub fn install() {
@@ -67,17 +74,29 @@ pub fn direct(settings: &LogSettings, run_log: Option<&Path>) -> io::Result<()> 
     *OUTPUTS.write() = Outputs {
         level: settings.level,
         leaves_out_totals: settings.leaves_out_totals,
-        file,
+        terminal: Terminal::new(file),
         run_log: run_log.and_then(|it| append(it).ok()),
     };
     install();
     outcome
 }
 
+/// For the end of a process. The run's own log gets the count of what the terminal has not taken.
+pub fn flush(patience: Duration) {
+    let Some(outputs) = OUTPUTS.try_read() else { return };
+    if let (lines @ 1.., Some(mut file)) = (outputs.terminal.flush(patience), outputs.run_log.as_ref()) {
+        let text = format!(
+            "spvguard: the terminal took no more, and lacks {} of this log\n",
+            counted(lines, "line")
+        );
+        _ = os::shielded(|| file.write_all(text.as_bytes()));
+    }
+}
+
 /// Runs `work` with the log going to this run's file alone.
 pub fn aside<T>(run_log: &Path, work: impl FnOnce() -> T) -> T {
     let run_log = File::options().create(true).append(true).open(run_log).ok();
-    let quiet = Outputs { level: Level::Off, leaves_out_totals: false, file: None, run_log };
+    let quiet = Outputs { level: Level::Off, run_log, ..Outputs::default() };
     let before = std::mem::replace(&mut *OUTPUTS.write(), quiet);
     install();
     let outcome = work();
@@ -116,17 +135,14 @@ impl Subscriber for Log {
         let mut text = String::from("spvguard: ");
         event.record(&mut |_: &Field, value: &dyn fmt::Debug| _ = write!(text, "{value:?}"));
         text.push('\n');
-        // One write for a message, since the game and the checker share these files.
+        let target = event.metadata().target();
+        let is_too_much = target == REPEATS || target == TOTALS && outputs.leaves_out_totals;
         os::shielded(|| {
-            if level <= outputs.level {
-                os::tell_debugger(&text);
-                _ = match outputs.file.as_ref() {
-                    Some(mut file) => file.write_all(text.as_bytes()),
-                    None if outputs.leaves_out_totals && event.metadata().target() == TOTALS => Ok(()),
-                    None => io::stderr().write_all(text.as_bytes()),
-                };
-            }
             _ = outputs.run_log.as_ref().map(|mut file| file.write_all(text.as_bytes()));
+            if level <= outputs.level && (outputs.terminal.file.is_some() || !is_too_much) {
+                os::tell_debugger(&text);
+                outputs.terminal.write(&text);
+            }
         });
     }
 

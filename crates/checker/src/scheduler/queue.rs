@@ -1,0 +1,50 @@
+//! The jobs that wait for a checking thread.
+
+use std::collections::VecDeque;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::criteria::Key;
+use crate::job::Job;
+
+#[derive(Default)]
+pub struct Queue {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    jobs: VecDeque<Job>,
+    is_closed: bool,
+}
+
+impl Queue {
+    pub fn push(&self, job: Job, is_urgent: bool) {
+        let jobs = &mut self.state.lock().jobs;
+        if is_urgent {
+            jobs.push_front(job)
+        } else {
+            jobs.push_back(job)
+        }
+        self.changed.notify_one();
+    }
+
+    pub fn move_to_front(&self, key: Key) {
+        let jobs = &mut self.state.lock().jobs;
+        let job = jobs.iter().rposition(|it| it.key == key).and_then(|at| jobs.remove(at));
+        job.into_iter().for_each(|job| jobs.push_front(job));
+    }
+
+    /// Waits for one. `None` once the queue is closed.
+    pub fn pop(&self) -> Option<Job> {
+        let mut state = self.state.lock();
+        self.changed.wait_while(&mut state, |it| it.jobs.is_empty() && !it.is_closed);
+        state.jobs.pop_front()
+    }
+
+    pub fn close(&self) {
+        *self.state.lock() = State { jobs: VecDeque::new(), is_closed: true };
+        self.changed.notify_all();
+    }
+}

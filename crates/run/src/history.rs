@@ -1,0 +1,84 @@
+//! The runs that a folder holds, and their removal.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use spvguard_journal::{JournalPaths, LockOwner};
+use spvguard_report::folder::read_summary;
+use spvguard_report::layout::{self, CODE, FINDINGS, SHADERS};
+use spvguard_report::{Ending, FORMAT};
+
+use crate::folder::{LOG, TIME_FORMAT, is_run_folder};
+
+/// A run with nothing to show goes once its program has this many newer ones.
+const MOST_NEWER: usize = 20;
+
+/// From a name such as `game-20260102T030405Z-678`: the program, and when it started.
+pub fn parse_name(run: &Path) -> Option<(&str, Timestamp)> {
+    let mut parts = run.file_name()?.to_str()?.rsplitn(3, '-');
+    parts.next()?.parse::<u32>().ok()?;
+    let time = DateTime::strptime(TIME_FORMAT, parts.next()?).ok()?.to_zoned(jiff::tz::TimeZone::UTC).ok()?;
+    Some((parts.next()?, time.timestamp()))
+}
+
+/// From the oldest.
+pub fn runs_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut runs =
+        Vec::from_iter(fs::read_dir(folder)?.flatten().map(|it| it.path()).filter(|it| is_run_folder(it)));
+    runs.sort_by_cached_key(|run| {
+        (parse_name(run).map(|it| it.1), run.metadata().and_then(|it| it.modified()).ok())
+    });
+    Ok(runs)
+}
+
+/// Its game or a checker is still at work on it.
+pub fn is_in_use(run: &Path) -> bool {
+    [LockOwner::Game, LockOwner::Checker].into_iter().any(|owner| JournalPaths::of(run).is_held_by(owner))
+}
+
+/// The files that spvguard wrote there, but for the journal. Whatever else the folder holds is the user's.
+pub fn own_files(run: &Path) -> Vec<PathBuf> {
+    let folders = ["", SHADERS, CODE].into_iter().filter(|it| it.is_empty() || !run.join(it).is_symlink());
+    let names = folders.flat_map(|folder| {
+        let files = fs::read_dir(run.join(folder)).into_iter().flatten().flatten();
+        files.filter_map(move |it| {
+            Some(format!("{folder}/{}", it.file_name().to_str()?).trim_start_matches('/').to_owned())
+        })
+    });
+    let is_own = |name: &str| name == LOG || name == layout::SUMMARY_TEXT || layout::is_data_file(name);
+    names.filter(|name| is_own(name.trim_end_matches(".draft"))).map(|name| run.join(name)).collect()
+}
+
+/// Fails where the folder stays, such as for a file of the user's.
+pub fn remove(run: &Path) -> std::io::Result<()> {
+    let journal = JournalPaths::of(run);
+    if journal.is_begun() {
+        journal.remove();
+    }
+    own_files(run).iter().try_for_each(fs::remove_file)?;
+    [SHADERS, CODE].iter().for_each(|name| _ = fs::remove_dir(run.join(name)));
+    fs::remove_dir(run)
+}
+
+/// Of the program that `newest` is a run of.
+pub fn remove_expired(newest: &Path) {
+    let Some(((program, _), folder)) = parse_name(newest).zip(newest.parent()) else { return };
+    let mut runs = runs_in(folder).unwrap_or_default();
+    runs.retain(|run| parse_name(run).is_some_and(|it| it.0 == program));
+    runs.truncate(runs.len().saturating_sub(MOST_NEWER));
+    runs.iter().filter(|run| shows_nothing(run)).for_each(|run| _ = remove(run));
+}
+
+/// The first release, which wrote no `launch`, did not say that runs go.
+fn shows_nothing(run: &Path) -> bool {
+    let is_plain =
+        |entries| !run.is_symlink() && entries == own_files(run).len() && !run.join(SHADERS).exists();
+    run.join(FINDINGS).metadata().is_ok_and(|it| it.len() == 0)
+        && fs::read_dir(run).is_ok_and(|entries| is_plain(entries.count()))
+        && read_summary(run).is_ok_and(|it| {
+            let is_uneventful = it.ended == Some(Ending::Clean) && !it.incomplete && it.device_lost.is_none();
+            is_uneventful && it.launch.is_some() && it.format <= FORMAT
+        })
+}

@@ -1,0 +1,100 @@
+//! What a journal's records add up to at one place in it, beside the verdicts.
+
+use serde::{Deserialize, Serialize};
+use spvguard_calls::Program;
+use spvguard_checker::internal::{Created, ObjectTracker, Submission};
+use spvguard_journal::Record;
+use spvguard_report::Ending;
+
+use crate::reporter::Reporter;
+
+/// Part of a checkpoint's format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Running,
+    /// It has no instance now.
+    Closed,
+    Exited,
+}
+
+/// Part of a checkpoint's format.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct ProgramState {
+    pub phase: Phase,
+    pub program: Program,
+    pub system: Option<String>,
+    pub launch: Option<String>,
+    /// How it ended and by which signal, where the journal has outlived a checker that saw that.
+    pub end: Option<(Ending, Option<String>)>,
+}
+
+#[derive(Clone)]
+pub struct RunState {
+    pub game: ProgramState,
+    pub tracker: ObjectTracker,
+    /// How many records this checker has applied.
+    pub position: u64,
+}
+
+impl RunState {
+    /// `submit` gets each call, and each that the driver refused. What explains a death is given back, to go first.
+    pub fn apply(
+        &mut self,
+        record: Record,
+        reporter: &mut Reporter,
+        mut submit: impl FnMut(&mut Reporter, Submission) -> Vec<Created>,
+    ) -> Vec<Submission> {
+        let (Self { game, tracker, position }, mut refused) = (self, None);
+        *position += 1;
+        match record {
+            Record::Started(program) => game.program = program,
+            Record::System(system) => game.system = Some(system),
+            Record::Launch(launch) => game.launch = Some(launch),
+            Record::Device(id, setup) => {
+                if tracker.add_device(id, setup.clone(), &mut reporter.checker) == id {
+                    reporter.folder.add_device(id, &setup.profile);
+                }
+                if game.phase == Phase::Closed {
+                    game.phase = Phase::Running;
+                }
+            }
+            Record::DeviceDestroyed(id) => tracker.remove_device(id),
+            Record::Call(id, call) => tracker.begin_call(id, call, |it| submit(reporter, it)),
+            Record::Excused { call, items } => tracker.excuse(call, &items),
+            Record::Returned { call, result, handles } => refused = tracker.end_call(call, result, &handles),
+            Record::Withheld(call) => tracker.withdraw_call(call),
+            Record::Deferred { call, operation } => tracker.defer_call(call, operation),
+            Record::DeferredEnded { device, operation, result } => {
+                refused = tracker.end_deferred_call(device, operation, result)
+            }
+            Record::Created(object, info) => tracker.add_object(object, info),
+            Record::Destroyed(object) => tracker.remove_object(object),
+            Record::Named(object, name) => reporter.name(tracker.nameable(object), object.kind, &name),
+            Record::DeviceLost { device, call, unfinished } => {
+                return tracker.lose_device(device, call, &unfinished, &reporter.checker);
+            }
+            Record::DeviceFault(fault) => _ = tracker.device_lost.as_mut().map(|it| it.fault = Some(fault)),
+            Record::Closed if game.phase == Phase::Running => game.phase = Phase::Closed,
+            Record::Closed => {}
+            Record::Exited { thread } => {
+                game.phase = Phase::Exited;
+                return tracker.abandon_calls_of(thread);
+            }
+            Record::Overflowed(why) => reporter.folder.warn_of_failure(&why),
+            Record::Gap => tracker.note_gap(),
+        }
+        refused.map(|it| submit(reporter, it));
+        Vec::new()
+    }
+
+    /// For the end of the journal of a program that is gone, or no longer recorded. Gives what the driver still had.
+    pub fn close(&mut self, ending: Option<Ending>) -> Vec<Submission> {
+        match ending {
+            None => self.tracker.note_gap(),
+            Some(Ending::Clean) if self.game.phase == Phase::Exited => {}
+            Some(_) => return self.tracker.abandon_all_calls(),
+        }
+        Vec::new()
+    }
+}

@@ -1,0 +1,70 @@
+//! A real driver whose device is lost after some frames.
+
+use std::ffi::{CStr, c_char};
+use std::mem::transmute;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ash::vk;
+use libloading::Library;
+
+type Lookup = unsafe extern "system" fn(usize, *const c_char) -> *const ();
+
+const GOOD_WAITS: usize = 9;
+
+pub struct Real(Library);
+
+// SAFETY: the test names a Vulkan driver.
+pub static REAL: LazyLock<Option<Real>> =
+    LazyLock::new(|| Some(Real(unsafe { Library::new(std::env::var_os("FAKE_FORWARD")?) }.unwrap())));
+static DEVICE_LOOKUP: AtomicUsize = AtomicUsize::new(0);
+static WAIT: AtomicUsize = AtomicUsize::new(0);
+
+impl Real {
+    pub fn negotiate(&self, version: &mut u32) -> vk::Result {
+        // SAFETY: that is the type of the function.
+        unsafe {
+            self.0.get::<extern "system" fn(&mut u32) -> vk::Result>(
+                b"vk_icdNegotiateLoaderICDInterfaceVersion",
+            )
+        }
+        .unwrap()(version)
+    }
+
+    pub unsafe fn lookup(&self, instance: usize, name: *const c_char) -> *const () {
+        // SAFETY: that is the type of the function, and the arguments are the loader's.
+        unsafe { wrapped(name, self.0.get::<Lookup>(b"vk_icdGetInstanceProcAddr").unwrap()(instance, name)) }
+    }
+}
+
+unsafe fn wrapped(name: *const c_char, real: *const ()) -> *const () {
+    // SAFETY: the loader passes a C string.
+    let (kept, own) = match unsafe { CStr::from_ptr(name) }.to_bytes() {
+        b"vkGetDeviceProcAddr" if !real.is_null() => (&DEVICE_LOOKUP, device_lookup as _),
+        b"vkWaitForFences" if !real.is_null() => (&WAIT, wait as _),
+        _ => return real,
+    };
+    kept.store(real as usize, Relaxed);
+    own
+}
+
+unsafe extern "system" fn device_lookup(device: usize, name: *const c_char) -> *const () {
+    // SAFETY: it is the real driver's function of that type.
+    unsafe { wrapped(name, transmute::<usize, Lookup>(DEVICE_LOOKUP.load(Relaxed))(device, name)) }
+}
+
+unsafe extern "system" fn wait(
+    device: vk::Device,
+    count: u32,
+    fences: *const vk::Fence,
+    all: vk::Bool32,
+    time: u64,
+) -> vk::Result {
+    static WAITS: AtomicUsize = AtomicUsize::new(0);
+    // SAFETY: it is the real driver's function of that type.
+    let result = unsafe {
+        transmute::<usize, vk::PFN_vkWaitForFences>(WAIT.load(Relaxed))(device, count, fences, all, time)
+    };
+    if WAITS.fetch_add(1, Relaxed) < GOOD_WAITS { result } else { vk::Result::ERROR_DEVICE_LOST }
+}

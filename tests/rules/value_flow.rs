@@ -1,0 +1,100 @@
+//! The proof that specialization values leave a module valid, against the long way through the optimizer and the validator.
+
+use std::fs;
+
+use spvguard_calls::{Device, Specialization};
+use spvguard_check::spirv::{self, Module};
+use spvguard_check::validator::{Library, Options, ValueFlow, with_values, without_debug_info};
+use spvguard_tests::assembly::{compute, shader};
+use spvguard_tests::{machine, random, samples};
+
+/// The built-in one, and a current one.
+fn libraries() -> Vec<Library> {
+    let carried =
+        machine::carried_validator().map(|it| Library::load(&it.join("lib/libSPIRV-Tools.so")).unwrap());
+    [Library::built_in()].into_iter().chain(carried).collect()
+}
+
+fn is_valid(library: &Library, words: &[u32]) -> bool {
+    library.validate(words, &Options::for_device(&Device::boundless())).unwrap().complaint.is_none()
+}
+
+fn passes_the_long_way(library: &Library, module: &Module, values: &Specialization) -> bool {
+    let words = with_values(module, values).unwrap();
+    let words = without_debug_info(&Module::read(&words)).unwrap_or(words);
+    library
+        .freeze(&words, &Options::for_device(&Device::boundless()))
+        .is_some_and(|it| is_valid(library, &it))
+}
+
+fn is_proven(module: &Module, values: &Specialization) -> bool {
+    ValueFlow::of(module).is_some_and(|it| it.holds_for(module, values))
+}
+
+const EDGES: [u64; 12] = [0, 1, 2, 3, 4, 31, 32, 33, 1 << 16, 1 << 31, (1 << 31) - 1, u64::MAX];
+
+#[test]
+fn on_the_corpus_no_verdict_changes_and_most_are_proven() {
+    let Some(corpus) = machine::material("corpus") else { return };
+    let (libraries, mut seed, mut counts) = (libraries(), 1, [0; 2]);
+    for file in machine::files_in(&corpus) {
+        let code = fs::read(&file).unwrap();
+        let words = spirv::words(&code);
+        let module = Module::read(&words);
+        for library in
+            libraries.iter().filter(|it| module.spec_constants().next().is_some() && is_valid(it, &words))
+        {
+            let plain = samples::specialization(&code, |_| 1);
+            counts[usize::from(is_proven(&module, &plain))] += 1;
+            let seeded = [(); 3].map(|()| {
+                samples::specialization(&code, |_| EDGES[random(&mut seed) as usize % EDGES.len()])
+            });
+            for values in seeded.iter().chain([&plain]).filter(|it| is_proven(&module, it)) {
+                assert!(passes_the_long_way(library, &module, values), "{}: {values:?}", file.display());
+            }
+        }
+    }
+    assert!(counts[1] > 9 * counts[0], "{counts:?}");
+}
+
+#[test]
+fn each_kind_of_use_is_proven_only_where_the_long_way_passes() {
+    const ARRAY: &str = "%a = OpTypeArray %uint %n";
+    let block = "%b = struct a uint, Block, 0: Offset 0, 1: Offset 8; %u = var StorageBuffer b, DescriptorSet 0, Binding 0";
+    let size = "%size = OpSpecConstantComposite %v3uint %n %uint_1 %uint_1, BuiltIn WorkgroupSize";
+    let quads = "cap ComputeDerivativeGroupLinearKHR; ext SPV_KHR_compute_shader_derivatives; mode DerivativeGroupLinearKHR; mode LocalSize 4 1 1";
+    // With the number of edges that are proven.
+    let uses = [
+        ("%x = OpShiftLeftLogical %uint %uint_1 %n; %y = OpUDiv %uint %x %n; %z = OpBitFieldUExtract %uint %y %n %n".into(), 12),
+        ("%q = OpSpecConstantOp %uint UDiv %uint_7 %n".into(), 11),
+        (format!("{ARRAY}; %v = var Workgroup a"), 9),
+        ("%m = OpSpecConstantOp %uint ISub %n %uint_1; %a = OpTypeArray %uint %m; %v = var Private a".into(), 9),
+        ("%v = var Private arr4_uint; %p = OpAccessChain %ptr_Private_uint %v %n".into(), 10),
+        ("%v = var Private v4uint; %p = OpAccessChain %ptr_Private_uint %v %n".into(), 10),
+        ("%x = OpVectorExtractDynamic %uint %null_v2uint %n".into(), 12),
+        (size.into(), 8),
+        ("no modes; OpExecutionModeId %main LocalSizeId %n %uint_1 %uint_1".into(), 8),
+        (format!("{size}; {quads}"), 0),
+        (format!("{ARRAY}; %v = var Private a; %whole = OpLoad %a %v; %third = OpCompositeExtract %uint %whole 2"), 0),
+        (format!("{ARRAY}, ArrayStride 4; {block}"), 0),
+        ("cap GroupNonUniformClustered; %x = OpGroupNonUniformIAdd %uint %uint_3 ClusteredReduce %uint_1 %n".into(), 0),
+    ];
+    let declared = |body: &str| format!("%n = OpSpecConstant %uint 4, SpecId 0; {body}");
+    let modules = uses.iter().map(|(body, count): &(String, _)| (compute(&declared(body)), *count));
+    let output = shader(
+        "Vertex",
+        &declared(&format!("{ARRAY}; %o = var Output a, Location 0; %p = var Output uint, Location 4")),
+    );
+    let libraries = libraries();
+    for (index, (code, count)) in modules.chain([(output, 0)]).enumerate() {
+        let words = spirv::words(&code);
+        let module = Module::read(&words);
+        let all = EDGES.map(|value| samples::specialization(&code, |_| value));
+        let proven = Vec::from_iter(all.iter().filter(|it| is_proven(&module, it)));
+        assert_eq!((is_valid(&libraries[0], &words), proven.len()), (true, count), "use {index}");
+        assert!(
+            libraries.iter().all(|library| proven.iter().all(|it| passes_the_long_way(library, &module, it))),
+            "use {index}"
+        );
+    }
+}
