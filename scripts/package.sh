@@ -48,6 +48,10 @@ linux() {
     install -s -D -t "$prefix/lib/i386-linux-gnu" "$narrow"
     install -D -t "$prefix/lib/spvguard" "$validator"/lib/libSPIRV-Tools{,-opt}.so
     install -D -m 644 -t "$prefix/share/doc/spvguard/licences/SPIRV-Tools" "$validator/LICENSE"
+    "$built/spvguard" man "$prefix/share/man/man1"
+    "$built/spvguard" completions bash | install -D -m 644 /dev/stdin "$prefix/share/bash-completion/completions/spvguard"
+    "$built/spvguard" completions zsh | install -D -m 644 /dev/stdin "$prefix/share/zsh/site-functions/_spvguard"
+    "$built/spvguard" completions fish | install -D -m 644 /dev/stdin "$prefix/share/fish/vendor_completions.d/spvguard.fish"
     add_manifest "$prefix" VkLayer_spvguard.json "../../../lib/$library" 64
     add_manifest "$prefix" VkLayer_spvguard_32.json "../../../lib/i386-linux-gnu/$library" 32
     tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "dist/$name.tar.gz" "$name"

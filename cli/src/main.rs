@@ -8,6 +8,7 @@ mod files;
 mod format;
 mod gate;
 mod gpus;
+mod help;
 mod inputs;
 mod offline;
 mod progress;
@@ -22,7 +23,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use spvguard_calls::text::Printable;
 use spvguard_checker::internal::serve_as_worker;
 use spvguard_run::{live, protocol};
@@ -98,6 +99,13 @@ enum Command {
     },
     /// Prove that the installed layer catches a faulty shader, or name what is missing
     Doctor,
+    /// Print the script by which a shell completes these commands
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
     /// Started by doctor
     #[command(hide = true)]
     Probe,
@@ -139,6 +147,8 @@ fn perform(command: Command) -> Result<ExitCode> {
         Command::Install { prefix } => show(&setup::install(prefix)?)?,
         Command::Uninstall { prefix } => show(&setup::uninstall(prefix)?)?,
         Command::Doctor => setup::doctor()?,
+        Command::Completions { shell } => show(&help::completions(Arguments::command(), shell))?,
+        Command::Man { folder } => help::write_man_pages(Arguments::command(), &folder)?,
         Command::Probe => setup::probe()?,
         Command::Checker { protocol: protocol::VERSION } => live::serve_as_process()?,
         // The layer says so, where the user has sent its log.

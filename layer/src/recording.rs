@@ -96,6 +96,10 @@ impl Recording {
         notices.iter().for_each(|notice| self.instance.tell_messengers(notice));
         if self.mode == Mode::Refuse && notices.iter().any(|notice| notice.severity == Severity::Error) {
             self.recorder.record(&Record::Withheld(call));
+            log_once!(
+                warn,
+                "that call is refused with VK_ERROR_VALIDATION_FAILED_EXT; a program that ignores the error may crash on the null handle"
+            );
             return Err(Refused);
         }
         Ok(())

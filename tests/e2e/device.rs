@@ -25,9 +25,8 @@ fn a_feature_counts_through_whichever_struct_enabled_it() {
         }
     });
     assert_eq!(run.findings(), NONE);
-    for file in ["device.json", "device-2.json"] {
-        assert_eq!(recorded(&run, file).features, [Feature::shaderInt8, Feature::shaderInt64].into());
-    }
+    assert_eq!(recorded(&run, "device.json").features, [Feature::shaderInt8, Feature::shaderInt64].into());
+    assert!(!run.folder().join("device-2.json").exists(), "the second device was described differently");
 }
 
 #[test]
@@ -112,6 +111,10 @@ fn instances_devices_and_threads_at_once_and_again() {
             }
         });
         assert_eq!((run.counts(["modules", "offenders"]), run.said("the checker runs")), ([9, 9], 1));
-        assert!(run.folder().join("device-8.json").exists());
+        // The eight devices are of two kinds.
+        assert_eq!(
+            ["device-2.json", "device-3.json"].map(|it| run.folder().join(it).exists()),
+            [true, false]
+        );
     }
 }

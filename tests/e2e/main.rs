@@ -13,6 +13,7 @@ mod ignored_state;
 mod journals;
 mod long_play;
 mod lost_device;
+mod messages;
 mod mishaps;
 mod never_held;
 mod pipeline_reports;

@@ -110,8 +110,7 @@ fn the_pasted_command_shows_the_same_error() {
         gpu.compute(&Stage::inline(Kind::COMPUTE, &samples::tiles()).values(&[0, 1])).unwrap();
         Setup::new("1.1 VK_KHR_spirv_1_4").create().module(&too_new).unwrap();
     });
-    for (code, words) in
-        [(invalid(1), "does not match"), (samples::tiles(), "at least 1"), (too_new, "version 1.5")]
+    for (code, words) in [(invalid(1), "does not match"), (samples::tiles(), "at least 1"), (too_new, " 1.5")]
     {
         let reasons = run.reasons(&code);
         let command = reasons.lines().find(|line| line.starts_with("spirv-")).unwrap();

@@ -201,11 +201,11 @@ fn a_library_finds_further_faults_and_specializes_what_the_built_in_one_cannot_r
     assert!(
         fs::read_to_string(run.dump(&three, "spvasm").unwrap()).unwrap().contains("OpFmaKHR %float %float_1")
     );
-    // A program comes without an optimizer.
+    // A program comes without an optimizer. The length of 4 needs none, since it cannot make the module invalid.
     let run = play(fake().set("SPVGUARD_VALIDATOR", carried.join("bin/spirv-val")));
     assert_eq!(
         (run.ids(&three).len(), run.ids(&sized)),
-        (3, vec!["unknown-value".into(); 2]),
+        (3, vec!["unknown-value".into()]),
         "{}",
         run.stderr()
     );

@@ -3,6 +3,7 @@
 mod container;
 mod from_git;
 mod linux;
+mod manual;
 mod widths;
 mod windows;
 mod wine;

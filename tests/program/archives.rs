@@ -197,7 +197,7 @@ fn each_archive_is_checked_with_its_own_version_and_features() {
     let mut old = recorded_with(json!({ "apiVersion": 1 << 22 | 1 << 12 | 77 }), json!({}));
     user.write("old.foz", &old.module(1, &valid(1)).0)
         .spvguard("check old.foz")
-        .expect(1, &["Vulkan 1.1", "binary version 1.5"]);
+        .expect(1, &["Vulkan 1.1", "is SPIR-V 1.5"]);
     user.spvguard("check old.foz --target-env vulkan1.2").expect(0, &[]);
     user.spvguard("check old.foz --device amd-rx-5700").expect(0, &[]);
 

@@ -58,7 +58,7 @@ fn the_version_is_the_stated_one_or_else_the_devices() {
     let user = Game::user();
     user.write("a.spvasm", corrected()).spvguard("check a.spvasm --target-env vulkan1.0").expect(0, &[]);
     user.write("a.spvasm", format!("; SPIR-V\n; Version: 1.3\n{}", corrected()));
-    user.spvguard("check a.spvasm --target-env vulkan1.0").expect(1, &["version 1.3"]);
+    user.spvguard("check a.spvasm --target-env vulkan1.0").expect(1, &["is SPIR-V 1.3"]);
 }
 
 #[test]

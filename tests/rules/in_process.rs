@@ -89,7 +89,9 @@ impl Program {
                     tracker.add_object(ObjectId { device: DEVICE, kind, handle: handles[0] }, infos.remove(0))
                 }
                 Made::By(command) => {
-                    tracker.begin_call(0, Call { device: DEVICE, thread: 0, command, infos }, |it| checker.submit_whole(it, code));
+                    tracker.begin_call(0, Call { device: DEVICE, thread: 0, command, infos }, |it| {
+                        checker.submit_whole(it, code)
+                    });
                     tracker.end_call(0, 0, &handles);
                 }
             }

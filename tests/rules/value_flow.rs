@@ -2,7 +2,11 @@
 
 use std::fs;
 
-use spvguard_calls::{Device, Specialization};
+use spvguard_calls::{Device, Hazards, Route, Specialization, Stage};
+use spvguard_check::rules::{
+    self,
+    hazards::{Search, is_safe_for_any_values},
+};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{Library, Options, ValueFlow, with_values, without_debug_info};
 use spvguard_tests::assembly::{compute, shader};
@@ -97,4 +101,72 @@ fn each_kind_of_use_is_proven_only_where_the_long_way_passes() {
             "use {index}"
         );
     }
+}
+
+/// What the rules and the search for hazards say of a stage, the long way.
+fn findings(module: &Module, stage: &Stage) -> Vec<String> {
+    let device = spvguard_tests::devices::generous();
+    let search = Search { level: Hazards::Certain, route: Route::Graphics, devices: &[&device] };
+    let all = [
+        rules::check_stage(module, stage, Route::Graphics, &device),
+        search.in_stage(module, stage).remove(0),
+    ];
+    all.concat().into_iter().map(|it| it.id).collect()
+}
+
+/// `None` where it is not proven that the values decide nothing. Otherwise whether that is so.
+fn is_the_same_for_any_values(code: &[u8]) -> Option<bool> {
+    let words = spirv::words(code);
+    let module = Module::read(&words);
+    let entry = module.entry_points().next().filter(|_| module.spec_constants().next().is_some())?;
+    let stage = Stage { kind: entry.model.stage(), entry: Some(entry.name), ..Stage::default() };
+    let is_proven = ValueFlow::of(&module)?.holds_for_any(&module) && is_safe_for_any_values(&module, &stage);
+    let with = |value| {
+        findings(
+            &module,
+            &Stage { specialization: samples::specialization(code, |_| value), ..stage.clone() },
+        )
+    };
+    is_proven.then(|| {
+        EDGES.map(with).iter().all(|it| *it == with(1) && it.iter().all(|id| id.starts_with("VUID-")))
+    })
+}
+
+#[test]
+fn one_variant_stands_for_all_only_where_no_value_gives_a_finding() {
+    const IF: &str = "%on = OpIEqual %bool %n %uint_3; OpSelectionMerge %end None; OpBranchConditional %on %then %end; %then = OpLabel";
+    const END: &str = "OpBranch %end; %end = OpLabel";
+    let proven = |model, body: &str| {
+        let start = "%n = OpSpecConstant %uint 4, SpecId 0; %in = var Input uint, Location 0, Flat; %out = var Output uint, Location 0";
+        let start = if model == "Fragment" { start.into() } else { start.replace(", Flat", "") };
+        is_the_same_for_any_values(&shader(
+            model,
+            &format!("{start}; %v = var Function uint; %x = OpLoad %uint %in; {body}"),
+        ))
+    };
+    for body in [
+        "%y = OpShiftRightLogical %uint %n %uint_2; %z = OpUDiv %uint %y %x; OpStore %out %z".into(),
+        format!("OpStore %out %x; {IF}; OpStore %out %n; {END}"),
+    ] {
+        assert_eq!(proven("Fragment", &body), Some(true), "{body}");
+    }
+    for body in [
+        "%y = OpShiftRightLogical %uint %x %n; OpStore %out %y".into(),
+        "%m = OpBitwiseAnd %uint %x %n; %y = OpUDiv %uint %x %m; OpStore %out %y".into(),
+        "%y = OpVectorExtractDynamic %uint %null_v2uint %n; OpStore %out %y".into(),
+        format!("{IF}; %y = OpShiftLeftLogical %uint %x %uint_40; OpStore %out %y; {END}"),
+        format!("{IF}; OpStore %v %x; {END}; %y = OpLoad %uint %v; OpStore %out %y"),
+        format!(
+            "OpStore %v %x; {IF}; OpStore %v %uint_0; {END}; %d = OpLoad %uint %v; %y = OpUMod %uint %x %d; OpStore %out %y"
+        ),
+        format!("{IF}; OpStore %out %x; {END}"),
+    ] {
+        assert_eq!([proven("Fragment", &body), proven("Vertex", &body)], [None; 2], "{body}");
+    }
+
+    let Some(corpus) = machine::material("corpus") else { return };
+    let results = Vec::from_iter(
+        machine::files_in(&corpus).iter().filter_map(|it| is_the_same_for_any_values(&fs::read(it).unwrap())),
+    );
+    assert!(results.len() > 200 && results.iter().all(|it| *it), "{results:?}");
 }

@@ -45,8 +45,8 @@ impl Browser {
         browser.session = Some(attached["sessionId"].take());
         browser.call("Runtime.enable", json!({}));
         browser.call("Network.enable", json!({}));
-        let screen = json!({ "width": 1200, "height": 900, "deviceScaleFactor": 1, "mobile": false });
-        browser.call("Emulation.setDeviceMetricsOverride", screen);
+        browser.resize(1200);
+        browser.call("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
         browser.wait_until("location.protocol === 'file:' && document.readyState === 'complete'");
         Some(browser)
@@ -64,8 +64,49 @@ impl Browser {
         self.eval(&format!("$({selector:?}).textContent")).as_str().unwrap().into()
     }
 
+    /// It may be asked while the page changes.
     pub fn wait_until(&mut self, condition: &str) {
-        wait_for(condition, || (self.eval(condition) == true).then_some(()));
+        let call = json!({ "expression": condition, "returnByValue": true, "includeCommandLineAPI": true });
+        wait_for(condition, || {
+            (self.send("Runtime.evaluate", call.clone())["result"]["result"]["value"] == true).then_some(())
+        });
+    }
+
+    /// Of each element that fits.
+    pub fn texts(&mut self, selector: &str) -> Vec<String> {
+        serde_json::from_value(self.eval(&format!("$$({selector:?}).map(it => it.textContent)"))).unwrap()
+    }
+
+    /// Clicks as a user does, so that the page may use the clipboard.
+    pub fn click(&mut self, selector: &str) {
+        let call = json!({ "expression": format!("$({selector:?}).click()"), "includeCommandLineAPI": true, "userGesture": true });
+        let outcome = self.call("Runtime.evaluate", call);
+        assert!(outcome["exceptionDetails"].is_null(), "{selector}: {outcome}");
+    }
+
+    /// "Enter", "Tab" or "Escape".
+    pub fn press(&mut self, key: &str) {
+        let (code, text) = match key {
+            "Enter" => (13, "\r"),
+            "Tab" => (9, ""),
+            _ => (27, ""),
+        };
+        for kind in ["keyDown", "keyUp"] {
+            self.call(
+                "Input.dispatchKeyEvent",
+                json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text }),
+            );
+        }
+    }
+
+    pub fn reload(&mut self) {
+        self.eval("window.isOld = true; setTimeout(() => location.reload())");
+        self.wait_until("!window.isOld && document.readyState === 'complete'");
+    }
+
+    pub fn resize(&mut self, width: u32) {
+        let screen = json!({ "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false });
+        self.call("Emulation.setDeviceMetricsOverride", screen);
     }
 
     /// Sets a field as typing or choosing would.
@@ -88,17 +129,22 @@ impl Browser {
     }
 
     fn call(&mut self, method: &str, parameters: Value) -> Value {
+        let mut reply = self.send(method, parameters);
+        assert!(reply["error"].is_null(), "{method}: {reply}");
+        reply["result"].take()
+    }
+
+    fn send(&mut self, method: &str, parameters: Value) -> Value {
         let mut request = json!({ "id": 1, "method": method, "params": parameters });
         self.session.iter().for_each(|session| request["sessionId"] = session.clone());
         self.child.stdin.as_ref().unwrap().write_all(format!("{request}\0").as_bytes()).unwrap();
         loop {
             let mut bytes = Vec::new();
             self.replies.read_until(0, &mut bytes).unwrap();
-            let mut message: Value =
+            let message: Value =
                 serde_json::from_slice(bytes.strip_suffix(&[0]).expect("Chromium ended")).unwrap();
-            assert!(message["error"].is_null(), "{method}: {message}");
             match message["method"].as_str() {
-                None => return message["result"].take(),
+                None => return message,
                 Some("Runtime.exceptionThrown") => self.exceptions.push(message),
                 Some("Network.requestWillBeSent") => {
                     self.requests.push(message["params"]["request"]["url"].to_string())

@@ -36,6 +36,8 @@ pub struct Finding {
     pub via: Option<String>,
     pub message: String,
     pub help: Option<String>,
+    /// The features or extensions, any of which would end it.
+    pub needs: Vec<String>,
     pub entry: Option<(StageKind, String)>,
     pub places: Vec<Place>,
     /// The parts of its pipeline that it is about, a line for each.
@@ -73,6 +75,7 @@ impl Finding {
             via: None,
             message: message.into(),
             help: None,
+            needs: Vec::new(),
             entry: None,
             places: Vec::new(),
             state: Vec::new(),

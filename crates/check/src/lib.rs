@@ -6,6 +6,7 @@
 //! which [`diagnostic`] places in the disassembly and prints.
 #![deny(unsafe_code)]
 
+pub mod causes;
 mod demand;
 pub mod diagnostic;
 mod finding;

@@ -219,9 +219,9 @@ impl Checker {
     /// Closes the result's item, and gives its findings the names that are known by now.
     pub fn finish(&mut self, result: JobResult) -> Checked {
         self.scheduler.close(&result);
-        let JobResult { mut checked, demands, .. } = result;
+        let JobResult { mut checked, facts } = result;
         let item = &checked.item;
-        self.note_demands(item, &demands);
+        self.note_demands(item, &facts.demands);
         if let Some(code) = item.code.filter(|_| checked.findings.is_empty() && item.context.is_none()) {
             let what = item.stage.as_ref().map_or("module".into(), |it| format!("{} stage", it.kind));
             debug!("shader {} passed as a {what}", code.hash);

@@ -13,7 +13,7 @@ use zip::{ZipArchive, ZipWriter};
 use super::contents::{Contents, own_files};
 use crate::calls::CallLine;
 use crate::layout::{self, is_device_file};
-use crate::{KeptCalls, Result, StageLine, page};
+use crate::{Result, StageLine, page};
 
 const PAGE: &str = "report.html";
 const LARGEST_FILE: u64 = 1 << 30;
@@ -44,7 +44,7 @@ pub fn pack_briefly(contents: &Contents) -> Result<Packed> {
 }
 
 pub fn pack(contents: &Contents) -> Result<Packed> {
-    let Contents { folder: run, summary, findings, dumps, homes, has_shaders, is_brief } = contents;
+    let Contents { folder: run, summary, findings, dumps, homes, is_brief, .. } = contents;
     let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
     let has_room = |uses: &mut HashMap<_, usize>, hash| {
         !is_brief
@@ -73,6 +73,10 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
         }
     }
 
+    if !contents.replay.is_empty() && !is_brief {
+        add(layout::REPLAY, contents.replay.iter().map(layout::json_line).collect::<String>().as_bytes())?;
+    }
+
     let mut masked = 0;
     for path in dumps.values().flatten() {
         let (bytes, is_code) = (fs::read(path)?, path.extension().is_some_and(|it| it == "spv"));
@@ -80,8 +84,7 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
         masked += u64::from(is_code && *shared != *bytes);
         add(&format!("{}/{}", layout::SHADERS, name_of(path)), &shared)?;
     }
-    let kept =
-        if *has_shaders { KeptCalls::read(run, summary.ended.is_some())? } else { KeptCalls::default() };
+    let kept = contents.calls()?;
     let is_dumped =
         |hash| dumps.get(&hash).zip(kept.code.get(&hash)).is_some_and(|(files, path)| files.contains(path));
     let (mut lines, mut seen, mut others) = (Vec::new(), HashSet::new(), BTreeSet::new());

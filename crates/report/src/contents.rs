@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use serde_json::Value;
 use spvguard_calls::ShaderHash;
 use spvguard_calls::text::{Count, counted};
 use spvguard_check::diagnostic::Diagnostic;
@@ -11,7 +12,7 @@ use spvguard_check::diagnostic::Diagnostic;
 use super::privacy::Homes;
 use crate::groups::SMALLEST_FEW;
 use crate::selection::by_importance;
-use crate::{Result, Summary, dumped_shader, grouped, layout};
+use crate::{KeptCalls, Result, Summary, dumped_shader, grouped, layout};
 
 pub const WITHOUT_SHADERS: &str = "this report was made without its shaders";
 
@@ -22,6 +23,8 @@ pub struct Contents {
     pub findings: Vec<Diagnostic>,
     /// The files of each shader that has a finding.
     pub dumps: BTreeMap<ShaderHash, Vec<PathBuf>>,
+    /// The lines of `replay.jsonl`.
+    pub replay: Vec<Value>,
     pub homes: Homes,
     /// False where the game's code, and so its calls, must stay behind.
     pub has_shaders: bool,
@@ -49,15 +52,27 @@ impl Contents {
                 dumps.entry(hash).or_default().push(file);
             }
         }
+        let replay = fs::read(run.join(layout::REPLAY)).map_or(Ok(Vec::new()), |it| layout::read_lines(&it));
+        let replay = replay.map_err(|error| format!("{}: {error}", layout::REPLAY))?;
         Ok(Self {
             folder: run.into(),
             summary,
             findings,
             dumps,
+            replay,
             homes: Homes::new()?,
             has_shaders: true,
             is_brief: false,
         })
+    }
+
+    /// None where the game's code must stay behind.
+    pub(crate) fn calls(&self) -> Result<KeptCalls> {
+        if self.has_shaders {
+            KeptCalls::read(&self.folder, self.summary.ended.is_some())
+        } else {
+            Ok(KeptCalls::default())
+        }
     }
 
     /// With the smallest few of each group, and no more than `most` findings.
@@ -78,6 +93,7 @@ impl Contents {
             summary,
             findings,
             dumps,
+            replay: self.replay.clone(),
             homes: self.homes.clone(),
             is_brief: true,
             ..*self
@@ -93,6 +109,7 @@ impl Contents {
             self.summary.notes.push(WITHOUT_SHADERS.into());
         }
         self.summary = self.homes.out_of(&self.summary)?;
+        self.replay = self.homes.out_of(&self.replay)?;
         self.findings = self.findings.iter().map(|it| self.homes.out_of(it)).collect::<Result<_>>()?;
         Ok(self)
     }

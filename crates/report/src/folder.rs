@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use spvguard_calls::text::{Count, Printable, REPEATS, decode};
 use spvguard_calls::{CodeStore, DebugNames, DeviceId, Policy, Route, ShaderHash, Stage, WholeCall};
-use spvguard_check::Severity;
 use spvguard_check::diagnostic::{Diagnostic, Origin, render};
 use spvguard_check::rules::overlap::is_ignored_by;
+use spvguard_check::{Severity, causes};
 use tracing::{error, info, warn};
 
 use crate::calls::{CallWriter, KeptCall};
@@ -31,6 +31,7 @@ pub struct RunFolder {
     /// Holds room for the summary.
     reserve: PathBuf,
     late_names: u64,
+    named_needs: HashMap<(Severity, Option<ShaderHash>, Option<String>), Vec<String>>,
     /// The identities of findings that no file holds, so a checkpoint must.
     pub ignored: HashSet<u128>,
 }
@@ -50,6 +51,7 @@ impl RunFolder {
             groups,
             reserve,
             late_names: 0,
+            named_needs: HashMap::new(),
             ignored: HashSet::new(),
         }
     }
@@ -88,16 +90,21 @@ impl RunFolder {
         let shader = shader.filter(|_| policy.dumps_all || !reported.is_empty());
         let with_text = policy.dumps_all || reported.iter().any(|it| self.groups.shows_in_full(it));
         let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings, with_text));
-        let written = reported.into_iter().map(|diagnostic| {
+        let leads = causes::leads(&reported);
+        let written = reported.into_iter().enumerate().map(|(at, diagnostic)| {
             let diagnostic =
                 Diagnostic { file: file.clone(), device: device_file(device), ..diagnostic.clone() };
             let text = render::full(&diagnostic);
             if !self.groups.has(&diagnostic) {
-                if let Some(used) = shader {
+                let is_shown = leads[at] == at && self.is_new_cause(&diagnostic);
+                if let Some(used) = shader.filter(|_| is_shown) {
                     self.dumps.add_text(&mut self.files, used.shader.hash, &text);
                     self.dumps.add_reproduction(&mut self.files, used, diagnostic.source);
                 }
-                self.log(&diagnostic, &text);
+                let count = self.groups.add(&diagnostic);
+                if is_shown {
+                    log(&diagnostic, &text, count);
+                }
                 // Last, and not without its dump: a checker that takes over redoes a finding that has no line.
                 if shader.is_none() || file.is_some() {
                     self.files.append(FINDINGS, &json_line(&diagnostic));
@@ -108,21 +115,13 @@ impl RunFolder {
         written.collect()
     }
 
-    fn log(&mut self, diagnostic: &Diagnostic, text: &str) {
-        let (count, is_error) = (self.groups.add(diagnostic), diagnostic.severity == Severity::Error);
-        let say = |text: &str| if is_error { error!("{text}") } else { warn!("{text}") };
-        match count {
-            ..=SHOWN_IN_FULL => say(text),
-            _ if count <= SHOWN_AT_ALL => say(&render::brief(diagnostic)),
-            _ if is_error => error!(target: REPEATS, "{}", render::brief(diagnostic)),
-            _ => warn!(target: REPEATS, "{}", render::brief(diagnostic)),
-        }
-        if count == SHOWN_AT_ALL + 1 || count > SHOWN_AT_ALL && count == 10u64.pow(count.ilog10()) {
-            say(&format!(
-                "{} findings of one kind so far, {}; the run's own log has each",
-                Count(count),
-                Printable(&diagnostic.id)
-            ));
+    /// False where an earlier message about its shader has named what the device lacks.
+    fn is_new_cause(&mut self, Diagnostic { severity, shader, target, needs, .. }: &Diagnostic) -> bool {
+        needs.is_empty() || {
+            let named = self.named_needs.entry((*severity, *shader, target.clone())).or_default();
+            let is_new = !causes::covers(named, needs);
+            named.extend(needs.iter().filter(|_| is_new).cloned());
+            is_new
         }
     }
 
@@ -228,6 +227,25 @@ impl RunFolder {
 
     pub fn path(&self) -> &Path {
         &self.files.folder
+    }
+}
+
+/// `count` is that of its group so far.
+fn log(diagnostic: &Diagnostic, text: &str, count: u64) {
+    let is_error = diagnostic.severity == Severity::Error;
+    let say = |text: &str| if is_error { error!("{text}") } else { warn!("{text}") };
+    match count {
+        ..=SHOWN_IN_FULL => say(text),
+        _ if count <= SHOWN_AT_ALL => say(&render::brief(diagnostic)),
+        _ if is_error => error!(target: REPEATS, "{}", render::brief(diagnostic)),
+        _ => warn!(target: REPEATS, "{}", render::brief(diagnostic)),
+    }
+    if count == SHOWN_AT_ALL + 1 || count > SHOWN_AT_ALL && count == 10u64.pow(count.ilog10()) {
+        say(&format!(
+            "{} findings of one kind so far, {}; the run's own log has each",
+            Count(count),
+            Printable(&diagnostic.id)
+        ));
     }
 }
 

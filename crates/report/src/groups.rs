@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use spvguard_calls::ShaderHash;
-use spvguard_check::Severity;
 use spvguard_check::diagnostic::Diagnostic;
+use spvguard_check::{Severity, causes};
 
 use crate::summary::Group;
 use crate::{Summary, pattern};
@@ -33,10 +33,10 @@ fn rank(diagnostic: &Diagnostic) -> Rank {
     (diagnostic.size.unwrap_or(u64::MAX), diagnostic.shader)
 }
 
-/// As the summary orders them: errors first, and the most frequent of those.
+/// Each cause once, and as the summary orders them: errors first, and the most frequent of those.
 pub fn grouped<'e>(diagnostics: impl IntoIterator<Item = &'e Diagnostic>) -> Vec<Vec<&'e Diagnostic>> {
     let mut groups: BTreeMap<Kind, Vec<&Diagnostic>> = BTreeMap::new();
-    diagnostics
+    causes::each_once(diagnostics)
         .into_iter()
         .for_each(|diagnostic| groups.entry(kind(diagnostic)).or_default().push(diagnostic));
     let mut groups: Vec<_> = groups.into_values().collect();
@@ -57,6 +57,7 @@ pub struct Groups {
 struct Members {
     count: u64,
     lead: (Rank, String),
+    needs: Vec<String>,
     shaders: BTreeSet<Rank>,
 }
 
@@ -80,8 +81,12 @@ impl Groups {
     pub fn add(&mut self, diagnostic: &Diagnostic) -> u64 {
         let own = (rank(diagnostic), diagnostic.message.clone());
         let members = self.by_kind.entry(kind(diagnostic));
-        let members =
-            members.or_insert_with(|| Members { count: 0, lead: own.clone(), shaders: BTreeSet::new() });
+        let members = members.or_insert_with(|| Members {
+            count: 0,
+            lead: own.clone(),
+            needs: diagnostic.needs.clone(),
+            shaders: BTreeSet::new(),
+        });
         members.count += 1;
         members.shaders.insert(own.0);
         if own < members.lead {
@@ -97,6 +102,7 @@ impl Groups {
             id: id.clone(),
             message: members.lead.1.clone(),
             target: target.clone(),
+            needs: members.needs.clone(),
             count: members.count,
             shaders: members.shaders.iter().filter_map(|rank| rank.1).collect(),
         });

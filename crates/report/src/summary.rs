@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use spvguard_calls::text::{Count, Printable, clipped, counted};
 use spvguard_calls::{Device, DeviceId, DeviceLost, InFlight, Program, ShaderHash, StageCounts, Suspect};
 use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR, SUSPECT};
-use spvguard_check::{Demand, LargestDemands, Resource, Severity};
+use spvguard_check::{Demand, LargestDemands, Resource, Severity, causes};
 
 use crate::layout::device_file;
 
@@ -69,6 +69,8 @@ pub struct Group {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
     pub count: u64,
     /// The smallest first. The message is that one's.
     pub shaders: Vec<ShaderHash>,
@@ -197,6 +199,24 @@ impl Summary {
         lost.suspects.sort_by_key(|it| (!it.has_findings, !it.first_use));
     }
 
+    /// Without the groups of which every shader has another that names the same missing feature.
+    pub fn causes(&self) -> Vec<&Group> {
+        let mut lacks = Vec::from_iter(self.findings.iter().enumerate().filter(|it| !it.1.needs.is_empty()));
+        lacks.sort_by_key(|it| !causes::names_a_feature(&it.1.needs));
+        let follows = |rank: &usize| {
+            let own = lacks[*rank].1;
+            let earlier = lacks[..*rank].iter().map(|it| it.1);
+            let leads = earlier.filter(|it| {
+                (it.severity, &it.target) == (own.severity, &own.target)
+                    && causes::covers(&it.needs, &own.needs)
+            });
+            let covered = HashSet::<_>::from_iter(leads.flat_map(|it| &it.shaders));
+            !covered.is_empty() && own.shaders.iter().all(|it| covered.contains(it))
+        };
+        let hidden = HashSet::<_>::from_iter((0..lacks.len()).filter(follows).map(|rank| lacks[rank].0));
+        self.findings.iter().enumerate().filter(|it| !hidden.contains(&it.0)).map(|it| it.1).collect()
+    }
+
     /// The totals stay.
     pub fn with_lists_cut(&self, most: usize) -> Self {
         let mut cut = self.clone();
@@ -247,13 +267,12 @@ impl Summary {
         lines.extend(self.notes.iter().chain(&self.details()).map(|line| format!("  {line}")));
         lines.extend(self.last_call_lines());
         lines.extend(self.advice().map(|line| format!("  {line}")));
-        for Group { severity, id, message, count, shaders: hashes, .. } in
-            self.findings.iter().take(most_groups)
-        {
+        let groups = self.causes();
+        for Group { severity, id, message, count, shaders: hashes, .. } in groups.iter().take(most_groups) {
             let (count, message) = (Count(*count).to_string(), clipped(message, 300));
             lines.push(format!("{count:>6} x {severity}[{id}]: {message}{}", shaders(hashes.iter(), 3)));
         }
-        if let Some(more) = self.findings.len().checked_sub(most_groups).filter(|more| *more > 0) {
+        if let Some(more) = groups.len().checked_sub(most_groups).filter(|more| *more > 0) {
             lines.push(format!("  and {} in summary.txt", counted(more as u64, "more group")));
         }
         lines.iter().map(|line| Printable(line).to_string()).collect::<Vec<_>>().join("\n")

@@ -1,13 +1,15 @@
 //! Makes a module of each file, and a compute pipeline of each `*.comp.spv`, with its constants at 128 and 32.
 //!
-//! usage: client [--through LIBRARY] [--end linger|crash|hang] FILE...
+//! usage: client [--through LIBRARY] [--end linger|crash|hang] [--time ROUNDS] FILE...
 //!
 //! `--through` stands in for a loader that takes no layers. `linger` exits with everything alive.
+//! `--time` first makes and destroys all the modules that many times, and prints the milliseconds for each round.
 //! The other two ends happen inside the driver's call for the last module, and need `--through`.
 
 mod chain;
 
 use std::fs::File;
+use std::time::{Duration, Instant};
 
 use ash::vk;
 
@@ -15,7 +17,7 @@ fn main() {
     let mut files: Vec<_> = std::env::args().skip(1).collect();
     let mut option =
         |name| files.iter().position(|it| it == name).and_then(|at| files.drain(at..at + 2).next_back());
-    let (layer, end) = (option("--through"), option("--end"));
+    let (layer, end, rounds) = (option("--through"), option("--end"), option("--time"));
     // SAFETY: each call gets what an earlier one gave. Bad code is what is being tested.
     unsafe {
         let loader = ash::Entry::load().unwrap();
@@ -36,6 +38,7 @@ fn main() {
                 (instance.clone(), instance.create_device(gpu, &device_info, None).unwrap())
             }
         };
+        rounds.into_iter().for_each(|rounds| time(&device, &files, rounds.parse().unwrap()));
         for file in &files {
             if Some(file) == files.last() {
                 chain::END.get_or_init(|| end.clone().unwrap_or_default());
@@ -46,6 +49,21 @@ fn main() {
             device.destroy_device(None);
             instance.destroy_instance(None);
         }
+    }
+}
+
+fn time(device: &ash::Device, files: &[String], rounds: u32) {
+    let modules =
+        Vec::from_iter(files.iter().map(|file| ash::util::read_spv(&mut File::open(file).unwrap()).unwrap()));
+    for _ in 0..rounds {
+        // As a game loads its files.
+        std::thread::sleep(Duration::from_millis(500));
+        let started = Instant::now();
+        for info in modules.iter().map(|code| vk::ShaderModuleCreateInfo::default().code(code)) {
+            // SAFETY: the create info borrows its code.
+            unsafe { device.destroy_shader_module(device.create_shader_module(&info, None).unwrap(), None) };
+        }
+        println!("{:.1} ms", started.elapsed().as_secs_f64() * 1e3);
     }
 }
 

@@ -32,7 +32,7 @@ cases! {
         "@Vertex; %o = var Output v4float, Location {31|30}; %p = var Output v4float, BuiltIn Position;
          OpStore %p %null_v4float"
         => &[warning("VUID-RuntimeSpirv-Location-06272")
-            .stage("vertex").at(r#"OpEntryPoint Vertex %1 "main" %2 %gl_Position"#)];
+            .stage("vertex").at("%2 = OpVariable %_ptr_Output_v4float Output")];
 
     const DISTANCES = "@Vertex; cap ClipDistance CullDistance";
     test too_many_clip_distances:

@@ -34,6 +34,12 @@ pub struct Diagnostic {
     pub target: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The features or extensions, any of which would end it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
+    /// The other rules that the same lack breaks. Each is a finding too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub consequences: Vec<String>,
     pub specialization: Vec<Constant>,
     pub locations: Vec<Location>,
     /// The parts of its pipeline that it is about.
@@ -164,6 +170,8 @@ impl Diagnostic {
             message: finding.message.clone(),
             target: finding.target.clone(),
             help: finding.help.clone(),
+            needs: finding.needs.clone(),
+            consequences: Vec::new(),
             specialization: stage.map(|stage| constants(stage, module)).unwrap_or_default(),
             locations: shader.map(|it| locations(&finding.places, module, &it.listing)).unwrap_or_default(),
             state: finding.state.clone(),

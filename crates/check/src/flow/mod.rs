@@ -12,6 +12,7 @@ mod divergence;
 mod graph;
 mod invocations;
 mod liveness;
+mod possible;
 mod ssa;
 mod undefined;
 
@@ -23,6 +24,7 @@ use control::{Control, Dominators};
 pub use divergence::Varies;
 pub use graph::*;
 pub use invocations::{Miss, Workgroup};
+pub use possible::Possible;
 
 /// An entry point, with the values of its constants.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use spvguard_calls::{Device, Route, StageKind};
 
 use super::limits_of_checking::UNKNOWN_STRUCTURE;
 use crate::spirv::Instruction;
-use crate::{Finding, Severity};
+use crate::{Finding, Severity, causes};
 
 #[derive(Clone)]
 pub struct Rule {
@@ -111,7 +111,10 @@ impl<'a> Findings<'a> {
     pub fn add(&mut self, rule: &Rule, message: impl Into<String>) -> &mut Finding {
         let index = *self.seen.entry((rule.ids[0], message.into())).or_insert_with_key(|(_, message)| {
             let mut finding = Finding { entry: self.entry.clone(), ..rule.finding(self.route, message) };
-            finding.help.take_if(|_| self.device.is_target && matches!(rule.fix, Fix::Enable(_)));
+            if let Fix::Enable(_) = rule.fix {
+                finding.needs = causes::needs_in(message);
+                finding.help.take_if(|_| self.device.is_target);
+            }
             self.list.push(finding);
             self.list.len() - 1
         });

@@ -150,7 +150,8 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
 /// The specification counts built-ins against the limit, and does not say where they go.
 fn check_room_for_built_ins(view: &EntryView, property: Property, findings: &mut Findings) -> Option<()> {
     let gpu = findings.gpu();
-    let (location, component) = view.outputs.slots.iter().flat_map(|slot| slot.words()).max()?;
+    let words = view.outputs.slots.iter().flat_map(|slot| slot.words().map(|word| (word, slot.variable)));
+    let ((location, component), last) = words.max_by_key(|it| it.0)?;
     let own = location.saturating_mul(4).saturating_add(component + 1);
     let written = view.outputs.built_ins.iter().filter(|it| view.accesses().write(it.part).is_some());
     let built_in = written
@@ -162,7 +163,10 @@ fn check_room_for_built_ins(view: &EntryView, property: Property, findings: &mut
         "{} outputs take {own} components, and built-ins {built_in} more; {gpu} has {limit}",
         view.kind
     );
-    findings.add(&LOCATIONS, message).at(view.entry.declaration).severity = Severity::Warning;
+    findings
+        .add(&LOCATIONS, message)
+        .label(last.declaration, format!("reaches location {location}"))
+        .severity = Severity::Warning;
     None
 }
 

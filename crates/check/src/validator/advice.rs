@@ -1,6 +1,9 @@
 //! A line of help for the validator's common messages.
 
-use super::options::SWITCHES;
+use spvguard_calls::Device;
+use spvguard_calls::device::ApiVersion;
+
+use super::options::{Options, SWITCHES, TARGET_ENVS};
 use crate::Finding;
 use crate::spirv::{Decoration, Id, Instruction, Module, Op, Type};
 
@@ -74,11 +77,44 @@ pub fn advise(finding: &mut Finding, instruction: Option<Instruction>, module: &
     };
     let fix = FIXES.iter().find(|row| message.contains(row.0)).map(|row| row.1.into());
     finding.help = index_as_offset(message, module).or(fix).or_else(enable);
+    let switches = SWITCHES.iter().filter(|it| message.contains(it.0));
+    finding.needs = switches.filter_map(|it| Some(it.1?.to_string())).collect();
     if message.contains("Invalid explicit layout decorations")
         && let Some(decoration) = instruction.and_then(|it| layout_behind(it, module))
     {
         finding.label(decoration, "this gives the type its layout");
     }
+}
+
+/// The validator speaks of a target environment, and a program has none. `None` where the version is not the fault.
+pub fn explain_version(
+    finding: &mut Finding,
+    module: &Module,
+    device: &Device,
+    options: &Options,
+) -> Option<()> {
+    // For each minor version of SPIR-V, the first of Vulkan that takes it.
+    const VULKAN: [u32; 7] = [0, 1, 1, 1, 2, 2, 3];
+    // In the order of `TARGET_ENVS`.
+    const HIGHEST: [u8; TARGET_ENVS.len()] = [0, 3, 4, 5, 6, 6];
+    let (used, own) = (device.api_version, Options::for_device(device).target_env);
+    let highest = HIGHEST[TARGET_ENVS.iter().position(|it| *it == own && own == options.target_env)?];
+    let (1, minor) = module.version() else { return None };
+    let needed = ApiVersion::new(
+        1,
+        *VULKAN.get(usize::from(minor)).filter(|_| minor > highest && finding.places.is_empty())?,
+    );
+    let (source, way_up) = match device.offered_version() {
+        offered if offered >= needed => {
+            ("the program asked for", format!("ask for Vulkan {needed} in VkApplicationInfo's apiVersion"))
+        }
+        _ => ("the device has", format!("use a device with Vulkan {needed}, and ask for that in apiVersion")),
+    };
+    finding.message = format!(
+        "the module is SPIR-V 1.{minor}; {source} Vulkan {used}, which takes up to SPIR-V 1.{highest}"
+    );
+    finding.help = Some(format!("{way_up}, or compile the shader for Vulkan {used}"));
+    Some(())
 }
 
 fn index_as_offset(message: &str, module: &Module) -> Option<String> {

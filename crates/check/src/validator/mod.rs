@@ -17,6 +17,7 @@ mod verdict;
 mod version;
 mod withdrawn;
 
+pub use advice::explain_version;
 pub use choice::{Tool, ValidatorSetting};
 pub use complaint::{Complaint, Response};
 pub use debug_info::without_debug_info;

@@ -36,7 +36,6 @@ const MOVES: [Op; 8] = [
 ];
 
 /// The ranges that values must be in.
-#[derive(Default)]
 pub struct ValueFlow(Vec<(Id, Range)>);
 
 struct Walk<'m> {
@@ -57,6 +56,25 @@ impl ValueFlow {
         // Decorations stand before the types that they are about.
         module.instructions.iter().for_each(|it| walk.note_type(it));
         module.instructions.iter().all(|it| walk.allows(it)).then_some(Self(walk.needs))
+    }
+
+    /// Whether the constants reach only computations and branches, where neither the validator nor a limit reads them.
+    pub fn holds_for_any(&self, module: &Module) -> bool {
+        #[rustfmt::skip]
+        const MAY_BE_UNDEFINED: [Op; 8] = [
+            Op::UDiv, Op::SDiv, Op::UMod, Op::SRem, Op::SMod, Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic,
+        ];
+        let has_fixed_operand = |it: &Instruction| {
+            it.word(4).and_then(|id| module.definition(id)).is_some_and(|it| it.op == Op::Constant)
+        };
+        let is_always_defined = |it: Instruction| {
+            let op = Op(it.word(2).unwrap_or(0));
+            !MAY_BE_UNDEFINED.contains(&op)
+                || has_fixed_operand(&it) && !matches!(op, Op::SDiv | Op::SRem | Op::SMod)
+        };
+        self.0.iter().all(|it| it.1 == ANY)
+            && module.all(Op::SpecConstantOp).all(is_always_defined)
+            && self.holds_for(module, &Specialization::default())
     }
 
     pub fn holds_for(&self, module: &Module, specialization: &Specialization) -> bool {

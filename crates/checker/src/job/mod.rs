@@ -3,6 +3,7 @@
 mod later_faults;
 mod steps;
 mod validation;
+mod variants;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
 use crate::validators::Validator;
 use crate::worker::{Failure, Worker};
+pub use variants::PassedVariants;
 
 pub struct Job {
     pub key: Key,
@@ -24,7 +26,7 @@ pub struct Job {
     pub criteria: Arc<Criteria>,
     pub code: Option<CodeReader>,
     pub previous: Option<CodeReader>,
-    /// Whether a validator passed the module, for any item but the module itself.
+    /// Whether a validator has passed the module. For the module itself, that was in an earlier run.
     pub is_valid: bool,
 }
 
@@ -40,16 +42,47 @@ pub struct Checked {
 
 pub struct JobResult {
     pub checked: Checked,
-    pub(crate) demands: Vec<Demand>,
+    pub(crate) facts: Facts,
+}
+
+/// What a job has learnt beside its findings.
+#[derive(Default)]
+pub struct Facts {
+    pub demands: Vec<Demand>,
     /// Whether a validator passed the module.
-    pub(crate) is_valid: bool,
+    pub is_valid: bool,
+    /// It did so just now, and had not even a warning.
+    pub is_newly_validated: bool,
     /// A check was left out, so a pass must not be cached.
-    pub(crate) is_partial: bool,
+    pub is_partial: bool,
+    pub holds_for_any_values: bool,
+}
+
+impl JobResult {
+    /// A stage of a module that did not pass has not had all its checks.
+    pub(crate) fn is_pass(&self) -> bool {
+        self.checked.findings.is_empty() && self.facts.is_valid && !self.facts.is_partial
+    }
 }
 
 impl Job {
+    pub fn run(self, worker: &mut Worker, validator: &Validator, variants: &PassedVariants) -> JobResult {
+        let key = PassedVariants::key(&self);
+        if let Some(demands) = key.and_then(|it| variants.get(it)) {
+            return JobResult {
+                checked: self.checked(Vec::new(), None),
+                facts: Facts { demands, is_valid: true, ..Facts::default() },
+            };
+        }
+        let result = self.check(worker, validator);
+        if let Some(key) = key.filter(|_| result.is_pass() && result.facts.holds_for_any_values) {
+            variants.add(key, &result.facts.demands);
+        }
+        result
+    }
+
     /// There is a result whatever happens, since callers wait for it.
-    pub fn run(self, worker: &mut Worker, validator: &Validator) -> JobResult {
+    fn check(self, worker: &mut Worker, validator: &Validator) -> JobResult {
         let check = || match self.code.as_ref().map(|read| read()) {
             Some(Ok(code)) => steps::run(&self, code, worker, validator),
             _ if self.item.code.is_none() => steps::run(&self, Vec::new(), worker, validator),
@@ -83,9 +116,7 @@ impl Job {
             Diagnostic::new(finding, shader.as_ref(), &Module::read(&[]), self.item.stage.as_deref(), "");
         JobResult {
             checked: self.checked(vec![finding], shader),
-            demands: Vec::new(),
-            is_valid: self.is_valid,
-            is_partial: true,
+            facts: Facts { is_valid: self.is_valid, is_partial: true, ..Facts::default() },
         }
     }
 

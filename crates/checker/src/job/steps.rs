@@ -11,13 +11,13 @@ use spvguard_check::rules::limits_of_checking::{DRIVER_CRASHED, DRIVER_REFUSED, 
 use spvguard_check::rules::overlap;
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{Options, Validity, Verdict, with_values};
-use spvguard_check::{Demand, Finding, Listing, Severity, Source};
+use spvguard_check::validator::{Options, Validity, Verdict, explain_version, with_values};
+use spvguard_check::{Finding, Listing, Severity, Source, causes};
 use tracing::info;
 
 use super::later_faults::faults_after;
 use super::validation::Validation;
-use super::{Job, JobResult};
+use super::{Facts, Job, JobResult};
 use crate::criteria::Criteria;
 use crate::item::{CheckItem, Incident};
 use crate::validators::Validator;
@@ -34,14 +34,12 @@ pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator)
         listing: None,
         worker,
         validator,
-        demands: Vec::new(),
         hazards: Vec::new(),
-        is_valid: job.is_valid,
         stays_valid: false,
-        is_partial: false,
+        facts: Facts { is_valid: job.is_valid, ..Facts::default() },
     };
     let mut findings = run.findings();
-    findings.extend(run.hazards.drain(..).filter(|_| run.is_valid));
+    findings.extend(run.hazards.drain(..).filter(|_| run.facts.is_valid));
     let shader = job.item.code.filter(|_| !findings.is_empty() || job.criteria.dumps_anyway(&job.item));
     let shader =
         shader.map(|code| Shader { hash: code.hash, listing: run.take_listing(), code: run.code.to_vec() });
@@ -55,8 +53,9 @@ pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator)
             .and_then(|((shader, stage), at)| OtherStage::new(shader, stage, at)),
         ..Diagnostic::new(it, shader.as_ref(), &module, stage, &validator.release())
     });
-    let JobRun { demands, is_valid, is_partial, .. } = run;
-    JobResult { checked: job.checked(findings.collect(), shader), demands, is_valid, is_partial }
+    let mut findings = Vec::from_iter(findings);
+    causes::note_consequences(&mut findings);
+    JobResult { checked: job.checked(findings, shader), facts: run.facts }
 }
 
 struct JobRun<'a> {
@@ -68,11 +67,9 @@ struct JobRun<'a> {
     listing: Option<Listing>,
     worker: &'a mut Worker,
     validator: &'a Validator,
-    demands: Vec<Demand>,
     hazards: Vec<Finding>,
-    is_valid: bool,
     stays_valid: bool,
-    is_partial: bool,
+    facts: Facts,
 }
 
 impl<'a> JobRun<'a> {
@@ -110,7 +107,7 @@ impl<'a> JobRun<'a> {
                     .concat(),
                 Some(context) => {
                     let previous_code = self.job.previous.as_ref().and_then(|read| read().ok());
-                    self.is_partial = previous_code.is_some() != context.previous.is_some();
+                    self.facts.is_partial = previous_code.is_some() != context.previous.is_some();
                     let previous_code = previous_code.unwrap_or_default().into();
                     self.apply_rules(RuleSet::InPipeline { stage, context, previous_code })
                 }
@@ -120,8 +117,9 @@ impl<'a> JobRun<'a> {
                 if !spirv::is_whole(self.words) {
                     return ours;
                 }
-                let theirs = self.all_faults();
-                self.is_valid = theirs.iter().all(|it| it.severity == Severity::Warning);
+                let theirs = if self.job.is_valid { Vec::new() } else { self.all_faults() };
+                self.facts.is_newly_validated = theirs.is_empty() && !self.job.is_valid;
+                self.facts.is_valid = theirs.iter().all(|it| it.severity == Severity::Warning);
                 // A validator that failed here would fail again for each target.
                 let has_failed = theirs.iter().any(|it| it.severity == Severity::Unchecked);
                 let on_targets = if has_failed { Vec::new() } else { self.validate_for_targets() };
@@ -133,7 +131,8 @@ impl<'a> JobRun<'a> {
     fn apply_rules(&mut self, set: RuleSet) -> Vec<Finding> {
         let (Criteria { profile, policy, .. }, route) = (&*self.job.criteria, self.job.item.route);
         // A module is searched before its verdict, which saves reading it again.
-        let hazards = if self.is_valid || self.job.item.is_module() { policy.hazards } else { Hazards::Off };
+        let hazards =
+            if self.facts.is_valid || self.job.item.is_module() { policy.hazards } else { Hazards::Off };
         let gpus = Some(Gpus { profile: profile.clone(), targets: policy.targets.clone() });
         let output = self.run(Step::Rules { set, route, hazards, gpus });
         let output = output.unwrap_or_else(|failure| StepOutput {
@@ -142,10 +141,12 @@ impl<'a> JobRun<'a> {
         });
         for note in &output.left_out {
             // The cache would silence the next run.
-            self.is_partial = true;
+            self.facts.is_partial = true;
             self.job.item.code.inspect(|code| info!("shader {}: {note}", code.hash));
         }
-        (self.demands, self.hazards, self.stays_valid) = (output.demands, output.hazards, output.stays_valid);
+        (self.facts.demands, self.hazards, self.stays_valid) =
+            (output.demands, output.hazards, output.stays_valid);
+        self.facts.holds_for_any_values = output.holds_for_any_values;
         output.findings
     }
 
@@ -154,10 +155,10 @@ impl<'a> JobRun<'a> {
         let mut known: HashMap<Options, Vec<Finding>> = HashMap::new();
         let mut warnings = Vec::new();
         for (target, (options, _)) in criteria.policy.targets.iter().zip(&criteria.targets) {
-            if self.is_valid && options.allow_all_of(&criteria.options) {
+            if self.facts.is_valid && options.allow_all_of(&criteria.options) {
                 continue;
             }
-            let is_valid = self.is_valid;
+            let is_valid = self.facts.is_valid;
             let mut under = |options: &Options| {
                 known.entry(options.clone()).or_insert_with(|| self.first_fault(options)).clone()
             };
@@ -216,13 +217,18 @@ impl<'a> JobRun<'a> {
             });
             self.listing = Some(listing);
         }
-        let first = self.validation(&criteria.options).finding(validity, module);
+        let is_invalid = matches!(validity, Ok(Validity::Invalid(_)));
+        let mut first = self.validation(&criteria.options).finding(validity, module);
+        first
+            .as_mut()
+            .filter(|_| is_invalid)
+            .and_then(|it| explain_version(it, module, &criteria.device, &criteria.options));
         let warning = debug_info.map(|it| it.into_warning(module, route));
         first.into_iter().chain(later).chain(warning).collect()
     }
 
     fn validate_specialized(&mut self, stage: &Stage) -> Vec<Finding> {
-        if !self.is_valid || self.stays_valid {
+        if !self.facts.is_valid || self.stays_valid {
             return Vec::new();
         }
         let (module, criteria) = (self.module(), self.job.criteria.clone());
@@ -232,7 +238,7 @@ impl<'a> JobRun<'a> {
             SAID.call_once(|| {
                 info!("on threads, a module is not validated again with specialization values that could make it invalid (06849)")
             });
-            self.is_partial = true;
+            self.facts.is_partial = true;
             return Vec::new();
         }
         self.validation(&criteria.options).specialized_finding(words, module).into_iter().collect()

@@ -14,7 +14,7 @@ use spvguard_os as os;
 
 use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
-use crate::job::{Job, JobResult};
+use crate::job::{Job, JobResult, PassedVariants};
 use crate::validators::Validator;
 use crate::worker::{Isolation, Worker};
 use cache::Cache;
@@ -44,13 +44,14 @@ impl Scheduler {
         let ((deliver, results), cache) = (channel(), cache_folder.map(Cache::open).unwrap_or_default());
         let (queue, open, waiting, urgent, verdicts) = Default::default();
         let scheduler = Self { queue, results, cache, open, waiting, urgent, verdicts };
+        let variants = Arc::<PassedVariants>::default();
         for _ in 0..threads {
             let (queue, deliver, wake) = (scheduler.queue.clone(), deliver.clone(), wake.clone());
-            let (validator, isolation) = (validator.clone(), isolation.clone());
+            let (validator, isolation, variants) = (validator.clone(), isolation.clone(), variants.clone());
             os::spawn_thread("spvguard-check", move || {
                 let mut worker = Worker::new(isolation);
                 while let Some(job) = queue.pop() {
-                    _ = deliver.send(job.run(&mut worker, &validator));
+                    _ = deliver.send(job.run(&mut worker, &validator, &variants));
                     wake();
                 }
             })?;
@@ -93,15 +94,17 @@ impl Scheduler {
         }
     }
 
-    pub fn close(&mut self, JobResult { checked, demands, is_valid, is_partial }: &JobResult) {
-        let key = checked.key;
-        // A stage of a module that did not pass has not had all its checks.
-        if checked.findings.is_empty() && *is_valid && !is_partial {
-            self.cache.add(checked.criteria.digest, key, demands);
+    pub fn close(&mut self, result @ JobResult { checked, facts }: &JobResult) {
+        let (key, digest) = (checked.key, checked.criteria.digest);
+        if result.is_pass() {
+            self.cache.add(digest, key, &facts.demands);
+        }
+        if facts.is_newly_validated && checked.shader.is_some() {
+            self.cache.add(digest, validation_key(key), &[]);
         }
         self.open.remove(&key);
         self.urgent.remove(&key);
-        self.verdicts.insert(key, *is_valid);
+        self.verdicts.insert(key, facts.is_valid);
         self.waiting.remove(&key).into_iter().flatten().for_each(|stage| self.dispatch(stage, Some(key)));
     }
 
@@ -118,11 +121,19 @@ impl Scheduler {
         self.cache.save();
     }
 
-    fn dispatch(&self, job: Job, module: Option<Key>) {
-        let is_valid = module.is_some_and(|key| self.verdicts.get(&key) == Some(&true));
+    fn dispatch(&mut self, job: Job, module: Option<Key>) {
+        let is_valid = match module {
+            Some(key) => self.verdicts.get(&key) == Some(&true),
+            None => self.cache.passed(job.criteria.digest, validation_key(job.key)).is_some(),
+        };
         let is_urgent = self.urgent.contains(&job.key);
         self.queue.push(Job { is_valid, ..job }, is_urgent);
     }
+}
+
+/// For a module that the validator passed, and that is checked in each run since it is dumped.
+fn validation_key(module: Key) -> Key {
+    !module
 }
 
 impl Drop for Scheduler {

@@ -4,6 +4,7 @@ mod assembler;
 mod failure;
 pub mod spirv_val;
 mod step;
+mod values;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};

@@ -12,8 +12,10 @@ use spvguard_calls::{Device, Flaw, Hazards, Route, ShaderHash, Stage, Target};
 use spvguard_check::rules::hazards::{Neighbours, Search};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
-use spvguard_check::validator::{Library, Options, Response, ValueFlow, Version};
+use spvguard_check::validator::{Library, Options, Response, Version};
 use spvguard_check::{Demand, Finding, rules};
+
+use super::values::Values;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Task {
@@ -72,7 +74,12 @@ pub enum RuleSet {
 }
 
 impl RuleSet {
-    fn apply(&self, Code { module, size, previous }: &Code, route: Route, device: &Device) -> Vec<Finding> {
+    fn apply(
+        &self,
+        Code { module, size, previous, .. }: &Code,
+        route: Route,
+        device: &Device,
+    ) -> Vec<Finding> {
         match self {
             Self::Module(flaw) => rules::check_module(module, *size, *flaw, route, device),
             Self::StageWithoutCode(stage) => rules::check_stage_setup(stage, route, device),
@@ -91,6 +98,7 @@ impl RuleSet {
 /// Read once for the device and all targets.
 struct Code<'a> {
     module: Module<'a>,
+    hash: ShaderHash,
     size: usize,
     previous: Module<'a>,
 }
@@ -105,6 +113,8 @@ pub struct StepOutput {
     pub left_out: Vec<String>,
     /// A stage's values are proven to leave its module as valid as it was.
     pub stays_valid: bool,
+    /// Any other values would give the same output.
+    pub holds_for_any_values: bool,
     pub info: ValidatorInfo,
     pub response: Response,
     /// Frozen or assembled.
@@ -121,8 +131,7 @@ pub struct StepRunner {
     last_gpus: Gpus,
     libraries: Vec<(LibraryPath, Library)>,
     neighbours: Neighbours,
-    /// That of the last stage's module, since its other stages tend to follow.
-    value_flow: Option<(ShaderHash, Option<ValueFlow>)>,
+    values: Values,
 }
 
 impl StepRunner {
@@ -132,16 +141,16 @@ impl StepRunner {
         match step {
             Step::Rules { set, route, hazards, gpus } => {
                 self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
-                let (hash, previous) = (ShaderHash::of(&code), spirv::words(set.previous_code()));
-                let code = Code {
-                    module: Module::read(&words),
-                    size: code.len(),
-                    previous: Module::read(&previous),
-                };
+                let previous = spirv::words(set.previous_code());
+                let (module, previous) = (Module::read(&words), Module::read(&previous));
+                let code = Code { module, hash: ShaderHash::of(&code), size: code.len(), previous };
                 output = self.apply_rules(&set, &code, route);
-                output.hazards = self.search_hazards(&set, &code, route, hazards);
-                output.stays_valid =
-                    matches!(&set, RuleSet::Stage(stage) if self.stays_valid(hash, &code.module, stage));
+                output.stays_valid = matches!(&set, RuleSet::Stage(stage) if self.values.keep_valid(code.hash, &code.module, stage));
+                output.holds_for_any_values =
+                    hazards != Hazards::All && self.values_decide_nothing(&set, &code);
+                if !output.holds_for_any_values {
+                    output.hazards = self.search_hazards(&set, &code, route, hazards);
+                }
             }
             Step::Describe(path) => {
                 let library = self.library(path)?;
@@ -166,12 +175,18 @@ impl StepRunner {
         Ok(output)
     }
 
-    fn stays_valid(&mut self, hash: ShaderHash, module: &Module, stage: &Stage) -> bool {
-        stage.specialization.entries.is_empty() || {
-            self.value_flow.take_if(|it| it.0 != hash);
-            let (_, flow) = self.value_flow.get_or_insert_with(|| (hash, ValueFlow::of(module)));
-            flow.as_ref().is_some_and(|it| it.holds_for(module, &stage.specialization))
-        }
+    /// Then there is no hazard to search for either. False where there are no values, which spares the proof.
+    fn values_decide_nothing(&mut self, set: &RuleSet, code: &Code) -> bool {
+        let (stage, before) = match set {
+            RuleSet::Stage(stage) => (stage, None),
+            RuleSet::InPipeline { stage, context, .. } => (stage, context.previous.as_ref()),
+            _ => return false,
+        };
+        [stage].into_iter().chain(before).any(|it| !it.specialization.entries.is_empty())
+            && self.values.decide_nothing(code.hash, &code.module, stage)
+            && before.is_none_or(|it| {
+                self.values.decide_nothing(ShaderHash::of(set.previous_code()), &code.previous, it)
+            })
     }
 
     fn library(&mut self, path: LibraryPath) -> Result<&Library, String> {

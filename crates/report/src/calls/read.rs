@@ -50,6 +50,14 @@ fn lines(run: &Path, has_ended: bool) -> Result<Vec<CallLine>> {
 }
 
 impl KeptCalls {
+    /// The hash that findings call this code by.
+    pub(crate) fn name_of(&self, hash: ShaderHash) -> ShaderHash {
+        self.code
+            .get(&hash)
+            .and_then(|file| file.file_name()?.to_str()?.split('.').next()?.parse().ok())
+            .unwrap_or(hash)
+    }
+
     pub fn read(run: &Path, has_ended: bool) -> Result<Self> {
         let (mut this, files) = (Self::default(), code_files(run));
         let (mut objects, mut hashes) = (HashMap::new(), HashMap::new());

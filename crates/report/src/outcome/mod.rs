@@ -65,7 +65,8 @@ impl Outcome {
 
     /// Of those that the baseline lacks.
     pub fn count(&self, severity: Severity) -> u64 {
-        self.findings.iter().filter(|it| it.diagnostic.severity == severity && !it.is_known).count() as u64
+        let new = self.findings.iter().filter(|it| it.diagnostic.severity == severity && !it.is_known);
+        spvguard_check::causes::each_once(new.map(|it| &it.diagnostic)).len() as u64
     }
 
     /// The lines of `findings.jsonl`.

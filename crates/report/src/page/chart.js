@@ -1,43 +1,42 @@
-// What the shaders ask of a workgroup, beside each GPU's limit.
+// What the shaders ask of a workgroup, beside each GPU's limit. It is plain text and boxes, so it fits any width.
 
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  Object.entries(attributes).forEach(([name, value]) => node.setAttribute(name, value));
-  node.append(...children);
+function placed(node, style) {
+  Object.assign(node.style, style);
   return node;
 }
 
-// A row for each GPU, and on it a dot for each amount. The scale doubles with each step.
-function chart(demands, gpus, unit) {
-  const [left, right, width, rowHeight] = [250, 850, 1100, 30];
-  const amounts = [...demands.map(it => it.wanted), ...gpus.map(it => it.limit)].map(it => Math.log2(Math.max(it, 1)));
-  const low = Math.max(0, Math.floor(Math.min(...amounts)) - 1);
-  const high = Math.floor(Math.max(...amounts)) + 1;
-  const x = amount => left + (right - left) * (Math.log2(Math.max(amount, 1)) - low) / (high - low);
-  const bottom = gpus.length * rowHeight;
-  const svg = shape("svg", { viewBox: `0 0 ${width} ${bottom + 22}`, role: "img" });
+function describeAmount({ wanted, shader }, { name, limit }, unit) {
+  const share = `${Math.round(100 * wanted / Math.max(limit, 1))}% of`;
+  const relation = wanted > limit ? `${counted(wanted - limit, unit)} over` : share;
+  return `Shader ${shader} asks for ${counted(wanted, unit)}: ${relation} the ${number(limit)} that ${name} allows.`;
+}
 
-  for (let power = low; power <= high; power += Math.ceil((high - low) / 8)) {
-    const at = x(2 ** power);
-    svg.append(
-      shape("line", { class: "grid", x1: at, x2: at, y1: 0, y2: bottom + 4 }),
-      shape("text", { class: "quiet", x: at, y: bottom + 18, "text-anchor": "middle" }, power > 30 ? `2^${power}` : number(2 ** power)));
+// A row for each GPU, and on it a dot for each amount.
+function chart(demands, gpus, unit) {
+  const powerOf = amount => Math.log2(Math.max(amount, 1));
+  const powers = [...demands.map(it => it.wanted), ...gpus.map(it => it.limit)].map(powerOf);
+  const [low, high] = [Math.max(0, Math.floor(Math.min(...powers)) - 1), Math.floor(Math.max(...powers)) + 1];
+  const across = amount => `${100 * (powerOf(amount) - low) / (high - low)}%`;
+  const most = Math.max(...demands.map(it => it.wanted));
+  const detail = element("p", "detail");
+  detail.ariaLive = "polite";
+
+  const dot = (demand, gpu) => {
+    const node = placed(element("button", `dot ${demand.wanted > gpu.limit ? gpu.tone : "good"}`), { left: across(demand.wanted) });
+    node.title = node.ariaLabel = describeAmount(demand, gpu, unit);
+    node.onclick = node.onfocus = () => detail.replaceChildren(node.title, " ", listings[demand.shader] ? shaderLink(demand.shader, "Show the shader") : "");
+    return node;
+  };
+  const rows = gpus.flatMap(gpu => [
+    element("p", "gpu", element("span", "", gpu.name),
+      element("span", most > gpu.limit ? `toned ${gpu.tone}` : "quiet", `${most > gpu.limit ? "over: " : ""}${number(most)} of ${number(gpu.limit)}`)),
+    element("div", "track", placed(element("div", "room"), { width: across(gpu.limit) }), ...demands.map(it => dot(it, gpu))),
+  ]);
+  const ticks = element("div", "ticks quiet");
+  for (let power = low + 1; power < high; power += Math.ceil((high - low) / 4)) {
+    ticks.append(placed(element("span", "", power > 30 ? `2^${power}` : number(2 ** power)), { left: across(2 ** power) }));
   }
-  gpus.forEach(({ name, limit, tone }, row) => {
-    const y = (row + 0.5) * rowHeight;
-    const most = Math.max(...demands.map(it => it.wanted));
-    const verdict = { class: most > limit ? `toned ${tone}` : "quiet", x: right + 16, y: y + 4 };
-    svg.append(
-      shape("text", { x: 0, y: y + 4 }, name.length > 34 ? `${name.slice(0, 33)}…` : name, shape("title", {}, name)),
-      shape("rect", { class: "room", x: left, y: y - 9, width: x(limit) - left, height: 18 }),
-      shape("line", { class: "limit", x1: x(limit), x2: x(limit), y1: y - 12, y2: y + 12 }),
-      shape("text", verdict, `${most > limit ? "over: " : ""}${number(most)} of ${number(limit)}`));
-    for (const { wanted, shader } of demands) {
-      const title = shape("title", {}, `${counted(wanted, unit)}, shader ${shader}`);
-      svg.append(shape("circle", { class: wanted > limit ? tone : "good", cx: x(wanted), cy: y, r: 5 }, title));
-    }
-  });
-  return svg;
+  return [...rows, ticks, detail];
 }
 
 function charts({ demands, devices, targets }) {
@@ -48,6 +47,17 @@ function charts({ demands, devices, targets }) {
     const gpus = [...rows(devices, "error"), ...rows(targets, "warning")];
     const [title, unit] = what === "workgroup" ? ["Workgroup size", "invocation"] : ["Shared memory", "byte"];
     if (gpus.length === 0) return [];
-    return [element("div", "card", element("h3", "", `${title} of ${stage} shaders, in ${unit}s`), chart(demands.filter(isOfKind), gpus, unit))];
+    return [element("div", "card", element("h3", "", `${title} of ${stage} shaders, in ${unit}s`), ...chart(demands.filter(isOfKind), gpus, unit))];
   });
+}
+
+function showLimits() {
+  const [cards, heading] = [charts(summary), element("h2", "", "Against the limits")];
+  const legend = "Each dot is an amount that a shader asks for; choose one to see which. The shaded bar ends at the GPU's limit. The scale is logarithmic.";
+  if (cards.length === 0) return;
+  byId("limits").append(heading, element("p", "quiet", legend), ...cards);
+  byId("filters").append(button("Go to the limits", () => {
+    moveFocus(heading);
+    heading.scrollIntoView();
+  }));
 }

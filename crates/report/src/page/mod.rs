@@ -1,62 +1,81 @@
-//! The page. Its script builds it from JSON as the reader goes, and only ever sets text.
+//! The page. Its scripts build it from JSON as the reader goes, and only ever set text.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::io::Write;
+mod attachments;
+mod findings;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
 use serde_json::{Value, json};
-use spvguard_calls::ShaderHash;
 use spvguard_calls::text::Printable;
-use spvguard_check::diagnostic::{Diagnostic, render};
 
-use crate::{Contents, Result, grouped};
+use crate::diff::Diff;
+use crate::{Contents, Result};
 
 const TEMPLATE: &str = include_str!("page.html");
-/// Of packed disassembly. Past it, a finding has only its excerpt.
-const ROOM_FOR_LISTINGS: usize = 24 << 20;
+const SCRIPTS: [&str; 7] = [
+    include_str!("dom.js"),
+    include_str!("head.js"),
+    include_str!("finding.js"),
+    include_str!("viewer.js"),
+    include_str!("chart.js"),
+    include_str!("tables.js"),
+    include_str!("page.js"),
+];
 
-pub fn render(contents: &Contents, _: Option<&crate::diff::Diff>) -> Result<String> {
-    let groups = grouped(&contents.findings);
-    let mut summary = serde_json::to_value(&contents.summary)?;
-    summary["findings"].take();
-    summary["fate"] = contents.summary.fate().into();
-    summary["details"] = contents.summary.unread().into();
-    spell_out(&mut summary);
+/// The parts take what is left of this in turn, each up to its own share. With the rest, the page stays under 10 MB.
+const ROOM: usize = 9_000_000;
+const MOST_LINES: usize = 200;
+
+/// Counts the bytes that are left for a part of the page.
+struct Room(usize);
+
+impl Room {
+    /// `None` where it does not fit.
+    fn take(&mut self, mut value: Value) -> Option<Value> {
+        spell_out(&mut value);
+        self.0 = self.0.checked_sub(as_script(&value).len())?;
+        Some(value)
+    }
+
+    /// `fill` gets no more than `share` of it.
+    fn share<T>(&mut self, share: usize, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let mut part = Self(share.min(self.0));
+        self.0 -= part.0;
+        let filled = fill(&mut part);
+        self.0 += part.0;
+        filled
+    }
+}
+
+pub fn render(contents: &Contents, diff: Option<&Diff>) -> Result<String> {
+    let (summary, mut room) = (&contents.summary, Room(ROOM));
+    let mut head = serde_json::to_value(summary.with_lists_cut(2 * MOST_LINES))?;
+    head["findings"].take();
+    head["fate"] = summary.fate().into();
+    head["details"] = Value::from_iter(summary.unread());
+    head["advice"] = summary.advice().into();
+    head["suspects"] = summary.device_lost.as_ref().map(|it| it.suspects.len()).into();
+    spell_out(&mut head);
+
+    let replay = room.share(500_000, |room| attachments::replay(contents, room));
+    let diff = diff.map(|diff| room.share(500_000, |room| attachments::diff(diff, room)));
+    let shown = room.share(6_000_000, |room| findings::Shown::new(contents, room));
     let data = json!({
-        "summary": summary,
-        "groups": groups.iter().map(|group| group.iter().map(|it| finding(it)).collect::<Value>()).collect::<Value>(),
-        "listings": listings(contents, &groups)?,
+        "summary": head,
+        "replay": replay,
+        "diff": diff,
+        "pipelines": room.share(500_000, |room| attachments::pipelines(contents, &shown.shaders, room))?,
+        "listings": attachments::listings(contents, &shown.shaders, &mut room)?,
+        "groups": shown.groups,
+        "groupsLeftOut": shown.groups_left_out,
         "hasShaders": !contents.dumps.is_empty(),
     });
-    let text = contents.summary.text(usize::MAX).replace('&', "&amp;").replace('<', "&lt;");
-    // No `<` is left that could end the script element.
-    let data = data.to_string().replace('<', "\\u003c");
-    let parts =
-        [include_str!("page.css"), &text, &data, include_str!("chart.js"), include_str!("page.js"), ""];
+    let text = summary.text(MOST_LINES).replace('&', "&amp;").replace('<', "&lt;");
+    let parts = [include_str!("page.css"), &text, &as_script(&data), &SCRIPTS.join("\n"), ""];
     Ok(TEMPLATE.split("{{}}").zip(parts).flat_map(|(before, part)| [before, part]).collect())
 }
 
-fn finding(diagnostic: &Diagnostic) -> Value {
-    let marks = diagnostic.locations.iter().map(|it| json!([it.line, it.label]));
-    let mut value = json!({
-        "severity": diagnostic.severity,
-        "id": diagnostic.id,
-        "stage": diagnostic.stage,
-        "target": diagnostic.target,
-        "shader": diagnostic.shader,
-        "size": diagnostic.size,
-        "message": diagnostic.message,
-        "subject": render::shader_line(diagnostic),
-        "marks": marks.collect::<Value>(),
-    });
-    spell_out(&mut value);
-    // Its first line is the message.
-    value["text"] = render::full(diagnostic).split_once('\n').map(|it| it.1).into();
-    value
+/// No `<` is left that could end the script element.
+fn as_script(value: &Value) -> String {
+    value.to_string().replace('<', "\\u003c")
 }
 
 /// Letters that turn or hide text would do so in a page as in a terminal.
@@ -67,22 +86,4 @@ fn spell_out(value: &mut Value) {
         Value::Object(fields) => fields.values_mut().for_each(spell_out),
         _ => {}
     }
-}
-
-/// Deflated and in base64. The shaders that lead their groups get their room first.
-fn listings(contents: &Contents, groups: &[Vec<&Diagnostic>]) -> Result<BTreeMap<ShaderHash, String>> {
-    let (mut listings, mut room) = (BTreeMap::new(), ROOM_FOR_LISTINGS);
-    let diagnostics = groups.iter().map(|group| &group[0]).chain(groups.iter().flatten());
-    for hash in diagnostics.filter_map(|it| it.shader) {
-        let mut files = contents.dumps.get(&hash).into_iter().flatten();
-        let file = files.find(|it| it.extension().is_some_and(|it| it == "spvasm"));
-        let Some(file) = file.filter(|_| !listings.contains_key(&hash)) else { continue };
-        let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
-        packer.write_all(&contents.homes.out_of_text(&fs::read(file)?))?;
-        let packed = packer.finish()?;
-        let Some(left) = room.checked_sub(packed.len()) else { break };
-        room = left;
-        listings.insert(hash, BASE64_STANDARD.encode(packed));
-    }
-    Ok(listings)
 }

@@ -3,6 +3,7 @@
 //! A module gets what holds for any specialization. A stage adds what its values decide, and a pipeline what
 //! depends on the stage before or on the attachments.
 
+mod any_values;
 pub(super) mod barriers;
 mod chain;
 pub(super) mod derivatives;
@@ -18,6 +19,7 @@ use super::{EntryView, Findings, ModuleView, stage_setup};
 use crate::Finding;
 use crate::flow::{Event, Flow, Port, Program, TooLarge, Varies};
 use crate::spirv::{Capability, Instruction, Module};
+pub use any_values::is_safe_for_any_values;
 pub use neighbours::Neighbours;
 
 /// What is searched for, and on which GPUs.

@@ -1,5 +1,8 @@
 //! The page, in Chromium. With `SPVGUARD_TEST_PICTURES` set to a folder, screenshots go there.
 
+mod reading;
+mod sections;
+
 use spvguard_tests::browser::Browser;
 use spvguard_tests::devices::generous;
 use spvguard_tests::gpu::{Setup, Stage};
@@ -23,7 +26,7 @@ fn assert_quiet(page: &Browser) {
 }
 
 fn show_listing(page: &mut Browser, button: &str) {
-    page.eval(&format!("$({button:?}).click()"));
+    page.click(button);
     page.wait_until("$('#viewer').open");
 }
 
@@ -85,11 +88,12 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
             1
         );
         assert!(page.eval(CONTRASTS).as_array().unwrap().iter().all(|it| it.as_f64().unwrap() >= 4.5));
-        backgrounds.push(
-            page.eval(
-                "$('#viewer').close(); scrollTo(0, 0); getComputedStyle(document.body).backgroundColor",
-            ),
-        );
+        page.press("Escape");
+        page.wait_until("!location.hash.includes('finding')");
+        let hint =
+            "getComputedStyle($('#words'), '::placeholder').color === getComputedStyle($('#count')).color";
+        assert_eq!(page.eval(hint), true);
+        backgrounds.push(page.eval("scrollTo(0, 0); getComputedStyle(document.body).backgroundColor"));
     }
     assert_ne!(backgrounds[0], backgrounds[1]);
 
@@ -100,7 +104,7 @@ fn the_page_leads_from_a_death_to_its_shader_and_filters_the_rest() {
             (1..findings.len()).contains(&count)
                 && page.text("#count").contains(&format!(", {count} finding"))
         );
-        page.fill(field, "all");
+        page.fill(field, "");
     }
     page.fill("words", &hash(&invalid(3)).to_uppercase());
     assert_eq!(page.text("#count"), "2 groups, 2 findings", "its error, and its SPIR-V version on Android");
@@ -148,9 +152,9 @@ fn of_ten_thousand_findings_only_what_is_looked_at_is_built() {
     user.write("run/findings.jsonl", (0..10_000).map(line).collect::<String>());
     let Some(mut page) = open(&user, "run") else { return };
     assert_eq!(page.text("#count"), "5,001 groups, 10,000 findings");
-    page.eval("$('details').open = true");
+    page.eval("$('.others').open = true");
     page.wait_until("$$('.member').length === 100");
-    assert!(page.eval("$$('*').length").as_u64().unwrap() < 1000);
+    assert!(page.eval("$$('*').length").as_u64().unwrap() < 1500);
     page.eval("$('#groups > p button').click()");
     assert_eq!(page.eval("$$('article').length"), 75);
     page.fill("words", &format!("{:016x}", 9999));

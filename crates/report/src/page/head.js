@@ -1,0 +1,74 @@
+// The first screen: how the program ended, and on what.
+
+const groupSize = group => group.findings.length + sum(Object.values(group.leftOut));
+const countOf = severity => sum(groups.filter(it => it.findings[0].severity === severity).map(groupSize));
+
+// Its tone and its words. Green is only for a whole run in which something was checked and nothing was found.
+function verdict() {
+  const { offenders, modules, stages, ended, incomplete, details } = summary;
+  if (offenders > 0) return ["error", counted(offenders, "offender")];
+  if (countOf("error") > 0) return ["error", counted(countOf("error"), "error")];
+  if (countOf("warning") > 0) return ["warning", `no error, ${counted(countOf("warning"), "warning")}`];
+  if (modules === 0) return ["warning", "nothing was checked"];
+  if (countOf("unchecked") > 0 || details.length > 0) return ["warning", "no error, but not all could be checked"];
+  const tone = ended === "clean" && !incomplete && !summary.device_lost ? "good" : "warning";
+  return [tone, `nothing found in ${counted(modules, "module")} and ${counted(stages, "stage")}`];
+}
+
+function suspectItem({ shaders, name, has_findings, first_use }) {
+  const reasons = [has_findings && "has findings", first_use && "is in use for the first time"].filter(Boolean);
+  return element("li", "", name === null ? "" : `"${name}": `, ...joined(shaders.map(it => shaderLink(it)), "; "),
+    element("span", "quiet", ` ${reasons.join(", and ") || "has run before"}`));
+}
+
+function lossCard({ call, suspects, unknown, fault }) {
+  const list = element("ol", "");
+  paged(list, suspects, 5, suspectItem);
+  const notes = [
+    summary.suspects > suspects.length && `summary.json has ${number(summary.suspects - suspects.length)} more.`,
+    unknown > 0 && `The shaders of ${counted(unknown, "bound object")} are not known.`,
+    ...[fault?.description, ...fault?.details ?? []].map(line => line && `The driver says: ${line}`),
+  ];
+  return element("div", "card error",
+    element("p", "", element("code", "", call), ` reported a lost device, with ${counted(summary.suspects, "suspect")} in unfinished work.`),
+    list, ...notes.filter(Boolean).map(note => element("p", "", note)));
+}
+
+function showAlarms() {
+  const alarm = (tone, ...parts) => byId("alarms").append(element("p", `card ${tone}`, ...parts));
+  for (const { call, shaders } of summary.in_flight) {
+    alarm("error", "It ended inside ", element("code", "", call), shaders.length ? ", with " : "", ...joined(shaders.map(it => shaderLink(it)), "; "));
+  }
+  if (summary.device_lost) byId("alarms").append(lossCard(summary.device_lost));
+  if (summary.advice) alarm("unchecked", summary.advice[0].toUpperCase(), `${summary.advice.slice(1)}.`);
+  if (!summary.ended) alarm("warning", "The run had not ended, so more may follow.");
+  if (summary.incomplete) alarm("warning", "Not everything could be recorded or saved.");
+  const notes = [...summary.notes, ...summary.details];
+  if (notes.length > 0) paged(byId("alarms").appendChild(element("div", "card")), notes, 3, note => element("p", "", note));
+}
+
+function showFacts() {
+  const { devices, system, validator, modules, unchecked, ignored, targets } = summary;
+  const uncheckedFindings = countOf("unchecked") > 0 ? `, in ${counted(countOf("unchecked"), "finding")}` : "";
+  const facts = [
+    ...devices.flatMap(it => [["GPU", `${it.name}, Vulkan ${it.api_version}`], ["Driver", it.driver]]),
+    ["System", system],
+    ["Validator", validator?.split(" (")[0]],
+    ["Seen", counted(modules, "module")],
+    ["Unchecked", counted(unchecked, "module") + uncheckedFindings],
+    ["Ignored", ignored > 0 && counted(ignored, "finding")],
+    ...targets.map(it => [`On ${it.name}`, counted(it.warnings, "warning")]),
+  ];
+  const known = facts.filter(([, value]) => value);
+  byId("facts").append(...known.map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value))));
+}
+
+function showHead() {
+  const { program, fate, ended } = summary;
+  const [tone, words] = verdict();
+  document.title = `${program.name}: spvguard report`;
+  byId("started").textContent = `spvguard report · started ${program.started}`;
+  byId("fate").append(`${program.name} `, element("span", ended === "died" ? "toned error" : "", fate), ": ", element("span", `toned ${tone}`, words));
+  showAlarms();
+  showFacts();
+}

@@ -1,0 +1,120 @@
+//! The headline, and the parts beside the findings.
+
+use spvguard_tests::gpu::Gpu;
+
+use super::*;
+
+const HAZARD: &str = "%v = var Function uint; %read = OpLoad %uint %v; %out = var Workgroup arr4_uint
+    %place = OpAccessChain %ptr_Workgroup_uint %out %read; OpStore %place %uint_1";
+
+#[test]
+fn only_a_run_that_was_checked_and_has_no_finding_is_green() {
+    let unread = b"no shader".to_vec();
+    for (code, tone, words) in [
+        (valid(1), "good", "nothing found in 1 module and 0 stages"),
+        (compute(HAZARD), "warning", "no error, 1 warning"),
+        (from_the_future(), "warning", "no error, but not all could be checked"),
+        (unread, "warning", "nothing was checked"),
+    ] {
+        let user = Game::user();
+        user.write("a.spv", &code).spvguard("check a.spv --out run");
+        let Some(mut page) = open(&user, "run") else { return };
+        assert_eq!(page.text(&format!("#fate .{tone}")), words);
+        assert_eq!(page.eval("$('#filters').checkVisibility()"), words.starts_with("no error"));
+        assert_eq!(
+            page.text("#facts").contains("Unchecked1 module, in 1 finding"),
+            code == from_the_future()
+        );
+        if code == compute(HAZARD) {
+            let steps = page.texts(".chain li");
+            assert!(
+                steps.len() == 3
+                    && steps[0].contains("reaches an address")
+                    && steps[2].contains("no value yet"),
+                "{steps:?}"
+            );
+            show_listing(&mut page, ".chain li:last-child button");
+            assert!(page.text("mark.current").contains("OpVariable"));
+        }
+        assert_quiet(&page);
+    }
+}
+
+#[test]
+fn a_lost_device_shows_its_suspects_their_pipelines_and_the_versions() {
+    let game = Game::new().on_fake(&generous()).set("SPVGUARD_WATCH", "on");
+    game.play(|| {
+        let gpu = Setup::new("VK_EXT_debug_utils VK_EXT_device_fault deviceFault").create();
+        let pipeline = gpu.compile(&valid(1)).unwrap();
+        gpu.name(pipeline, "<b>bloom");
+        gpu.lose_device();
+        assert!(gpu.submit(gpu.queue(), gpu.record(gpu.command_buffer(), &[pipeline]), 0).is_err());
+    });
+    let Some(mut page) = open(&game, "") else { return };
+    keep_picture(&mut page, "lost");
+    let alarms = page.text("#alarms");
+    let words = [
+        "vkQueueSubmit reported a lost device, with 1 suspect",
+        "\"<b>bloom\"",
+        &hash(&valid(1)),
+        "first time",
+        "0xbad000",
+    ];
+    assert!(words.iter().all(|it| alarms.contains(it)) && !alarms.contains('\x1b'), "{alarms}");
+    page.click(".pipeline summary");
+    page.wait_until("$$('.pipeline li').length === 1");
+    assert_eq!(
+        page.texts(".pipeline details summary"),
+        ["VkComputePipelineCreateInfo", "VkPipelineLayoutCreateInfo"]
+    );
+    assert_quiet(&page);
+
+    let game = Game::new();
+    game.play(|| _ = Gpu::plain().module(&valid(1)));
+    let facts = open(&game, "").unwrap().text("#facts");
+    assert!(
+        ["Driverllvmpipe Mesa ", "Linux", "ValidatorSPIRV-Tools v20"].iter().all(|it| facts.contains(it)),
+        "{facts}"
+    );
+}
+
+#[test]
+fn a_replay_and_a_diff_have_their_tables() {
+    let user = Game::user().on_fake(&generous());
+    user.write("in/good.spv", valid(1))
+        .write("in/<i>.spv", compute("OpEntryPoint GLCompute %main \"crash\""));
+    user.spvguard("replay in --out replayed").expect(1, &[]);
+    user.spvguard("report replayed --zip bug.zip").expect(0, &[]);
+    let Some(mut page) = open(&user, "bug.zip") else { return };
+    assert_eq!(
+        page.texts("#replay tr").into_iter().take(2).collect::<Vec<_>>(),
+        ["Callspvguardlocal", "in/<i>.spv \"crash\"validcrashed"]
+    );
+    page.click("#replay summary");
+    page.wait_until("$('#replay').textContent.includes('libspvguard_fake_driver.so+0x')");
+    keep_picture(&mut page, "replay");
+    assert_quiet(&page);
+
+    user.write("bad.spv", invalid(1)).spvguard("check bad.spv --out new").expect(1, &[]);
+    user.spvguard("diff bug.zip new --html page.html").expect(1, &[]);
+    let mut page = Browser::open(&user.path("page.html")).unwrap();
+    assert_eq!(page.texts("#diff .toned"), ["new", "fixed"]);
+    assert!(
+        page.text("#diff").contains("1 new, 1 fixed, 0 unchanged")
+            && page.text("article").contains("OpStore")
+    );
+    assert_quiet(&page);
+}
+
+#[test]
+fn a_large_group_says_what_is_left_out() {
+    let user = Game::user();
+    (0..230).for_each(|number| _ = user.write(&format!("in/{number}.spv"), invalid(number)));
+    user.spvguard("check in --out run").expect(1, &[]);
+    user.spvguard("report run --zip brief.zip --brief").expect(0, &[]);
+    for (run, left_out) in [("run", 30), ("brief.zip", 225)] {
+        let Some(mut page) = open(&user, run) else { return };
+        assert_eq!(page.text("#count"), "1 group, 230 findings");
+        assert!(page.text("article").contains(&format!("Left out of this page: {left_out} findings")));
+    }
+}
