@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use spvguard_calls::capture::{Capture, DeviceState, members_that_may_be_ignored};
 use spvguard_calls::model::structures::*;
-use spvguard_calls::model::{Chained, Definition, Element, Length, Pointers, Shape, Structure, Value};
+use spvguard_calls::model::{
+    Chained, Definition, Element, Length, Packed, Pointers, Shape, Structure, Value,
+};
 use spvguard_calls::{Call, Code, CodeStore, Command, CreateInfo, Device, ShaderHash};
 use spvguard_journal::{JournalPaths, Reader, Record, Writer};
 use spvguard_tests::random;
@@ -202,4 +204,33 @@ fn damaged_json_is_an_error_or_a_structure_that_can_be_packed() {
         }
     }
     assert!((100..900).contains(&errors), "{errors}");
+}
+
+#[test]
+fn handles_are_replaced_in_bytes_as_in_a_structure_and_damage_is_refused_alike() {
+    let (mut generator, mut refused) = (Generator(0xfeed), 0);
+    // Some become longer, and some shorter.
+    let replace = |kind, handle: u64| handle.rotate_left(32) ^ kind as u64;
+    for (round, root) in ROOTS.iter().cycle().take(2600).enumerate() {
+        let mut bytes = generator.structure(root, true).pack().bytes().to_vec();
+        let is_damaged = round % 2 == 1;
+        if is_damaged {
+            let at = generator.below(bytes.len() as u64) as usize;
+            bytes[at] = generator.below(256) as u8;
+        }
+        let packed: Packed = serde_json::from_value(bytes.into()).unwrap();
+        let (Ok(mut structure), rewritten) = (packed.unpack(), packed.with_handles(replace)) else {
+            assert!(is_damaged && packed.with_handles(replace).is_none(), "round {round}");
+            refused += 1;
+            continue;
+        };
+        let (rewritten, code) = rewritten.unwrap();
+        structure.replace_handles(replace);
+        assert_eq!(
+            (rewritten.unpack().unwrap(), code.len()),
+            (structure.clone(), structure.all_code().len())
+        );
+        assert!(is_damaged || rewritten == structure.pack(), "round {round}");
+    }
+    assert!((100..1200).contains(&refused), "{refused}");
 }

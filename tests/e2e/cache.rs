@@ -1,5 +1,7 @@
 //! Verdicts across runs.
 
+use std::collections::BTreeSet;
+
 use spvguard_tests::devices::changed;
 
 use crate::prelude::*;
@@ -64,4 +66,80 @@ fn a_cached_shader_is_still_evidence() {
         .start(|| _ = Gpu::for_inline_code().compute(&Stage::inline(Kind::COMPUTE, &code).entry(c"crash")))
         .wait();
     assert_eq!((run.counts(["cached"]), run.ids(&code)), ([1], vec!["in-flight".into()]));
+}
+
+/// Five pipelines that pass, one of them twice, around one that does not.
+fn play_pipelines(game: &Game) -> Run {
+    game.play(|| {
+        let gpu = Setup::new(&format!("{LIBRARIES} {INLINE}")).create();
+        let module = gpu.module(&samples::tiles()).unwrap();
+        for rows in [1, 2, 2, 129, 3] {
+            gpu.compute(&Stage::compute(module).values(&[rows, 31])).unwrap();
+        }
+        let vertex = [Stage::inline(Kind::VERTEX, &shader("Vertex", ""))];
+        let subset = vk::GraphicsPipelineLibraryFlagsEXT::PRE_RASTERIZATION_SHADERS;
+        gpu.link(&[gpu.library(subset, &vertex).unwrap()]).unwrap();
+        gpu.compute(&Stage::inline(Kind::COMPUTE, &samples::with_shared("GLCompute", 100))).unwrap();
+    })
+}
+
+fn logging() -> Game {
+    fake().set("SPVGUARD_LOG", "debug").set("SPVGUARD_LOG_FILE", "log")
+}
+
+fn pipelines_from_the_cache(run: &Run) -> usize {
+    run.text("spvguard.log").matches("passed in an earlier run").count()
+}
+
+#[test]
+fn pipelines_that_passed_before_are_not_read_again_and_the_run_is_the_same() {
+    let game = logging();
+    let runs = [(); 2].map(|()| play_pipelines(&game));
+    assert_eq!(runs.each_ref().map(pipelines_from_the_cache), [0, 5]);
+    let [first, second] = runs.each_ref().map(|run| {
+        let mut summary = run.summary();
+        summary
+            .as_object_mut()
+            .unwrap()
+            .retain(|name, _| !["program", "cached", "launch"].contains(&name.as_str()));
+        let stages = BTreeSet::from_iter(run.text("stages.jsonl").lines().map(String::from));
+        (summary, stages, run.findings(), run.text("calls.jsonl"))
+    });
+    assert_eq!((first.1.len(), runs[1].counts(["modules", "stages", "offenders"])), (4, [3, 7, 1]));
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_pipeline_that_passed_says_nothing_of_one_with_the_same_handles_and_another_layout() {
+    let code = compute(
+        "%s = struct uint, Block, 0: Offset 0; %v = var Uniform s, DescriptorSet 0, Binding 0; %x = OpLoad %s %v",
+    );
+    let game = logging();
+    let play = |kind| {
+        game.play(|| {
+            let mut gpu = Gpu::plain();
+            let binding =
+                vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(Kind::COMPUTE);
+            gpu.use_layout(&[gpu.set_layout(&[binding.descriptor_type(kind)])], &[]);
+            gpu.compile(&code).unwrap();
+        })
+    };
+    assert_eq!(play(vk::DescriptorType::UNIFORM_BUFFER).ids(&code), NONE);
+    assert_eq!(pipelines_from_the_cache(&play(vk::DescriptorType::UNIFORM_BUFFER)), 1);
+    assert_eq!(play(vk::DescriptorType::SAMPLER).ids(&code), ["07990"]);
+}
+
+#[test]
+fn a_pipeline_that_passed_is_still_named_when_the_driver_dies_in_it() {
+    let (game, code) = (logging(), compute("OpEntryPoint GLCompute %main \"crash\""));
+    let play = |game: Game| {
+        game.start(|| {
+            _ = Gpu::for_inline_code().compute(&Stage::inline(Kind::COMPUTE, &code).entry(c"crash"))
+        })
+        .wait()
+    };
+    let [first, second] = [(); 2].map(|()| play(game.clone()));
+    assert_eq!((pipelines_from_the_cache(&second), second.ids(&code)), (1, vec!["in-flight".into()]));
+    assert_eq!(first.summary()["in_flight"], second.summary()["in_flight"]);
+    assert_eq!(first.text("calls.jsonl"), second.text("calls.jsonl"));
 }

@@ -46,6 +46,7 @@ fn the_checker_forgets_what_passed_and_still_finds_what_does_not() {
     let run = game.play(|| {
         let gpu = Gpu::plain();
         let module = gpu.module(&samples::tiles()).unwrap();
+        // Each leaves three verdicts, so the limit is passed once, whatever is still open at the end.
         (0..33_000).for_each(|number| _ = gpu.compute(&Stage::compute(module).values(&[4, 4, number])));
         gpu.compute(&Stage::compute(module).values(&[128, 32])).unwrap();
     });

@@ -1,8 +1,9 @@
 //! A create info with all that it refers to.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -27,37 +28,65 @@ pub struct Object {
     pub key: Handle,
     /// Its handles are the keys of `uses`. `None` where only a digest was recorded.
     pub info: Option<Packed>,
+    /// In the order of their keys.
     pub uses: Vec<Arc<Object>>,
     /// What the create info itself holds.
     pub code: Vec<Code>,
     /// The kinds of object that it names, and that were not found.
     pub missing: Vec<ObjectKind>,
-    pub(crate) meaning: Meaning,
+    /// Read on demand, since a pipeline that passed in an earlier run needs none.
+    meaning: OnceCell<Meaning>,
     height: u32,
+}
+
+/// What the handles of one create info stand for.
+#[derive(Default)]
+struct References {
+    uses: Vec<Arc<Object>>,
+    missing: Vec<ObjectKind>,
+}
+
+impl References {
+    /// Gives the key that takes the handle's place.
+    fn add(&mut self, kind: ObjectKind, found: Option<Arc<Object>>) -> Handle {
+        let Some(used) = found.filter(|it| it.meaning().kind() == kind && it.height < TALLEST) else {
+            self.missing.extend((!self.missing.contains(&kind)).then_some(kind));
+            return UNKNOWN_OBJECT;
+        };
+        let key = used.key;
+        self.uses.push(used);
+        key
+    }
+
+    fn into_object(self, info: Packed, code: Vec<Code>) -> Object {
+        let Self { mut uses, missing } = self;
+        uses.sort_unstable_by_key(|it| it.key);
+        uses.dedup_by_key(|it| it.key);
+        Object {
+            key: xxh3_64(info.bytes()).clamp(1, UNKNOWN_OBJECT - 1),
+            info: Some(info),
+            height: uses.iter().map(|it| it.height + 1).max().unwrap_or(0),
+            uses,
+            code,
+            missing,
+            meaning: OnceCell::new(),
+        }
+    }
 }
 
 impl Object {
     pub fn new(mut info: Structure, lookup: Lookup) -> Arc<Self> {
-        let (mut uses, mut missing) = (BTreeMap::new(), Vec::new());
-        info.replace_handles(|kind, handle| {
-            match lookup(kind, handle).filter(|it| it.meaning.kind() == kind && it.height < TALLEST) {
-                Some(used) => uses.entry(used.key).or_insert(used).key,
-                None => {
-                    missing.extend((!missing.contains(&kind)).then_some(kind));
-                    UNKNOWN_OBJECT
-                }
-            }
-        });
-        let packed = info.pack();
-        Arc::new(Self {
-            key: xxh3_64(packed.bytes()).clamp(1, UNKNOWN_OBJECT - 1),
-            info: Some(packed),
-            code: info.all_code(),
-            missing,
-            meaning: resolve::meaning(&info, &uses),
-            height: uses.values().map(|it| it.height + 1).max().unwrap_or(0),
-            uses: uses.into_values().collect(),
-        })
+        let mut references = References::default();
+        info.replace_handles(|kind, handle| references.add(kind, lookup(kind, handle)));
+        let object = references.into_object(info.pack(), info.all_code());
+        Arc::new(Self { meaning: resolve::meaning(&info, &object.uses).into(), ..object })
+    }
+
+    /// `None` for bytes that are damaged.
+    pub fn of_packed(info: &Packed, lookup: Lookup) -> Option<Arc<Self>> {
+        let mut references = References::default();
+        let (info, code) = info.with_handles(|kind, handle| references.add(kind, lookup(kind, handle)))?;
+        Some(references.into_object(info, code).into())
     }
 
     pub fn of_module(code: BorrowedCode) -> Arc<Self> {
@@ -69,7 +98,20 @@ impl Object {
 
     pub(crate) fn of_digest(meaning: Meaning) -> Arc<Self> {
         let (uses, code, missing) = Default::default();
-        Arc::new(Self { key: UNKNOWN_OBJECT, info: None, uses, code, missing, meaning, height: 0 })
+        Arc::new(Self {
+            key: UNKNOWN_OBJECT,
+            info: None,
+            uses,
+            code,
+            missing,
+            meaning: meaning.into(),
+            height: 0,
+        })
+    }
+
+    pub(crate) fn meaning(&self) -> &Meaning {
+        self.meaning
+            .get_or_init(|| self.structure().map_or(Meaning::Other, |it| resolve::meaning(&it, &self.uses)))
     }
 
     pub fn structure(&self) -> Option<Structure> {
@@ -92,11 +134,16 @@ impl Object {
 
     /// Also for a shader object.
     pub fn pipeline(&self) -> Option<&Arc<ResolvedPipeline>> {
-        if let Meaning::Pipeline(pipeline) = &self.meaning { Some(pipeline) } else { None }
+        if let Meaning::Pipeline(pipeline) = self.meaning() { Some(pipeline) } else { None }
     }
 
     pub fn module(&self) -> Option<Code> {
-        if let Meaning::Module(code) = self.meaning { Some(code) } else { None }
+        if let Meaning::Module(code) = self.meaning() { Some(*code) } else { None }
+    }
+
+    /// Its own code and that of its modules, without its libraries'.
+    pub fn shaders(&self) -> impl Iterator<Item = Code> {
+        self.code.iter().copied().chain(self.uses.iter().filter_map(|it| it.module()))
     }
 }
 
@@ -104,7 +151,7 @@ impl CreateInfo {
     /// `None` for one that is damaged.
     pub fn resolve(self, lookup: Lookup) -> Option<Arc<Object>> {
         match self {
-            Self::Whole(packed) => Some(Object::new(packed.unpack().ok()?, lookup)),
+            Self::Whole(packed) => Object::of_packed(&packed, lookup),
             Self::Digest(digest) => Some(digest.resolve(lookup)),
         }
     }

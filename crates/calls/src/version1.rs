@@ -147,7 +147,7 @@ impl Pipeline {
         let layout = match layout {
             LayoutSource::None => None,
             LayoutSource::Handle(handle) => {
-                lookup(ObjectKind::PipelineLayout, handle).and_then(|it| it.meaning.layout())
+                lookup(ObjectKind::PipelineLayout, handle).and_then(|it| it.meaning().layout())
             }
             LayoutSource::Inline(info) => Some(info.resolve(lookup)),
         };
@@ -188,7 +188,7 @@ impl LayoutInfo {
     fn resolve(self, lookup: Lookup) -> Arc<pipeline::Layout> {
         let set = |handle| match handle {
             0 => Some(Arc::default()),
-            _ => lookup(ObjectKind::SetLayout, handle)?.meaning.set_layout(),
+            _ => lookup(ObjectKind::SetLayout, handle)?.meaning().set_layout(),
         };
         pipeline::Layout {
             sets: self.sets.into_iter().map(set).collect(),

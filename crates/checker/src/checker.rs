@@ -19,6 +19,7 @@ use crate::criteria::{Criteria, Key};
 use crate::item::{CheckItem, Nameable};
 use crate::job::{Checked, Job, JobResult};
 use crate::linking;
+use crate::passed_pipelines::Candidates;
 use crate::scheduler::Scheduler;
 use crate::submission::{Pending, Submission};
 use crate::validators::{Selection, Validator, select_validator};
@@ -37,6 +38,7 @@ pub struct Checker {
     pub(crate) totals: Totals,
     new_stages: Vec<NewStage>,
     pub(crate) pending: VecDeque<Pending>,
+    pub(crate) candidates: Candidates,
     /// Calls whose findings could not be saved. They stay in each checkpoint.
     pub(crate) unsaved: Vec<Submission>,
 }
@@ -75,7 +77,7 @@ pub struct NewStage {
 
 #[doc(hidden)]
 impl Checker {
-    /// `wake` is called on a checking thread whenever a result is ready.
+    /// `wake` is called on a checking thread when a result is ready. Amid a long queue a pass waits for the caller's next look.
     pub fn start(options: &Options, wake: impl Fn() + Clone + Send + 'static) -> io::Result<Self> {
         let Selection { validator, passed_over } = select_validator(&options.validator, &options.isolation);
         passed_over.iter().for_each(|why| info!("{}", Printable(why)));
@@ -87,8 +89,19 @@ impl Checker {
             options.cache_folder.as_deref(),
             wake,
         )?;
-        let (setups, criteria, names, totals, new_stages, pending, unsaved) = Default::default();
-        Ok(Self { scheduler, validator, setups, criteria, names, totals, new_stages, pending, unsaved })
+        let (setups, criteria, names, totals, new_stages, pending, candidates, unsaved) = Default::default();
+        Ok(Self {
+            scheduler,
+            validator,
+            setups,
+            criteria,
+            names,
+            totals,
+            new_stages,
+            pending,
+            candidates,
+            unsaved,
+        })
     }
 
     /// Gives the id to submit under. Test suites make thousands of equal devices, which all go by the first one's.
@@ -140,19 +153,18 @@ impl Checker {
         self.criteria.entry(device).or_insert_with(read).clone()
     }
 
-    /// Gives its key, unless it was submitted before.
+    /// Gives its key, and whether it is new.
     pub(crate) fn submit_if_new(
         &mut self,
         item: CheckItem,
         criteria: &Arc<Criteria>,
         store: &dyn CodeStore,
-    ) -> Option<Key> {
-        let key = Some(criteria.key(&item)).filter(|key| !self.scheduler.knows(*key))?;
-        let module = item.module().map(|module| {
-            let key = criteria.key(&module);
-            self.submit_if_new(module, criteria, store);
-            key
-        });
+    ) -> (Key, bool) {
+        let key = criteria.key(&item);
+        if self.scheduler.knows(key) {
+            return (key, false);
+        }
+        let module = item.module().map(|module| self.submit_if_new(module, criteria, store).0);
         if let (Some(code), Some(stage)) = (item.code, item.as_stage().and(item.stage.clone())) {
             self.new_stages.push(NewStage {
                 shader: code.hash,
@@ -161,16 +173,17 @@ impl Checker {
                 stage,
             });
         }
-        let cached = (!criteria.dumps_anyway(&item)).then(|| self.scheduler.close_from_cache(key, criteria));
-        if let Some(demands) = cached.flatten() {
+        let cached = (!criteria.dumps_anyway(&item)).then(|| self.scheduler.cached(key, criteria));
+        if let Some(pass) = cached.flatten() {
             self.totals.cached += 1;
-            self.note_demands(&item, &demands);
+            self.note_demands(&item, &pass.demands);
+            self.scheduler.close_as_passed(key, pass);
         } else {
             let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
             self.scheduler
                 .open(Job { key, item, criteria: criteria.clone(), code, previous, is_valid: false }, module);
         }
-        Some(key)
+        (key, true)
     }
 
     fn note_demands(&mut self, item: &CheckItem, demands: &[Demand]) {
@@ -219,6 +232,7 @@ impl Checker {
     /// Closes the result's item, and gives its findings the names that are known by now.
     pub fn finish(&mut self, result: JobResult) -> Checked {
         self.scheduler.close(&result);
+        self.cache_passed_pipelines();
         let JobResult { mut checked, facts } = result;
         let item = &checked.item;
         self.note_demands(item, &facts.demands);

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use spvguard_calls::{Device, DeviceSetup, Policy};
+use spvguard_calls::{Device, DeviceSetup, Object, Policy};
 use spvguard_check::validator::Options;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::item::{CheckItem, packed};
 use crate::validators::Validator;
+use crate::worker::Gpus;
 
 /// Names a verdict, in this run and in the cache.
 pub type Key = u128;
 
 /// What one device's shaders are held against.
 pub struct Criteria {
-    pub profile: Arc<str>,
+    /// As a worker is told of them.
+    pub(crate) gpus: Arc<Gpus>,
     pub device: Device,
     pub options: Options,
     /// Those of a device that has everything.
@@ -43,9 +45,9 @@ impl Criteria {
             setup.policy.targets.iter().map(|target| read(&target.profile)).collect::<Option<_>>()?;
         let versions = (env!("CARGO_PKG_VERSION"), crate::FINGERPRINT, validator.fingerprint());
         let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
-        let (profile, policy) = (setup.profile.as_str().into(), setup.policy.clone());
+        let policy = setup.policy.clone();
         Some(Self {
-            profile,
+            gpus: Gpus { profile: setup.profile.as_str().into(), targets: policy.targets.clone() }.into(),
             device,
             options,
             boundless_options,
@@ -63,5 +65,11 @@ impl Criteria {
     pub fn key(&self, item: &CheckItem) -> Key {
         // The device's number changes from run to run, and the digest stands for it.
         xxh3_128(&packed(&(self.digest, CheckItem { device: 0, ..item.clone() })))
+    }
+
+    /// Stands for all its items. `None` where no pass may spare it a look.
+    pub fn pipeline_key(&self, object: &Object) -> Option<Key> {
+        (object.info.is_some() && !self.policy.dumps_all)
+            .then(|| xxh3_128_with_seed(&self.digest.to_le_bytes(), object.key))
     }
 }

@@ -22,6 +22,7 @@ mod criteria;
 mod item;
 mod job;
 mod linking;
+mod passed_pipelines;
 mod scheduler;
 mod submission;
 mod tracker;

@@ -76,16 +76,22 @@ impl Checker {
     pub(crate) fn queue(&mut self, submission: Submission, created: &[Created], store: &dyn CodeStore) {
         let Some(criteria) = self.criteria(submission.device) else { return };
         let mut keys = vec![Vec::new(); created.len()];
-        for (created, keys) in created.iter().zip(&mut keys) {
+        for ((created, keys), object) in created.iter().zip(&mut keys).zip(&submission.call.objects) {
+            let (mut all, mut new) = (Vec::new(), 0);
             for item in
                 submission.incident.as_ref().map_or_else(|| created.own.clone(), |it| created.blamed(it))
             {
-                let module = item.as_stage().and_then(|_| item.module());
-                if let Some(key) = self.submit_if_new(item, &criteria, store) {
-                    keys.extend([key].into_iter().chain(module.map(|it| criteria.key(&it))));
-                }
+                let module = item.as_stage().and_then(|_| item.module()).map(|it| criteria.key(&it));
+                let (key, is_new) = self.submit_if_new(item, &criteria, store);
+                all.extend([key].into_iter().chain(module));
+                keys.extend([key].into_iter().chain(module).filter(|_| is_new));
+                new += usize::from(is_new);
+            }
+            if submission.incident.is_none() {
+                self.propose(object, all, new, &criteria);
             }
         }
+        self.cache_passed_pipelines();
         let is_evidence = matches!(submission.incident, Some(Incident::InFlight(_) | Incident::Suspect(_)));
         let is_kept_anyway = is_evidence || criteria.policy.dumps_all;
         if is_kept_anyway || keys.iter().any(|it| !it.is_empty()) {

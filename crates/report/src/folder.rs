@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use spvguard_calls::text::{Count, Printable, REPEATS, decode};
-use spvguard_calls::{CodeStore, DebugNames, DeviceId, Policy, Route, ShaderHash, Stage, WholeCall};
+use spvguard_calls::{CodeStore, DebugNames, DeviceId, Object, Policy, Route, ShaderHash, Stage, WholeCall};
 use spvguard_check::diagnostic::{Diagnostic, Origin, render};
 use spvguard_check::rules::overlap::is_ignored_by;
 use spvguard_check::{Severity, causes};
@@ -62,6 +63,12 @@ impl RunFolder {
 
     pub fn add_stage(&mut self, shader: ShaderHash, device: DeviceId, route: Route, stage: &Stage) {
         self.dumps.add_stage(&mut self.files, shader, device, route, stage);
+    }
+
+    pub fn add_stages_of(&mut self, device: DeviceId, pipeline: &Arc<Object>) {
+        pipeline
+            .shaders()
+            .for_each(|it| self.dumps.add_stages_in(&mut self.files, it.hash, device, pipeline));
     }
 
     /// For after its findings are added, so that code which is dumped is not saved twice.

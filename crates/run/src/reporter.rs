@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use spvguard_calls::{CodeStore, ObjectKind};
 use spvguard_checker::Checker;
 use spvguard_checker::internal::{
-    Checked, Incident, Isolation, JobResult, Key, Nameable, NewStage, Options, Pending, Submission,
+    Checked, Created, Incident, Isolation, JobResult, Key, Nameable, NewStage, Options, Pending, Submission,
 };
 use spvguard_journal::JournalPaths;
 use spvguard_report::folder::RunFolder;
@@ -52,6 +52,15 @@ impl Reporter {
             reported: HashSet::new(),
             verdicts_kept: 0,
         })
+    }
+
+    /// Gives what each create info makes, unless all of them passed in an earlier run.
+    pub fn submit(&mut self, submission: Submission, code: &dyn CodeStore) -> Vec<Created> {
+        if !self.checker.close_from_cache(&submission) {
+            return self.checker.submit_whole(submission, code);
+        }
+        submission.call.objects.iter().for_each(|it| self.folder.add_stages_of(submission.device, it));
+        Vec::new()
     }
 
     /// The last goes first. Also for after any other call is submitted.

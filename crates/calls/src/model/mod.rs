@@ -7,6 +7,7 @@ pub(crate) mod definition;
 mod json;
 pub(crate) mod packed;
 mod pointers;
+mod rewrite;
 mod structure;
 
 pub use crate::generated::structures;

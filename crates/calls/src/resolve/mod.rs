@@ -6,7 +6,6 @@ mod pipeline;
 mod render_pass;
 mod stage;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::model::Structure;
@@ -51,17 +50,17 @@ impl Meaning {
     }
 }
 
-/// The objects that a create info names, by their keys.
+/// The objects that a create info names, in the order of their keys.
 #[derive(Clone, Copy)]
-struct Uses<'a>(&'a BTreeMap<Handle, Arc<Object>>);
+struct Uses<'a>(&'a [Arc<Object>]);
 
 impl<'a> Uses<'a> {
     fn get(self, key: Handle) -> &'a Meaning {
-        self.0.get(&key).map_or(&Meaning::Other, |it| &it.meaning)
+        self.0.binary_search_by_key(&key, |it| it.key).map_or(&Meaning::Other, |at| self.0[at].meaning())
     }
 }
 
-pub fn meaning(info: &Structure, uses: &BTreeMap<Handle, Arc<Object>>) -> Meaning {
+pub fn meaning(info: &Structure, uses: &[Arc<Object>]) -> Meaning {
     let uses = Uses(uses);
     let routes = [
         (&VkComputePipelineCreateInfo, Route::Compute),

@@ -21,7 +21,7 @@ use super::{Facts, Job, JobResult};
 use crate::criteria::Criteria;
 use crate::item::{CheckItem, Incident};
 use crate::validators::Validator;
-use crate::worker::{Failure, Gpus, Isolation, RuleSet, Step, StepOutput, Task, Worker};
+use crate::worker::{Failure, Isolation, RuleSet, Step, StepOutput, Task, Worker};
 
 pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator) -> JobResult {
     let words = spirv::words(&code);
@@ -129,12 +129,11 @@ impl<'a> JobRun<'a> {
     }
 
     fn apply_rules(&mut self, set: RuleSet) -> Vec<Finding> {
-        let (Criteria { profile, policy, .. }, route) = (&*self.job.criteria, self.job.item.route);
+        let (Criteria { gpus, policy, .. }, route) = (&*self.job.criteria, self.job.item.route);
         // A module is searched before its verdict, which saves reading it again.
         let hazards =
             if self.facts.is_valid || self.job.item.is_module() { policy.hazards } else { Hazards::Off };
-        let gpus = Some(Gpus { profile: profile.clone(), targets: policy.targets.clone() });
-        let output = self.run(Step::Rules { set, route, hazards, gpus });
+        let output = self.run(Step::Rules { set, route, hazards, gpus: Some(gpus.clone()) });
         let output = output.unwrap_or_else(|failure| StepOutput {
             findings: vec![failure.finding("spvguard's rule checker", route)],
             ..StepOutput::default()

@@ -1,16 +1,16 @@
 //! The keys of what passed, across runs. Whatever goes wrong here only costs time.
 //!
 //! Each set of criteria, and so nearly each game, has files of its own, so that a small program reads little. A file is
-//! a row of entries that games append to: a demand, then the key, which stands once for each of its demands. A full
+//! a row of entries that games append to. A pass takes one for each demand and then one for its counts, each with its key. A full
 //! file becomes the older of two, and a key that is found there is appended again, so what is in use stays.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use foldhash::HashMap;
 use spvguard_calls::StageKind;
 use spvguard_check::{Demand, Resource};
 use tracing::debug;
@@ -32,15 +32,73 @@ fn key_of(entry: &Entry) -> Key {
     Key::from_le_bytes(key)
 }
 
-fn demand_of(entry: &Entry) -> Option<Demand> {
-    let [what, amount] = [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[index]));
-    let (kind, resource) = (StageKind(what >> 1), Resource::ALL[what as usize & 1]);
-    (amount > 0).then_some(Demand { kind, resource, amount: amount.into() })
+fn numbers_of(entry: &Entry) -> [u32; 2] {
+    [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[index]))
 }
 
-fn find(sorted: &[Entry], key: Key) -> Option<&[Entry]> {
-    let rest = &sorted[sorted.partition_point(|entry| key_of(entry) < key)..];
-    Some(&rest[..rest.partition_point(|entry| key_of(entry) == key)]).filter(|it| !it.is_empty())
+/// A file's entries, in buckets by the low bits of their keys. Keys are hashes, so a bucket has few.
+struct Table {
+    entries: Vec<Entry>,
+    /// Where each bucket starts, and where the last ends.
+    starts: Vec<u32>,
+}
+
+impl Table {
+    fn new(unsorted: &[Entry]) -> Self {
+        let buckets = (unsorted.len() / 4).next_power_of_two();
+        let bucket = |entry| key_of(entry) as usize & (buckets - 1);
+        let mut starts = vec![0; buckets + 1];
+        unsorted.iter().for_each(|entry| starts[bucket(entry)] += 1);
+        (1..=buckets).for_each(|at| starts[at] += starts[at - 1]);
+        // Each bucket is filled from its end.
+        let mut entries = vec![[0; ENTRY_SIZE]; unsorted.len()];
+        for entry in unsorted.iter().rev() {
+            starts[bucket(entry)] -= 1;
+            entries[starts[bucket(entry)] as usize] = *entry;
+        }
+        Self { entries, starts }
+    }
+
+    fn find(&self, key: Key) -> impl Iterator<Item = &Entry> + Clone {
+        let bucket = key as usize & (self.starts.len() - 2);
+        let entries = &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
+        entries.iter().filter(move |entry| key_of(entry) == key)
+    }
+}
+
+/// What a run needs to know of an item, or of a whole pipeline, that passed.
+#[derive(Default)]
+pub struct Pass {
+    pub demands: Vec<Demand>,
+    /// Of a pipeline: how many verdicts it stands for.
+    pub verdicts: u16,
+    pub stages: u16,
+}
+
+impl Pass {
+    /// `None` without the entry for its counts, which is written last.
+    fn read<'a>(entries: impl Iterator<Item = &'a Entry> + Clone) -> Option<Self> {
+        let numbers = entries.map(numbers_of);
+        let [counts, _] = numbers.clone().find(|[_, amount]| *amount == 0)?;
+        let demands = numbers.filter(|[_, amount]| *amount > 0).map(|[what, amount]| Demand {
+            kind: StageKind(what >> 1),
+            resource: Resource::ALL[what as usize & 1],
+            amount: amount.into(),
+        });
+        Some(Self { demands: demands.collect(), verdicts: (counts >> 16) as u16, stages: counts as u16 })
+    }
+
+    fn entries(&self, key: Key) -> impl Iterator<Item = Entry> {
+        // What passed is within a 32-bit limit.
+        let demands = self
+            .demands
+            .iter()
+            .map(|it| [it.kind.0 << 1 | it.resource as u32, u32::try_from(it.amount).unwrap_or(u32::MAX)]);
+        let counts = [u32::from(self.verdicts) << 16 | u32::from(self.stages), 0];
+        demands.chain([counts]).flat_map(move |numbers| {
+            Entry::try_from([numbers.map(u32::to_le_bytes).as_flattened(), &key.to_le_bytes()].concat())
+        })
+    }
 }
 
 #[derive(Default)]
@@ -54,8 +112,7 @@ pub struct Cache {
 struct Shard {
     /// The newer and the older.
     files: [PathBuf; 2],
-    /// Sorted by key.
-    entries: [Vec<Entry>; 2],
+    tables: [Table; 2],
     unsaved: Vec<Entry>,
 }
 
@@ -68,27 +125,20 @@ impl Cache {
         let folder = self.folder.as_ref()?;
         Some(self.shards.entry(digest).or_insert_with(|| {
             let files =
-                ["", ".old"].map(|ending| folder.join(format!("{PREFIX}3-{:016x}{ending}", digest as u64)));
-            Shard { entries: files.each_ref().map(|it| read_entries(it)), files, unsaved: Vec::new() }
+                ["", ".old"].map(|ending| folder.join(format!("{PREFIX}4-{:016x}{ending}", digest as u64)));
+            Shard { tables: files.each_ref().map(|it| read_table(it)), files, unsaved: Vec::new() }
         }))
     }
 
     /// `None` for what is not known to pass.
-    pub fn passed(&mut self, digest: u128, key: Key) -> Option<Vec<Demand>> {
-        let Shard { entries: [newer, older], unsaved, .. } = self.shard(digest)?;
-        let entries = find(newer, key).or_else(|| find(older, key).inspect(|it| unsaved.extend(*it)))?;
-        Some(entries.iter().filter_map(demand_of).collect())
+    pub fn passed(&mut self, digest: u128, key: Key) -> Option<Pass> {
+        let Shard { tables: [newer, older], unsaved, .. } = self.shard(digest)?;
+        Pass::read(newer.find(key))
+            .or_else(|| Pass::read(older.find(key)).inspect(|_| unsaved.extend(older.find(key))))
     }
 
-    pub fn add(&mut self, digest: u128, key: Key, demands: &[Demand]) {
-        // What passed is within a 32-bit limit.
-        let numbers = demands
-            .iter()
-            .map(|it| [it.kind.0 << 1 | it.resource as u32, u32::try_from(it.amount).unwrap_or(u32::MAX)]);
-        let entries = numbers.chain(demands.is_empty().then_some([0; 2])).flat_map(|numbers| {
-            Entry::try_from([numbers.map(u32::to_le_bytes).as_flattened(), &key.to_le_bytes()].concat())
-        });
-        self.shard(digest).into_iter().for_each(|shard| shard.unsaved.extend(entries.clone()));
+    pub fn add(&mut self, digest: u128, key: Key, pass: &Pass) {
+        self.shard(digest).into_iter().for_each(|shard| shard.unsaved.extend(pass.entries(key)));
     }
 
     pub fn save(&mut self) {
@@ -109,13 +159,12 @@ impl Cache {
     }
 }
 
-fn read_entries(path: &Path) -> Vec<Entry> {
-    let mut bytes = Vec::new();
+fn read_table(path: &Path) -> Table {
+    let mut bytes =
+        Vec::with_capacity(fs::metadata(path).map_or(0, |it| it.len().min(2 * FILE_SIZE)) as usize);
     _ = File::open(path).and_then(|file| file.take(2 * FILE_SIZE).read_to_end(&mut bytes));
     _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
-    let mut entries = bytes.as_chunks().0.to_vec();
-    entries.sort_unstable_by_key(key_of);
-    entries
+    Table::new(bytes.as_chunks().0)
 }
 
 fn trim(folder: &Path) {
@@ -154,7 +203,7 @@ mod tests {
 
     fn save(folder: &Path, keys: impl IntoIterator<Item = Key>) {
         let mut cache = Cache::open(folder);
-        keys.into_iter().for_each(|key| cache.add(0, key, &[]));
+        keys.into_iter().for_each(|key| cache.add(0, key, &Pass::default()));
         cache.save();
     }
 
@@ -188,7 +237,7 @@ mod tests {
         for game in 1..=20 {
             let mut cache = Cache::open(folder.path());
             assert!(game == 1 || cache.passed(1, 0).is_some());
-            (0..1000).for_each(|key| cache.add(game, key, &[]));
+            (0..1000).for_each(|key| cache.add(game, key, &Pass::default()));
             cache.save();
             std::thread::sleep(std::time::Duration::from_millis(10));
         }

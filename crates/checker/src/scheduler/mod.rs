@@ -18,6 +18,7 @@ use crate::job::{Job, JobResult, PassedVariants};
 use crate::validators::Validator;
 use crate::worker::{Isolation, Worker};
 use cache::Cache;
+pub use cache::Pass;
 use queue::Queue;
 
 pub struct Scheduler {
@@ -29,8 +30,15 @@ pub struct Scheduler {
     waiting: HashMap<Key, Vec<Job>>,
     /// They go before all others, once their modules are checked.
     urgent: HashSet<Key>,
-    /// For each closed item, whether a validator passed its module.
-    verdicts: HashMap<Key, bool>,
+    verdicts: HashMap<Key, Verdict>,
+    /// How many more those of whole pipelines stand for.
+    verdicts_in_pipelines: usize,
+}
+
+/// What stays of a closed item.
+enum Verdict {
+    Passed(Box<[Demand]>),
+    NotPassed { is_module_valid: bool },
 }
 
 impl Scheduler {
@@ -43,7 +51,8 @@ impl Scheduler {
     ) -> io::Result<Self> {
         let ((deliver, results), cache) = (channel(), cache_folder.map(Cache::open).unwrap_or_default());
         let (queue, open, waiting, urgent, verdicts) = Default::default();
-        let scheduler = Self { queue, results, cache, open, waiting, urgent, verdicts };
+        let scheduler =
+            Self { queue, results, cache, open, waiting, urgent, verdicts, verdicts_in_pipelines: 0 };
         let variants = Arc::<PassedVariants>::default();
         for _ in 0..threads {
             let (queue, deliver, wake) = (scheduler.queue.clone(), deliver.clone(), wake.clone());
@@ -51,8 +60,12 @@ impl Scheduler {
             os::spawn_thread("spvguard-check", move || {
                 let mut worker = Worker::new(isolation);
                 while let Some(job) = queue.pop() {
-                    _ = deliver.send(job.run(&mut worker, &validator, &variants));
-                    wake();
+                    let result = job.run(&mut worker, &validator, &variants);
+                    let can_wait = result.is_pass() && queue.is_long();
+                    _ = deliver.send(result);
+                    if !can_wait {
+                        wake();
+                    }
                 }
             })?;
         }
@@ -60,7 +73,11 @@ impl Scheduler {
     }
 
     pub fn knows(&self, key: Key) -> bool {
-        self.open.contains_key(&key) || self.has_verdict(key)
+        self.is_open(key) || self.has_verdict(key)
+    }
+
+    pub fn is_open(&self, key: Key) -> bool {
+        self.open.contains_key(&key)
     }
 
     pub fn has_verdict(&self, key: Key) -> bool {
@@ -71,9 +88,24 @@ impl Scheduler {
         self.open.values()
     }
 
-    /// Gives the demands of an item that the cache closes at once.
-    pub fn close_from_cache(&mut self, key: Key, criteria: &Criteria) -> Option<Vec<Demand>> {
-        self.cache.passed(criteria.digest, key).inspect(|_| _ = self.verdicts.insert(key, true))
+    /// `None` for an item that is not known to have passed in this run.
+    pub fn demands_of_pass(&self, key: Key) -> Option<&[Demand]> {
+        if let Verdict::Passed(demands) = self.verdicts.get(&key)? { Some(demands) } else { None }
+    }
+
+    /// From an earlier run.
+    pub fn cached(&mut self, key: Key, criteria: &Criteria) -> Option<Pass> {
+        self.cache.passed(criteria.digest, key)
+    }
+
+    pub fn close_as_passed(&mut self, key: Key, pass: Pass) {
+        self.verdicts_in_pipelines += usize::from(pass.verdicts);
+        self.verdicts.insert(key, Verdict::Passed(pass.demands.into()));
+    }
+
+    pub fn add_to_cache(&mut self, digest: u128, key: Key, pass: Pass) {
+        self.cache.add(digest, key, &pass);
+        self.verdicts.insert(key, Verdict::Passed(pass.demands.into()));
     }
 
     /// `module` is the key of the item's module, which has been opened before.
@@ -97,23 +129,25 @@ impl Scheduler {
     pub fn close(&mut self, result @ JobResult { checked, facts }: &JobResult) {
         let (key, digest) = (checked.key, checked.criteria.digest);
         if result.is_pass() {
-            self.cache.add(digest, key, &facts.demands);
+            self.add_to_cache(digest, key, Pass { demands: facts.demands.clone(), ..Pass::default() });
+        } else {
+            self.verdicts.insert(key, Verdict::NotPassed { is_module_valid: facts.is_valid });
         }
         if facts.is_newly_validated && checked.shader.is_some() {
-            self.cache.add(digest, validation_key(key), &[]);
+            self.cache.add(digest, validation_key(key), &Pass::default());
         }
         self.open.remove(&key);
         self.urgent.remove(&key);
-        self.verdicts.insert(key, facts.is_valid);
         self.waiting.remove(&key).into_iter().flatten().for_each(|stage| self.dispatch(stage, Some(key)));
     }
 
     pub fn verdict_count(&self) -> usize {
-        self.verdicts.len()
+        self.verdicts.len() + self.verdicts_in_pipelines
     }
 
     pub fn forget_verdicts(&mut self, keep: impl Fn(Key) -> bool) {
         self.verdicts.retain(|key, _| keep(*key));
+        self.verdicts_in_pipelines = 0;
         self.save_cache();
     }
 
@@ -123,7 +157,10 @@ impl Scheduler {
 
     fn dispatch(&mut self, job: Job, module: Option<Key>) {
         let is_valid = match module {
-            Some(key) => self.verdicts.get(&key) == Some(&true),
+            Some(key) => matches!(
+                self.verdicts.get(&key),
+                Some(Verdict::Passed(_) | Verdict::NotPassed { is_module_valid: true })
+            ),
             None => self.cache.passed(job.criteria.digest, validation_key(job.key)).is_some(),
         };
         let is_urgent = self.urgent.contains(&job.key);

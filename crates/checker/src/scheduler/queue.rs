@@ -43,6 +43,11 @@ impl Queue {
         state.jobs.pop_front()
     }
 
+    /// No thread runs out of work soon.
+    pub fn is_long(&self) -> bool {
+        self.state.lock().jobs.len() > 64
+    }
+
     pub fn close(&self) {
         *self.state.lock() = State { jobs: VecDeque::new(), is_closed: true };
         self.changed.notify_all();

@@ -16,7 +16,7 @@ pub use handles::Handles;
 
 use crate::Checker;
 use crate::item::{CheckItem, Incident, Nameable};
-use crate::linking::Created;
+use crate::linking::{self, Created};
 use crate::submission::Submission;
 
 /// A method that gives submissions has found what the driver did with a call, which is for `Checker::submit_whole`.
@@ -44,7 +44,7 @@ pub struct ObjectTracker {
 pub(crate) struct OpenCall {
     pub progress: Progress,
     pub call: WholeCall,
-    /// For each create info.
+    /// For each create info. Empty for pipelines that passed in an earlier run, which nothing refers to later.
     pub created: Vec<Created>,
 }
 
@@ -190,7 +190,8 @@ impl ObjectTracker {
             std::mem::take(&mut self.calls).into_iter().partition(|it| is_abandoned(&it.1.progress));
         self.calls = open;
         let submissions =
-            BTreeMap::into_values(abandoned).filter_map(|OpenCall { progress, call, created }| {
+            BTreeMap::into_values(abandoned).filter_map(|OpenCall { progress, call, .. }| {
+                let created = linking::split(progress.device, &call.resolved());
                 let shaders = created.iter().flat_map(Created::items).flat_map(CheckItem::hashes).collect();
                 self.in_flight.push(InFlight { call: call.command.to_string(), shaders });
                 let incident = Some(Incident::InFlight(call.command));

@@ -10,6 +10,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -49,7 +50,7 @@ pub struct Worker {
     /// Started on demand, and again after a failure.
     backend: Option<Backend>,
     /// What it was last told.
-    last_gpus: Option<Gpus>,
+    last_gpus: Option<Arc<Gpus>>,
 }
 
 /// From a worker that is still alive.
@@ -74,7 +75,7 @@ impl Worker {
         self.last_gpus.take_if(|_| self.backend.is_none());
         if let Step::Rules { gpus, .. } = &mut task.step {
             let before = std::mem::replace(&mut self.last_gpus, gpus.clone());
-            gpus.take_if(|it| Some(&*it) == before.as_ref());
+            gpus.take_if(|it| before.is_some_and(|before| Arc::ptr_eq(it, &before)));
         }
         let backend = self.backend.take().map_or_else(|| self.start(), Ok);
         let (outcome, backend) = match backend.map_err(|error| Failure::Unavailable(error.to_string()))? {

@@ -39,7 +39,7 @@ pub enum Step {
         route: Route,
         hazards: Hazards,
         /// `None` for those of the step before, since their text is longer than most shaders.
-        gpus: Option<Gpus>,
+        gpus: Option<Arc<Gpus>>,
     },
     Describe(LibraryPath),
     Validate(LibraryPath, Options),
@@ -58,7 +58,7 @@ pub struct ValidatorInfo {
     pub takes_descriptor_layouts: bool,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Gpus {
     pub profile: Arc<str>,
     pub targets: Vec<Target>,
@@ -124,11 +124,20 @@ pub struct StepOutput {
 
 static BOUNDLESS: Lazy<Device> = Lazy::new(|| Device { is_target: true, ..Device::boundless() });
 
+/// `Gpus`, read.
+#[derive(Default)]
+struct Devices {
+    own: Arc<Device>,
+    /// With their names.
+    targets: Vec<(String, Arc<Device>)>,
+}
+
 /// Keeps the devices that it has read, and the library that it has loaded.
 #[derive(Default)]
 pub struct StepRunner {
-    devices: Vec<(Arc<str>, Device)>,
-    last_gpus: Gpus,
+    /// By their profiles.
+    known_devices: Vec<(Arc<str>, Arc<Device>)>,
+    devices: Devices,
     libraries: Vec<(LibraryPath, Library)>,
     neighbours: Neighbours,
     values: Values,
@@ -140,7 +149,7 @@ impl StepRunner {
         let (words, mut output) = (spirv::words(&code), StepOutput::default());
         match step {
             Step::Rules { set, route, hazards, gpus } => {
-                self.last_gpus = gpus.unwrap_or(std::mem::take(&mut self.last_gpus));
+                gpus.inspect(|it| self.use_gpus(it));
                 let previous = spirv::words(set.previous_code());
                 let (module, previous) = (Module::read(&words), Module::read(&previous));
                 let code = Code { module, hash: ShaderHash::of(&code), size: code.len(), previous };
@@ -199,14 +208,13 @@ impl StepRunner {
         Ok(&self.libraries[index].1)
     }
 
-    fn apply_rules(&mut self, set: &RuleSet, code: &Code, route: Route) -> StepOutput {
-        let Gpus { profile, targets } = self.last_gpus.clone();
-        let mut findings = set.apply(code, route, self.device(profile, false));
+    fn apply_rules(&self, set: &RuleSet, code: &Code, route: Route) -> StepOutput {
+        let mut findings = set.apply(code, route, &self.devices.own);
         let anywhere = LazyCell::new(|| set.apply(code, route, &BOUNDLESS));
-        for Target { name, profile } in targets {
-            let found = set.apply(code, route, self.device(profile, true));
+        for (name, device) in &self.devices.targets {
+            let found = set.apply(code, route, device);
             if !found.is_empty() {
-                findings.extend(as_warnings(found, &anywhere, &name));
+                findings.extend(as_warnings(found, &anywhere, name));
             }
         }
 
@@ -221,16 +229,9 @@ impl StepRunner {
     }
 
     fn search_hazards(&mut self, set: &RuleSet, code: &Code, route: Route, level: Hazards) -> Vec<Finding> {
-        // `apply_rules` has read each of them.
-        let Gpus { profile, targets } = &self.last_gpus;
-        let read = |profile, is_target| {
-            self.devices.iter().find(|it| it.1.is_target == is_target && it.0 == profile).map(|it| &it.1)
-        };
-        let others = targets
-            .iter()
-            .flat_map(|it| read(it.profile.clone(), true))
-            .chain(targets.first().map(|_| &*BOUNDLESS));
-        let devices: Vec<_> = read(profile.clone(), false).into_iter().chain(others).collect();
+        let Devices { own, targets } = &self.devices;
+        let others = targets.iter().map(|it| &*it.1).chain(targets.first().map(|_| &*BOUNDLESS));
+        let devices: Vec<_> = [&**own].into_iter().chain(others).collect();
         let search = Search { level, route, devices: &devices };
         let mut found = match set {
             RuleSet::Module(_) => search.in_module(&code.module),
@@ -242,24 +243,26 @@ impl StepRunner {
         };
         let (anywhere, mut own) = (found.last().cloned().unwrap_or_default(), found.remove(0));
         own.extend(
-            found
-                .into_iter()
-                .zip(targets)
-                .flat_map(|(found, target)| as_warnings(found, &anywhere, &target.name)),
+            found.into_iter().zip(targets).flat_map(|(found, (name, _))| as_warnings(found, &anywhere, name)),
         );
         own
     }
 
-    fn device(&mut self, profile: Arc<str>, is_target: bool) -> &Device {
-        let index =
-            self.devices.iter().position(|it| it.1.is_target == is_target && it.0 == profile).unwrap_or_else(
-                || {
-                    let device =
-                        Device::from_profile(&profile).expect("the checker has read this profile before");
-                    self.devices.push((profile, Device { is_target, ..device }));
-                    self.devices.len() - 1
-                },
-            );
-        &self.devices[index].1
+    fn use_gpus(&mut self, Gpus { profile, targets }: &Gpus) {
+        let own = self.device(profile, false);
+        let targets = targets.iter().map(|it| (it.name.clone(), self.device(&it.profile, true))).collect();
+        self.devices = Devices { own, targets };
+    }
+
+    fn device(&mut self, profile: &Arc<str>, is_target: bool) -> Arc<Device> {
+        if let Some(known) =
+            self.known_devices.iter().find(|it| it.1.is_target == is_target && it.0 == *profile)
+        {
+            return known.1.clone();
+        }
+        let device = Device::from_profile(profile).expect("the checker has read this profile before");
+        let device = Arc::new(Device { is_target, ..device });
+        self.known_devices.push((profile.clone(), device.clone()));
+        device
     }
 }

@@ -5,10 +5,11 @@ mod commands;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::{Count, Printable};
-use spvguard_calls::{DeviceId, Route, ShaderHash, Stage};
+use spvguard_calls::{DeviceId, Object, Route, ShaderHash, Stage};
 use spvguard_check::Source;
 use spvguard_check::diagnostic::{Diagnostic, Shader};
 use spvguard_check::spirv::{self, Module};
@@ -43,9 +44,16 @@ pub struct Dumps {
     stems: HashMap<ShaderHash, String>,
     /// Those that have their `.spvasm` and `.txt` too.
     with_text: HashSet<ShaderHash>,
-    /// The stages of shaders that may be dumped later, packed.
-    unlisted: HashMap<ShaderHash, Vec<Vec<u8>>>,
+    /// The stages of shaders that may be dumped later.
+    unlisted: HashMap<ShaderHash, Vec<Unlisted>>,
     listed: HashSet<u128>,
+}
+
+enum Unlisted {
+    /// A device, a route and a stage.
+    Packed(Vec<u8>),
+    /// It is not unpacked before that is needed.
+    InPipeline(DeviceId, Arc<Object>),
 }
 
 impl Dumps {
@@ -103,9 +111,17 @@ impl Dumps {
         }
         self.stems
             .insert(shader.hash, files.replace(&format!("{stem}.spv"), &shader.code).then(|| stem.clone())?);
-        let stages = self.unlisted.remove(&shader.hash).unwrap_or_default();
-        for (device, route, stage) in stages.iter().flat_map(|packed| postcard::from_bytes(packed)) {
-            self.add_stage(files, shader.hash, device, route, &stage);
+        for unlisted in self.unlisted.remove(&shader.hash).unwrap_or_default() {
+            match unlisted {
+                Unlisted::InPipeline(device, pipeline) => {
+                    self.add_stages_in(files, shader.hash, device, &pipeline)
+                }
+                Unlisted::Packed(bytes) => {
+                    if let Ok((device, route, stage)) = postcard::from_bytes(&bytes) {
+                        self.add_stage(files, shader.hash, device, route, &stage);
+                    }
+                }
+            }
         }
         Some(stem)
     }
@@ -141,6 +157,27 @@ impl Dumps {
         self.add_text(files, used.shader.hash, &text);
     }
 
+    /// Those of the pipeline's stages that have this shader.
+    pub fn add_stages_in(
+        &mut self,
+        files: &mut Files,
+        shader: ShaderHash,
+        device: DeviceId,
+        pipeline: &Arc<Object>,
+    ) {
+        if !self.has(shader) {
+            return self
+                .unlisted
+                .entry(shader)
+                .or_default()
+                .push(Unlisted::InPipeline(device, pipeline.clone()));
+        }
+        let stages = pipeline.pipeline().into_iter().flat_map(|it| &it.stages);
+        for stage in stages.filter(|it| it.code.readable().is_some_and(|code| code.hash == shader)) {
+            self.add_stage(files, shader, device, stage.route, &stage.stage);
+        }
+    }
+
     pub fn add_stage(
         &mut self,
         files: &mut Files,
@@ -154,7 +191,7 @@ impl Dumps {
                 .unlisted
                 .entry(shader)
                 .or_default()
-                .extend(postcard::to_stdvec(&(device, route, stage)));
+                .extend(postcard::to_stdvec(&(device, route, stage)).map(Unlisted::Packed));
         }
         let line = json_line(&StageLine {
             shader,
@@ -186,7 +223,14 @@ fn identity(line: &str) -> u128 {
 /// Strings in a shader may hold terminal escapes, and people `cat` these files. Lines keep their numbers.
 pub fn printable_lines(text: &str) -> String {
     let is_plain = |line: &str| line.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
-    text.lines()
-        .map(|line| if is_plain(line) { format!("{line}\n") } else { format!("{}\n", Printable(line)) })
-        .collect()
+    let mut printable = String::with_capacity(text.len() + 1);
+    for line in text.lines() {
+        if is_plain(line) {
+            printable += line
+        } else {
+            printable += &Printable(line).to_string()
+        }
+        printable.push('\n');
+    }
+    printable
 }

@@ -89,8 +89,7 @@ impl Follower {
                 (self.is_read, self.scout) = (true, None);
                 return Ok(false);
             };
-            let evidence =
-                state.apply(record, reporter, |reporter, it| reporter.checker.submit_whole(it, journal));
+            let evidence = state.apply(record, reporter, |reporter, it| reporter.submit(it, journal));
             reporter.submit_urgently(evidence, journal);
             self.changes += 1;
         }
