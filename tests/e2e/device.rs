@@ -111,10 +111,12 @@ fn instances_devices_and_threads_at_once_and_again() {
             }
         });
         assert_eq!((run.counts(["modules", "offenders"]), run.said("the checker runs")), ([9, 9], 1));
-        // The eight devices are of two kinds.
+        let is_device =
+            |path: &&std::path::PathBuf| path.file_name().unwrap().to_string_lossy().starts_with("device");
         assert_eq!(
-            ["device-2.json", "device-3.json"].map(|it| run.folder().join(it).exists()),
-            [true, false]
+            machine::files_in(run.folder()).iter().filter(is_device).count(),
+            2,
+            "the eight are of two kinds"
         );
     }
 }
