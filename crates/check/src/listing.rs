@@ -24,6 +24,9 @@ impl Listing {
                 _ if line.starts_with(';') => continue,
                 _ => spans.push((number, start..offset)),
             }
+            if !in_string && !line.contains('"') {
+                continue;
+            }
             for byte in line.bytes() {
                 in_string ^= byte == b'"' && !escaped;
                 escaped = byte == b'\\' && !escaped;

@@ -14,8 +14,13 @@ pub fn send(mut output: impl Write, message: &impl Serialize) -> io::Result<()> 
 }
 
 pub fn receive<T: DeserializeOwned>(mut input: impl Read) -> io::Result<T> {
-    let (mut length, mut bytes) = ([0; size_of::<u64>()], Vec::new());
+    /// The length is only a claim, so the rest gets room as it comes.
+    const AT_ONCE: u64 = 1 << 20;
+    let mut length = [0; size_of::<u64>()];
     input.read_exact(&mut length)?;
-    input.take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
+    let length = u64::from_le_bytes(length);
+    let mut bytes = vec![0; length.min(AT_ONCE) as usize];
+    input.read_exact(&mut bytes)?;
+    input.take(length.saturating_sub(AT_ONCE)).read_to_end(&mut bytes)?;
     postcard::from_bytes(&bytes).map_err(io::Error::other)
 }

@@ -74,8 +74,8 @@ const FLOATS: [(Class, u32, [Feature; 3], Rule); 7] = [
 const WIDTHS: [(u32, Rule); 3] = [(16, FLOAT_16), (32, FLOAT_32), (64, FLOAT_64)];
 
 pub(super) fn check(view: &ModuleView, findings: &mut Findings) {
-    for instruction in view.module.instructions.iter().filter(|it| it.op.name().starts_with("Atomic")) {
-        check_atomic(view, *instruction, findings);
+    for instruction in view.module.all_where(|op| op.name().starts_with("Atomic")) {
+        check_atomic(view, instruction, findings);
     }
 }
 

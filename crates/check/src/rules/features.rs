@@ -118,7 +118,7 @@ fn check_instruction(view: &ModuleView, instruction: Instruction, findings: &mut
             findings.over_limit(&LONG_VECTOR, "a vector's length", count.unwrap_or(0), limit, instruction);
         }
         // An execution scope is never as wide as these two, so they are memory scopes.
-        _ => {
+        _ if instruction.may_have_scope() => {
             for operand in instruction.operands().filter(|it| it.kind == Kind::ScopeId) {
                 let scope = constants.unsigned(operand.words[0]);
                 if is(scope, Scope::Device) && device.has(Feature::vulkanMemoryModel) {
@@ -132,6 +132,7 @@ fn check_instruction(view: &ModuleView, instruction: Instruction, findings: &mut
                 }
             }
         }
+        _ => {}
     }
 }
 

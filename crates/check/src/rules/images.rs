@@ -99,9 +99,8 @@ fn check_texel(
 }
 
 pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
-    for instruction in view.instructions() {
-        let name =
-            instruction.op.name().strip_prefix("Image").unwrap_or_default().trim_start_matches("Sparse");
+    for instruction in view.instructions().filter(|it| it.op.name().starts_with("Image")) {
+        let name = instruction.op.name().trim_start_matches("Image").trim_start_matches("Sparse");
         match name {
             "Gather" | "DrefGather" => check_offsets(view, instruction, &GATHER_RANGE, findings),
             _ if name.starts_with("Sample") || name == "Fetch" => {

@@ -1,7 +1,7 @@
 //! The memory semantics of atomics and barriers. A current validator checks these too.
 
 use super::{Findings, Fix, ModuleView, rules};
-use crate::spirv::{Instruction, Kind, MemorySemantics as Bits};
+use crate::spirv::{Kind, MemorySemantics as Bits, Op};
 
 const FOLLOW_THE_FIRST: Fix =
     Fix::Change("give the failed comparison relaxed semantics, or a part of the successful one's");
@@ -24,10 +24,9 @@ const STORAGE_CLASSES: u32 =
     Bits::UniformMemory.0 | Bits::WorkgroupMemory.0 | Bits::ImageMemory.0 | Bits::OutputMemory.0;
 
 pub(super) fn check(view: &ModuleView, findings: &mut Findings) {
-    let has_semantics = |it: &&Instruction| {
-        Kind::Op.definition(it.op.0).is_some_and(|it| it.operands.contains(&Kind::SemanticsId))
-    };
-    for &instruction in view.module.instructions.iter().filter(has_semantics) {
+    let has_semantics =
+        |op: Op| Kind::Op.definition(op.0).is_some_and(|it| it.operands.contains(&Kind::SemanticsId));
+    for instruction in view.module.all_where(has_semantics) {
         let operands = instruction.operands().filter(|it| it.kind == Kind::SemanticsId);
         let values: Vec<_> =
             operands.map(|it| u32::try_from(view.constants.unsigned(it.words[0])?).ok()).collect();

@@ -44,6 +44,7 @@ impl<'a> Instruction<'a> {
         self.leading(Kind::Result)
     }
 
+    #[inline]
     fn leading(&self, kind: Kind) -> Option<Id> {
         let operands = Kind::Op.definition(self.op.0)?.operands;
         self.word(operands.iter().take(2).position(|it| *it == kind)?)
@@ -55,6 +56,13 @@ impl<'a> Instruction<'a> {
             .operands()
             .filter(|operand| matches!(operand.kind, Kind::Id | Kind::ScopeId | Kind::SemanticsId));
         ids.map(|operand| operand.words[0])
+    }
+
+    /// False for most instructions, which spares a walk through their operands.
+    #[inline]
+    pub fn may_have_scope(&self) -> bool {
+        let kinds = Kind::Op.definition(self.op.0).map_or(&[][..], |it| it.operands);
+        kinds.iter().take(self.words.len()).any(|it| *it == Kind::ScopeId || !it.table().is_empty())
     }
 
     /// Words that the grammar does not account for come last, as `Kind::Rest`.

@@ -15,7 +15,7 @@ pub fn words(code: &[u8]) -> Vec<u32> {
 }
 
 pub fn bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
+    words.iter().map(|word| word.to_ne_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
 /// Whether the words are a header and whole instructions. If not, our rules say why, and a
@@ -36,7 +36,7 @@ pub struct Module<'a> {
     pub instructions: Vec<Instruction<'a>>,
     /// The offset of the first word that starts no whole instruction. Nothing after it is read.
     pub broken_at: Option<usize>,
-    definitions: HashMap<Id, usize>,
+    definitions: Definitions,
     by_opcode: HashMap<Op, Vec<usize>>,
     names: HashMap<Id, usize>,
     decorations: HashMap<(Target, Decoration), &'a [u32]>,
@@ -44,10 +44,42 @@ pub struct Module<'a> {
     functions: HashMap<Id, Range<usize>>,
 }
 
+/// The index of each id's instruction. Rules look one up for most operands.
+#[derive(Default)]
+struct Definitions {
+    /// By id, with 1 added, so that 0 stands for none.
+    dense: Vec<u32>,
+    /// The header's bound is only a claim, so the table is no longer than the module.
+    sparse: HashMap<Id, u32>,
+}
+
+impl Definitions {
+    fn for_module(words: &[u32]) -> Self {
+        let bound = words.get(3).map_or(0, |bound| words.len().min(*bound as usize));
+        Self { dense: vec![0; bound], sparse: HashMap::default() }
+    }
+
+    /// The first stays.
+    fn add(&mut self, id: Id, index: usize) {
+        let slot = self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default());
+        if *slot == 0 {
+            *slot = index as u32 + 1;
+        }
+    }
+
+    #[inline]
+    fn get(&self, id: Id) -> Option<usize> {
+        (*self.dense.get(id as usize).or_else(|| self.sparse.get(&id))? as usize).checked_sub(1)
+    }
+}
+
 impl<'a> Module<'a> {
     /// A module without the magic word has no instructions.
     pub fn read(words: &'a [u32]) -> Self {
-        let mut module = Self { words, ..Self::default() };
+        let mut module = Self { words, definitions: Definitions::for_module(words), ..Self::default() };
+        // Growing them step by step takes a third of the time. An instruction has about four words.
+        module.instructions.reserve(words.len() / 4);
+        module.by_opcode.reserve(words.len().min(64));
         let mut offset = if words.first() == Some(&MAGIC) { HEADER_WORDS } else { words.len() };
         let mut function = None;
         while let Some(first) = words.get(offset) {
@@ -73,7 +105,7 @@ impl<'a> Module<'a> {
         self.instructions.push(instruction);
         self.by_opcode.entry(instruction.op).or_default().push(instruction.index);
         if let Some(id) = instruction.result() {
-            self.definitions.entry(id).or_insert(instruction.index);
+            self.definitions.add(id, instruction.index);
         }
         match (instruction.op, instruction.words) {
             (Op::Name, &[id, ..]) => {
@@ -112,8 +144,17 @@ impl<'a> Module<'a> {
         self.by_opcode.get(&op).into_iter().flatten().map(|index| self.instructions[*index])
     }
 
+    /// Those whose opcode is wanted, in their order. It asks once for each opcode that the module has.
+    pub fn all_where(&self, is_wanted: impl Fn(Op) -> bool) -> impl Iterator<Item = Instruction<'a>> {
+        let mut indexes =
+            Vec::from_iter(self.by_opcode.iter().filter(|it| is_wanted(*it.0)).flat_map(|it| it.1));
+        indexes.sort_unstable();
+        indexes.into_iter().map(|index| self.instructions[*index])
+    }
+
+    #[inline]
     pub fn definition(&self, id: Id) -> Option<Instruction<'a>> {
-        Some(self.instructions[*self.definitions.get(&id)?])
+        Some(self.instructions[self.definitions.get(id)?])
     }
 
     /// From `OpFunction` to `OpFunctionEnd`.

@@ -167,8 +167,12 @@ impl Library {
     /// Fails where the library is too old for the options.
     pub fn validate(&self, words: &[u32], options: &Options) -> Result<Response, String> {
         let response = self.validate_once(words, options, false)?;
-        // Names take a second pass over the module, which only a faulty one needs.
-        if response.complaint.is_some() { self.validate_once(words, options, true) } else { Ok(response) }
+        // Names take a second pass over the module, which only a complaint that mentions an id needs.
+        if response.complaint.as_ref().is_some_and(|it| it.text.contains("[%")) {
+            self.validate_once(words, options, true)
+        } else {
+            Ok(response)
+        }
     }
 
     fn validate_once(&self, words: &[u32], options: &Options, with_names: bool) -> Result<Response, String> {

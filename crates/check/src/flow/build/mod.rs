@@ -66,7 +66,10 @@ pub fn build(program: Program, budget: &Budget) -> Result<(Graph, Variables), To
         budget,
         graph: Graph::default(),
         shapes: Shapes::new(program),
-        values: HashMap::default(),
+        values: HashMap::with_capacity_and_hasher(
+            program.module.instructions.len().min(1 << 14),
+            Default::default(),
+        ),
         variables: Variables::default(),
         steps: Vec::new(),
         block: ENTRY,
