@@ -3,6 +3,7 @@
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::{fs, mem, thread};
 
+use spvguard_check::spirv;
 use spvguard_tests::game::Game;
 use spvguard_tests::gpu::{Gpu, Setup};
 use spvguard_tests::run::{checkers, peak_mib};
@@ -20,6 +21,8 @@ pub fn compare(corpus: &Corpus) {
     let families = clean_families(corpus);
     let specialized = |gpu: &Gpu| variants::create(gpu, &families, 400, MOST_VARIANTS as usize);
     let modules = |gpu: &Gpu| _ = workloads::modules(gpu, corpus);
+    let clean = without_offenders(corpus);
+    let clean_modules = |gpu: &Gpu| _ = workloads::modules(gpu, &clean);
     println!(
         "| processor time (ms) | no layer | Khronos, lean | spvguard | lean / spvguard |\n|{}",
         " --- |".repeat(5)
@@ -30,11 +33,13 @@ pub fn compare(corpus: &Corpus) {
         let rounds = Vec::from_iter((0..ROUNDS).map(|_| games().map(last)));
         let [bare, lean, ours] = [0, 1, 2].map(|column| median(rounds.iter().map(|it| it[column]).collect()));
         let [lean, ours] = [lean - bare, ours - bare];
-        println!("| {title} | {bare:.0} | {lean:+.0} | {ours:+.0} | {:.1} |", lean / ours);
+        println!("| {title} | {bare:.0} | {lean:+.0} | {ours:+.0} | {:.2} |", lean / ours);
     };
     row("400 modules with 10 specializations each, first run", 1, &specialized);
     row("the corpus, first run", 1, &modules);
     row("the corpus, second run", 2, &modules);
+    row(&format!("its {} modules with no finding, first run", clean.len()), 1, &clean_modules);
+    row("the same, second run", 2, &clean_modules);
     println!();
 }
 
@@ -62,6 +67,12 @@ pub fn growth(corpus: &Corpus) {
         );
     }
     println!();
+}
+
+fn without_offenders(corpus: &Corpus) -> Vec<Vec<u32>> {
+    let run = Game::new().on_fake(&LAVAPIPE).play(|| _ = workloads::modules(&setup().create(), corpus));
+    let findings = run.text("findings.jsonl");
+    corpus.iter().filter(|words| !findings.contains(&hash(&spirv::bytes(words)))).cloned().collect()
 }
 
 /// Without those that have a finding, so that no layer spends time on messages.
