@@ -111,10 +111,7 @@ fn pipelines_that_passed_before_are_not_read_again_and_the_run_is_the_same() {
 
 #[test]
 fn a_pipeline_that_passed_says_nothing_of_one_with_the_same_handles_and_another_layout() {
-    let code = compute(
-        "%s = struct uint, Block, 0: Offset 0; %v = var Uniform s, DescriptorSet 0, Binding 0; %x = OpLoad %s %v",
-    );
-    let game = logging();
+    let (game, code) = (logging(), compute(crate::calls::UNIFORM));
     let play = |kind| {
         game.play(|| {
             let mut gpu = Gpu::plain();

@@ -8,7 +8,7 @@ use spvguard_tests::shell::Said;
 
 use crate::prelude::*;
 
-const UNIFORM: &str =
+pub const UNIFORM: &str =
     "%s = struct uint, Block, 0: Offset 0; %v = var Uniform s, DescriptorSet 0, Binding 0; %x = OpLoad %s %v";
 
 /// Faults that no module shows by itself, with their ids and a line of the state.

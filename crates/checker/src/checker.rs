@@ -77,7 +77,8 @@ pub struct NewStage {
 
 #[doc(hidden)]
 impl Checker {
-    /// `wake` is called on a checking thread when a result is ready. Amid a long queue a pass waits for the caller's next look.
+    /// `wake` is called on a checking thread when a result is ready.
+    /// Amid a long queue a pass waits for the caller's next look.
     pub fn start(options: &Options, wake: impl Fn() + Clone + Send + 'static) -> io::Result<Self> {
         let Selection { validator, passed_over } = select_validator(&options.validator, &options.isolation);
         passed_over.iter().for_each(|why| info!("{}", Printable(why)));

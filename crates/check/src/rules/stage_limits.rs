@@ -5,7 +5,9 @@ use spvguard_calls::{Stage, StageKind};
 
 use super::{EntryView, Findings, Fix, Rule, rules};
 use crate::Severity;
-use crate::spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel as Model, Id, Instruction, Interface, Op};
+use crate::spirv::{
+    BuiltIn, BuiltInUse, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface, Op,
+};
 
 const SHORTEN: Fix = Fix::Change("declare only as many as the shader uses");
 
@@ -153,21 +155,18 @@ fn check_room_for_built_ins(view: &EntryView, property: Property, findings: &mut
     let words = view.outputs.slots.iter().flat_map(|slot| slot.words().map(|word| (word, slot.variable)));
     let ((location, component), last) = words.max_by_key(|it| it.0)?;
     let own = location.saturating_mul(4).saturating_add(component + 1);
-    let words_in = |types: &mut dyn Iterator<Item = Id>| {
-        types
-            .filter_map(|it| view.footprints().bounds(it))
-            .fold(0, |sum: u64, it| sum.saturating_add(it.least / 4))
-    };
-    let is_passed_by = |words: u64, limit: &u64| (own..own.saturating_add(words)).contains(limit);
-    // Which of them are written takes a walk through the code, and most shaders have room for all.
+    let size = |it: &BuiltInUse| view.footprints().bounds(it.holds).map_or(0, |it| it.least / 4);
     let declared = view.outputs.built_ins.iter();
-    let limit = view
-        .device
-        .limit(property)
-        .filter(|it| is_passed_by(words_in(&mut declared.clone().map(|it| it.holds)), it))?;
-    let built_in =
-        words_in(&mut declared.filter(|it| view.accesses().write(it.part).is_some()).map(|it| it.holds));
-    is_passed_by(built_in, &limit).then_some(())?;
+    let limit = view.device.limit(property).filter(|limit| own <= *limit)?;
+    // Which of them are written takes a walk through the code, and most shaders have room for all.
+    if declared.clone().map(size).fold(own, u64::saturating_add) <= limit {
+        return None;
+    }
+    let written = declared.filter(|it| view.accesses().write(it.part).is_some());
+    let built_in = written.map(size).fold(0, u64::saturating_add);
+    if own.saturating_add(built_in) <= limit {
+        return None;
+    }
     let message = format!(
         "{} outputs take {own} components, and built-ins {built_in} more; {gpu} has {limit}",
         view.kind

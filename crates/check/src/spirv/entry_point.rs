@@ -1,6 +1,6 @@
 //! Entry points, and what each one statically uses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use spvguard_calls::StageKind;
 
@@ -99,16 +99,11 @@ impl<'a> Module<'a> {
 
         // Before SPIR-V 1.4 the interface lists only inputs and outputs.
         let ids = instructions.iter().flat_map(Instruction::ids).chain(entry.interface.iter().copied());
-        let definitions = ids.filter_map(|id| self.definition(id));
-        let is_variable = |it: &Instruction| matches!(it.op, Op::Variable | Op::UntypedVariableKHR);
-        let is_local = |it: &Instruction| it.word(2) == Some(StorageClass::Function.0);
-        let mut globals =
-            Vec::from_iter(definitions.filter(|it| is_variable(it) && !is_local(it)).map(|it| it.index));
-        globals.sort_unstable();
-        globals.dedup();
-        let variables =
-            globals.into_iter().filter_map(|index| self.as_variable(self.instructions[index].result()?));
-        Usage { instructions, variables: variables.collect() }
+        let globals =
+            ids.filter_map(|id| self.as_variable(id)).filter(|it| it.class != StorageClass::Function);
+        let variables: BTreeMap<_, _> =
+            globals.map(|variable| (variable.declaration.index, variable)).collect();
+        Usage { instructions, variables: variables.into_values().collect() }
     }
 }
 

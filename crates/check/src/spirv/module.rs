@@ -77,7 +77,7 @@ impl<'a> Module<'a> {
     /// A module without the magic word has no instructions.
     pub fn read(words: &'a [u32]) -> Self {
         let mut module = Self { words, definitions: Definitions::for_module(words), ..Self::default() };
-        // Growing them step by step takes a third of the time. An instruction has about four words.
+        // This spares most of their growing. An instruction has about four words.
         module.instructions.reserve(words.len() / 4);
         module.by_opcode.reserve(words.len().min(64));
         let mut offset = if words.first() == Some(&MAGIC) { HEADER_WORDS } else { words.len() };

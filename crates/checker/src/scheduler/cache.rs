@@ -1,8 +1,8 @@
 //! The keys of what passed, across runs. Whatever goes wrong here only costs time.
 //!
 //! Each set of criteria, and so nearly each game, has files of its own, so that a small program reads little. A file is
-//! a row of entries that games append to. A pass takes one for each demand and then one for its counts, each with its key. A full
-//! file becomes the older of two, and a key that is found there is appended again, so what is in use stays.
+//! a row of entries that games append to. A pass takes one for each demand and then one for its counts, each with
+//! its key. A full file becomes the older of two, and a key that is found there is appended again, so what is in use stays.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};

@@ -44,7 +44,7 @@ pub struct ObjectTracker {
 pub(crate) struct OpenCall {
     pub progress: Progress,
     pub call: WholeCall,
-    /// For each create info. Empty for pipelines that passed in an earlier run, which nothing refers to later.
+    /// For each create info. Empty for pipelines that passed in an earlier run, whose names are therefore not kept.
     pub created: Vec<Created>,
 }
 
