@@ -99,9 +99,14 @@ impl Browser {
         }
     }
 
+    /// Runs a script that may leave the page. Its reply is lost if the page goes first, so only `arrived` counts.
+    pub fn navigate(&mut self, script: &str, arrived: &str) {
+        self.send("Runtime.evaluate", json!({ "expression": script }));
+        self.wait_until(&format!("({arrived}) && document.readyState === 'complete'"));
+    }
+
     pub fn reload(&mut self) {
-        self.eval("window.isOld = true; setTimeout(() => location.reload())");
-        self.wait_until("!window.isOld && document.readyState === 'complete'");
+        self.navigate("window.isOld = true; location.reload()", "!window.isOld");
     }
 
     pub fn resize(&mut self, width: u32) {

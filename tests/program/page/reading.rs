@@ -43,22 +43,18 @@ fn the_address_holds_the_filters_and_the_finding() {
     assert_eq!([page.text("#count"), page.text("#viewer-title")], [filtered.clone(), title]);
     assert_ne!(filtered, all);
 
-    page.eval("history.back()");
-    page.wait_until("!$('#viewer').open");
+    page.navigate("history.back()", "!$('#viewer').open");
     assert_eq!(
         page.eval("[location.hash, $('#stage').value]"),
         json!(["#stage=fragment&words=OpIAdd+", "fragment"])
     );
 
     // Away from the page, and back.
-    page.eval("location.hash = ''");
-    page.wait_until("$('#words').value === ''");
+    page.navigate("location.hash = ''", "$('#words').value === ''");
     page.fill("target", "android-2022");
     let on_target = page.text("#count");
-    page.eval("setTimeout(() => location = 'about:blank')");
-    page.wait_until("location.protocol === 'about:'");
-    page.eval("history.back()");
-    page.wait_until("$('#target')?.value === 'android-2022' && document.readyState === 'complete'");
+    page.navigate("location = 'about:blank'", "location.protocol === 'about:'");
+    page.navigate("history.back()", "$('#target')?.value === 'android-2022'");
     assert!(page.text("#count") == on_target && on_target != all);
     assert!(
         page.text("#hints").contains("13 errors found on") && page.text("#hints").contains("every GPU"),
