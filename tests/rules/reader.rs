@@ -43,7 +43,9 @@ proptest! {
         static DEVICE: std::sync::LazyLock<spvguard_calls::Device> = std::sync::LazyLock::new(devices::generous);
         let module = Module::read(&words);
         prop_assert_eq!(module.is_whole(), spvguard_check::spirv::is_whole(&words));
-        let kind = module.entry_points().next().map_or(StageKind::COMPUTE, |it| it.model.stage());
+        let first = module.entry_points().next().map(|it| it.model.stage());
+        prop_assert!(first.is_none() || first == spirv::first_stage(&words));
+        let kind = first.unwrap_or(StageKind::COMPUTE);
         let stage = Stage { kind, entry: Some("main".into()), ..Stage::default() };
         let state = State { attributes: Some(Vec::new()), topology: Some(0), stream: Some(1), ..State::default() };
         let context = Context { stages: kind.0, previous: Some(stage.clone().into()), layout: Some(Default::default()), state, ..Context::default() };

@@ -10,7 +10,11 @@ pub struct Printable<T>(pub T);
 
 impl<T: fmt::Display> fmt::Display for Printable<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|letter| match letter {
+        let text = self.0.to_string();
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return f.write_str(&text);
+        }
+        text.chars().try_for_each(|letter| match letter {
             '"' | '\'' | '\\' => f.write_char(letter),
             _ if letter.is_alphanumeric() => f.write_char(letter),
             _ => write!(f, "{}", letter.escape_debug()),

@@ -200,16 +200,21 @@ impl Graph {
     }
 
     pub(super) fn sort(&mut self, blocks: &[BlockId]) {
-        let mut rank = vec![None; self.blocks.len()];
-        blocks.iter().zip(0u32..).for_each(|(block, place)| rank[*block as usize] = Some(place));
-        let ranked = self
-            .nodes
-            .iter()
-            .zip(0..)
-            .filter_map(|(node, id)| Some((rank[node.block as usize]?, node.kind != Kind::Phi, id)));
-        let mut ranked: Vec<_> = ranked.collect();
-        // Stable sorting is quick on the long runs that are in order already.
-        ranked.sort();
-        self.order = ranked.into_iter().map(|it| it.2).collect();
+        // A counting sort, with a bucket for each block's phis and one for its other nodes.
+        let bucket = |node: &Node| 2 * node.block as usize + usize::from(node.kind != Kind::Phi);
+        let mut sizes = vec![0; 2 * self.blocks.len()];
+        self.nodes.iter().for_each(|node| sizes[bucket(node)] += 1);
+        let (mut places, mut total) = (vec![None; sizes.len()], 0);
+        for bucket in blocks.iter().flat_map(|block| [0, 1].map(|half| 2 * *block as usize + half)) {
+            places[bucket] = Some(total);
+            total += sizes[bucket];
+        }
+        self.order = vec![0; total];
+        for (node, id) in self.nodes.iter().zip(0..) {
+            if let Some(place) = &mut places[bucket(node)] {
+                self.order[*place] = id;
+                *place += 1;
+            }
+        }
     }
 }

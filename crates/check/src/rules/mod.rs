@@ -257,8 +257,9 @@ pub(crate) fn attribute(finding: &mut Finding, module: &Module) {
         let declarations = usage.variables.iter().map(|variable| &variable.declaration);
         usage.instructions.iter().chain(declarations).any(|instruction| Some(instruction.index) == place)
     };
-    let entry =
-        module.entry_points().take(MOST_SEARCHED).find(reaches).or_else(|| module.entry_points().next());
+    let has_choice = module.entry_points().nth(1).is_some();
+    let found = has_choice.then(|| module.entry_points().take(MOST_SEARCHED).find(reaches));
+    let entry = found.flatten().or_else(|| module.entry_points().next());
     finding.entry = entry.map(|entry| (entry.model.stage(), entry.name));
 }
 

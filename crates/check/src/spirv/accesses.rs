@@ -117,5 +117,5 @@ fn narrow(
 
 pub(super) fn is_debug_info(module: &Module, instruction: &Instruction) -> bool {
     let set = || module.definition(instruction.word(2)?);
-    instruction.op == Op::ExtInst && set().is_some_and(|it| it.text(1).starts_with("NonSemantic."))
+    instruction.op == Op::ExtInst && set().is_some_and(|it| it.text_starts_with(1, "NonSemantic."))
 }

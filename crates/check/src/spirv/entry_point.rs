@@ -1,6 +1,6 @@
 //! Entry points, and what each one statically uses.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use spvguard_calls::StageKind;
 
@@ -87,7 +87,7 @@ impl<'a> Module<'a> {
     }
 
     pub fn usage(&self, entry: &EntryPoint) -> Usage<'a> {
-        let mut instructions = Vec::new();
+        let mut instructions = Vec::<Instruction>::new();
         let mut reached = BTreeSet::from([entry.function]);
         let mut pending = vec![entry.function];
         while let Some(function) = pending.pop() {
@@ -97,13 +97,24 @@ impl<'a> Module<'a> {
             instructions.extend(body);
         }
 
+        let global = |id: Id| {
+            let Instruction { index, op, words } = self.definition(id)?;
+            let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
+            (is_variable && *words.get(2)? != StorageClass::Function.0).then_some((index, id))
+        };
         // Before SPIR-V 1.4 the interface lists only inputs and outputs.
-        let ids = instructions.iter().flat_map(Instruction::ids).chain(entry.interface.iter().copied());
-        let globals =
-            ids.filter_map(|id| self.as_variable(id)).filter(|it| it.class != StorageClass::Function);
-        let variables: BTreeMap<_, _> =
-            globals.map(|variable| (variable.declaration.index, variable)).collect();
-        Usage { instructions, variables: variables.into_values().collect() }
+        let mut globals = Vec::from_iter(entry.interface.iter().filter_map(|id| global(*id)));
+        for instruction in &instructions {
+            for id in instruction.ids() {
+                globals.extend(global(id));
+            }
+        }
+        globals.sort_unstable();
+        globals.dedup();
+        Usage {
+            instructions,
+            variables: globals.into_iter().filter_map(|it| self.as_variable(it.1)).collect(),
+        }
     }
 }
 

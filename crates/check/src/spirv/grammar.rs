@@ -30,24 +30,28 @@ pub fn is_newer_extension(name: &str) -> bool {
     name.strip_prefix("SPV_").is_some_and(is_word) && !BUILT_IN_VALIDATOR_EXTENSIONS.contains(&name)
 }
 
-/// The row of each low opcode, since every instruction is looked up many times.
-static CORE_OPCODES: [u16; 512] = {
-    let (table, mut rows, mut row) = (Kind::Op.table(), [u16::MAX; 512], 0);
+/// By their numbers, since every instruction is looked up many times.
+static LOW_OPCODES: [Option<&Definition>; 512] = {
+    let (table, mut rows, mut row) = (Kind::Op.table(), [None; 512], 0);
     while (table[row].value as usize) < rows.len() {
-        rows[table[row].value as usize] = row as u16;
+        rows[table[row].value as usize] = Some(&table[row]);
         row += 1;
     }
     rows
 };
 
 impl Kind {
-    #[inline]
+    #[inline(always)]
     pub fn definition(self, value: u32) -> Option<&'static Definition> {
-        let table = self.table();
-        match CORE_OPCODES.get(value as usize).filter(|_| self == Self::Op) {
-            Some(row) => table.get(usize::from(*row)),
-            None => table.get(table.binary_search_by_key(&value, |row| row.value).ok()?),
+        match LOW_OPCODES.get(value as usize) {
+            Some(row) if self == Self::Op => *row,
+            _ => self.search(value),
         }
+    }
+
+    fn search(self, value: u32) -> Option<&'static Definition> {
+        let table = self.table();
+        table.get(table.binary_search_by_key(&value, |row| row.value).ok()?)
     }
 
     /// The enumerant that `word` names or, for a mask, those that it combines.
@@ -71,6 +75,11 @@ macro_rules! kinds {
                     $(Self::$mask => $mask::TABLE,)*
                     _ => &[],
                 }
+            }
+
+            #[inline]
+            pub(crate) fn has_enumerants(self) -> bool {
+                matches!(self, $(Self::$value)|* | $(Self::$mask)|*)
             }
 
             pub(crate) fn is_mask(self) -> bool {

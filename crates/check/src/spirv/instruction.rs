@@ -31,26 +31,31 @@ impl<'a> Instruction<'a> {
         decode_text(self.words_from(at))
     }
 
+    pub fn text_starts_with(&self, at: usize, start: &str) -> bool {
+        self.words_from(at).iter().flat_map(|word| word.to_le_bytes()).take(start.len()).eq(start.bytes())
+    }
+
     /// The words after the string that starts at `at`.
     pub fn words_after_text(&self, at: usize) -> &'a [u32] {
         self.words_from(at + text_length(self.words_from(at)))
     }
 
+    #[inline]
     pub fn result_type(&self) -> Option<Id> {
-        self.leading(Kind::Type)
-    }
-
-    pub fn result(&self) -> Option<Id> {
-        self.leading(Kind::Result)
+        if let [Kind::Type, ..] = self.op.kinds() { self.word(0) } else { None }
     }
 
     #[inline]
-    fn leading(&self, kind: Kind) -> Option<Id> {
-        let operands = Kind::Op.definition(self.op.0)?.operands;
-        self.word(operands.iter().take(2).position(|it| *it == kind)?)
+    pub fn result(&self) -> Option<Id> {
+        match self.op.kinds() {
+            [Kind::Result, ..] => self.word(0),
+            [_, Kind::Result, ..] => self.word(1),
+            _ => None,
+        }
     }
 
     /// The ids that it reads, its type aside.
+    #[inline]
     pub fn ids(&self) -> impl Iterator<Item = Id> + use<'a> {
         let ids = self
             .operands()
@@ -61,39 +66,69 @@ impl<'a> Instruction<'a> {
     /// False for most instructions, which spares a walk through their operands.
     #[inline]
     pub fn may_have_scope(&self) -> bool {
-        let kinds = Kind::Op.definition(self.op.0).map_or(&[][..], |it| it.operands);
-        kinds.iter().take(self.words.len()).any(|it| *it == Kind::ScopeId || !it.table().is_empty())
+        let mut kinds = self.op.kinds().iter().zip(1..=self.words.len());
+        kinds.any(|(kind, end)| *kind == Kind::ScopeId || kind.has_enumerants() && end < self.words.len())
     }
 
     /// Words that the grammar does not account for come last, as `Kind::Rest`.
-    pub fn operands(&self) -> impl Iterator<Item = Operand<'a>> + use<'a> {
+    #[inline]
+    pub fn operands(&self) -> Operands<'a> {
         let definition = Kind::Op.definition(self.op.0);
-        let mut own = definition.map_or(&[][..], |it| it.operands).iter().copied();
-        let repeated = definition.filter(|it| it.repeats()).and_then(|it| it.operands.last().copied());
-        // The operands that an enumerant brings with it, the next one on top.
-        let mut brought = Vec::new();
-        let mut rest = self.words;
-        std::iter::from_fn(move || {
-            let first = *rest.first()?;
-            let kind = brought.pop().or_else(|| own.next()).or(repeated).unwrap_or(Kind::Rest);
-            let length = match kind {
-                Kind::Text => text_length(rest),
-                Kind::Rest => rest.len(),
-                _ => 1,
-            };
-            if !kind.table().is_empty() {
-                let (kinds, before) = (kind.enumerants(first).flat_map(|it| it.operands), brought.len());
-                // The opcode inside OpSpecConstantOp shares the outer type and result.
-                brought.extend(kinds.filter(|it| !matches!(it, Kind::Type | Kind::Result)));
-                brought[before..].reverse();
-            }
-            Some(Operand { kind, words: rest.split_off(..length)? })
-        })
+        let own = definition.map_or(&[][..], |it| it.operands);
+        let repeated = own.last().filter(|_| definition.is_some_and(|it| it.repeats()));
+        Operands { rest: self.words, brought: Vec::new(), own, further: *repeated.unwrap_or(&Kind::Rest) }
+    }
+}
+
+pub struct Operands<'a> {
+    rest: &'a [u32],
+    /// The operands that an enumerant brings with it, the next one on top.
+    brought: Vec<Kind>,
+    own: &'static [Kind],
+    /// Of any after those.
+    further: Kind,
+}
+
+impl Operands<'_> {
+    #[inline(never)]
+    fn bring(&mut self, kind: Kind, word: u32) {
+        let (kinds, before) = (kind.enumerants(word).flat_map(|it| it.operands), self.brought.len());
+        // The opcode inside OpSpecConstantOp shares the outer type and result.
+        self.brought.extend(kinds.filter(|it| !matches!(it, Kind::Type | Kind::Result)));
+        self.brought[before..].reverse();
+    }
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = Operand<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let first = *self.rest.first()?;
+        let kind = match self.brought.pop() {
+            Some(kind) => kind,
+            None => *self.own.split_off_first().unwrap_or(&self.further),
+        };
+        let length = match kind {
+            Kind::Text => text_length(self.rest),
+            Kind::Rest => self.rest.len(),
+            _ => 1,
+        };
+        if kind.has_enumerants() && self.rest.len() > 1 {
+            self.bring(kind, first);
+        }
+        Some(Operand { kind, words: self.rest.split_off(..length)? })
     }
 }
 
 impl Op {
+    #[inline]
+    fn kinds(self) -> &'static [Kind] {
+        Kind::Op.definition(self.0).map_or(&[], |it| it.operands)
+    }
+
     /// Without its `Op`. Empty for one that the grammar lacks.
+    #[inline]
     pub fn name(self) -> &'static str {
         Kind::Op.definition(self.0).map_or("", |it| it.name)
     }

@@ -21,7 +21,7 @@ pub use footprint::{Bounds, Footprints};
 pub use grammar::is_newer_extension;
 pub use instruction::{Instruction, Operand};
 pub use interface::{BuiltInUse, Interface, Slot};
-pub use module::{HEADER_WORDS, MAGIC, Module, bytes, is_whole, words};
+pub use module::{HEADER_WORDS, MAGIC, Module, bytes, first_stage, is_whole, words};
 pub use resource_uses::{Element, ResourceUse, resource_uses};
 pub use scalar::{Scalar, arithmetic};
 pub use source::SourceLine;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use spvguard_calls::StageKind;
 
-use super::{Capability, Decoration, Id, Instruction, Op};
+use super::{Capability, Decoration, ExecutionModel, Id, Instruction, Op};
 
 pub const MAGIC: u32 = 0x0723_0203;
 pub const HEADER_WORDS: usize = 5;
@@ -21,10 +22,22 @@ pub fn bytes(words: &[u32]) -> Vec<u8> {
 /// Whether the words are a header and whole instructions. If not, our rules say why, and a
 /// validator would only say it again.
 pub fn is_whole(words: &[u32]) -> bool {
+    offsets(words).last() == Some(words.len())
+}
+
+/// That of the first entry point, for which the module need not be read.
+pub fn first_stage(words: &[u32]) -> Option<StageKind> {
+    offsets(words).find_map(|offset| match *words.get(offset..)? {
+        [first, model, ..] if Op(first & 0xffff) == Op::EntryPoint => Some(ExecutionModel(model).stage()),
+        _ => None,
+    })
+}
+
+/// Where each instruction starts, and where the last one ends.
+fn offsets(words: &[u32]) -> impl Iterator<Item = usize> {
     let next =
         |offset: &usize| Some(offset + (words.get(*offset)? >> 16) as usize).filter(|next| next > offset);
-    words.first() == Some(&MAGIC)
-        && std::iter::successors(Some(HEADER_WORDS), next).last() == Some(words.len())
+    std::iter::successors(Some(HEADER_WORDS).filter(|_| words.first() == Some(&MAGIC)), next)
 }
 
 /// A decoration's target: an id, or a member of the struct with that id.
@@ -69,7 +82,13 @@ impl Definitions {
 
     #[inline]
     fn get(&self, id: Id) -> Option<usize> {
-        (*self.dense.get(id as usize).or_else(|| self.sparse.get(&id))? as usize).checked_sub(1)
+        let place = self.dense.get(id as usize).map_or_else(|| self.get_sparse(id), |it| *it);
+        (place as usize).checked_sub(1)
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: Id) -> u32 {
+        self.sparse.get(&id).copied().unwrap_or_default()
     }
 }
 
@@ -171,8 +190,13 @@ impl<'a> Module<'a> {
             .filter(|id| self.functions.get(id).is_some_and(|it| it.contains(&index)))
     }
 
+    /// The id's `OpName`.
+    pub fn naming(&self, id: Id) -> Option<Instruction<'a>> {
+        Some(self.instructions[*self.names.get(&id)?])
+    }
+
     pub fn name(&self, id: Id) -> Option<String> {
-        Some(self.instructions[*self.names.get(&id)?].text(1)).filter(|name| !name.is_empty())
+        Some(self.naming(id)?.text(1)).filter(|name| !name.is_empty())
     }
 
     /// What a message calls this id: `%name`, or `%7` where it has none.

@@ -78,6 +78,7 @@ impl Number {
 }
 
 impl<'a> Module<'a> {
+    #[inline]
     pub fn as_type(&self, id: Id) -> Type<'a> {
         let Some(declaration) = self.definition(id) else { return Type::Other };
         let number = |kind, width| Type::Number(Number { kind, width });

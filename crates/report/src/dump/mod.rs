@@ -12,7 +12,7 @@ use spvguard_calls::text::{Count, Printable};
 use spvguard_calls::{DeviceId, Object, Route, ShaderHash, Stage};
 use spvguard_check::Source;
 use spvguard_check::diagnostic::{Diagnostic, Shader};
-use spvguard_check::spirv::{self, Module};
+use spvguard_check::spirv;
 use spvguard_check::validator::Options;
 
 use crate::files::Files;
@@ -102,8 +102,7 @@ impl Dumps {
 
     /// Gives its stem.
     fn save_code(&mut self, files: &mut Files, ShaderUse { shader, stage, .. }: ShaderUse) -> Option<String> {
-        let first_entry =
-            || Module::read(&spirv::words(&shader.code)).entry_points().next().map(|it| it.model.stage());
+        let first_entry = || spirv::first_stage(&spirv::words(&shader.code));
         let kind = stage.map(|it| it.kind).or_else(first_entry).unwrap_or_default();
         let stem = format!("{SHADERS}/{}.{}", shader.hash, kind.file_suffix());
         if self.stems.is_empty() {
@@ -222,7 +221,12 @@ fn identity(line: &str) -> u128 {
 
 /// Strings in a shader may hold terminal escapes, and people `cat` these files. Lines keep their numbers.
 pub fn printable_lines(text: &str) -> String {
-    let is_plain = |line: &str| line.bytes().all(|byte| byte == b'\t' || (b' '..=b'~').contains(&byte));
+    let is_plain = |byte: u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
+    // With no early exit, the compiler takes many bytes at a time.
+    let is_plain = |text: &str| text.bytes().fold(true, |so_far, byte| so_far & is_plain(byte));
+    if text.ends_with('\n') && is_plain(text) {
+        return text.into();
+    }
     let mut printable = String::with_capacity(text.len() + 1);
     for line in text.lines() {
         if is_plain(line) {

@@ -161,7 +161,7 @@ impl Builder<'_> {
         for variable in
             interface.iter().filter_map(|id| module.as_variable(*id)).filter(|it| it.class == Class::Output)
         {
-            if !self.values.contains_key(&variable.id)
+            if self.values.get(variable.id).is_none()
                 && let Value::Pointer(pointer) = self.value(variable.id)
             {
                 let ports = self.variables.all.last().into_iter().flat_map(|it| &it.ports);

@@ -14,6 +14,7 @@ use crate::spirv::{Capability, Id, Instruction, Op};
 pub use memory::{Access, Variables};
 use memory::{Pointer, Step};
 use shapes::Shapes;
+use values::Values;
 
 /// Far deeper than real call trees. It also ends a recursion, which is invalid.
 const DEEPEST_CALL: usize = 100;
@@ -31,7 +32,7 @@ struct Builder<'a> {
     graph: Graph,
     shapes: Shapes<'a>,
     /// A function's ids get new values each time that it is inlined.
-    values: HashMap<Id, Value>,
+    values: Values<'a>,
     variables: Variables,
     steps: Vec<Step>,
     block: BlockId,
@@ -66,10 +67,7 @@ pub fn build(program: Program, budget: &Budget) -> Result<(Graph, Variables), To
         budget,
         graph: Graph::default(),
         shapes: Shapes::new(program),
-        values: HashMap::with_capacity_and_hasher(
-            program.module.instructions.len().min(1 << 14),
-            Default::default(),
-        ),
+        values: Values::new(program.module),
         variables: Variables::default(),
         steps: Vec::new(),
         block: ENTRY,
@@ -103,7 +101,9 @@ impl<'a> Builder<'a> {
             let before = self.graph.nodes.len() + self.graph.lists.len() / 4;
             self.instruction = instruction.index as u32;
             match (instruction.op, instruction.words) {
-                (Op::FunctionParameter, &[_, id]) => self.values.extend(arguments.next().map(|it| (id, *it))),
+                (Op::FunctionParameter, &[_, id]) => {
+                    arguments.next().into_iter().for_each(|it| self.values.set(id, *it))
+                }
                 (Op::Label, &[id]) => {
                     let block = self.block_of(&mut frame, id);
                     if label.replace(id).is_none() {

@@ -3,7 +3,38 @@
 use super::shapes::MOST_SCALARS;
 use super::{Builder, Value};
 use crate::flow::graph::*;
-use crate::spirv::{Decoration, Id, Instruction, Op};
+use crate::spirv::{Decoration, Id, Instruction, Module, Op};
+
+/// By id, with no hashing, since every operand is looked up.
+pub(super) struct Values<'a> {
+    module: &'a Module<'a>,
+    /// For each instruction, where its result is in `list`, from 1.
+    places: Vec<u32>,
+    list: Vec<Value>,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(module: &'a Module<'a>) -> Self {
+        Self { module, places: vec![0; module.instructions.len()], list: Vec::new() }
+    }
+
+    #[inline]
+    pub fn get(&self, id: Id) -> Option<Value> {
+        let place = self.places[self.module.definition(id)?.index];
+        Some(self.list[(place as usize).checked_sub(1)?])
+    }
+
+    pub fn set(&mut self, id: Id, value: Value) {
+        match self.module.definition(id).map(|it| &mut self.places[it.index]) {
+            Some(place @ 0) => {
+                self.list.push(value);
+                *place = self.list.len() as u32;
+            }
+            Some(place) => self.list[*place as usize - 1] = value,
+            None => {}
+        }
+    }
+}
 
 impl Builder<'_> {
     pub(super) fn node(&mut self, kind: Kind, width: u8, inputs: Span) -> NodeId {
@@ -49,12 +80,12 @@ impl Builder<'_> {
                 Value::Pointer(pointer) => pointer.descriptor = pointer.descriptor.map(|it| mark(self, it)),
             }
         }
-        self.values.insert(id, value);
+        self.values.set(id, value);
     }
 
     pub(super) fn value(&mut self, id: Id) -> Value {
-        if let Some(value) = self.values.get(&id) {
-            return *value;
+        if let Some(value) = self.values.get(id) {
+            return value;
         }
         // A global is made where it is first used, and belongs to the entry, which dominates every use.
         let place = (std::mem::replace(&mut self.block, ENTRY), self.instruction);
@@ -66,7 +97,7 @@ impl Builder<'_> {
             None => Value::Scalars(Span::default()),
         };
         (self.block, self.instruction) = place;
-        self.values.insert(id, value);
+        self.values.set(id, value);
         value
     }
 
