@@ -69,12 +69,16 @@ fn a_library_that_runs_out_of_memory_does_too() {
     assert_runs_out_of_memory(&fake().set("VULKAN_SDK", carried), &code);
 }
 
+/// A virtual machine is slow to hand out 2 GiB, so the workers inherit a lower limit.
+fn lower_the_memory_limit() {
+    let limit = libc::rlimit { rlim_cur: 600 << 20, rlim_max: 600 << 20 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+}
+
 fn assert_runs_out_of_memory(game: &Game, code: &[u8]) {
     let run = game.play(|| {
-        // A virtual machine is slow to hand out 2 GiB, so the workers inherit a lower limit.
-        let limit = libc::rlimit { rlim_cur: 600 << 20, rlim_max: 600 << 20 };
-        // SAFETY: the pointer is to a local.
-        unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+        lower_the_memory_limit();
         Gpu::plain().module(code).unwrap();
     });
     assert_eq!(run.ids(code), ["memory-limit"], "{}", run.stderr());
@@ -90,7 +94,11 @@ fn another_validator_that_runs_out_of_memory_does_too() {
         validator.display()
     );
     let game = game.clone().set("SPVGUARD_VALIDATOR", game.script("limited", &script));
-    let run = modules(&game, &Setup::default(), &[&code]);
+    let run = game.play(|| {
+        // For the worker that disassembles it.
+        lower_the_memory_limit();
+        Gpu::plain().module(&code).unwrap();
+    });
     assert_eq!(run.ids(&code), ["memory-limit"], "{}", run.stderr());
 }
 
