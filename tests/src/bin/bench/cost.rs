@@ -11,10 +11,8 @@ use spvguard_tests::{hash, machine, samples};
 
 use crate::graphics::LAVAPIPE;
 use crate::variants::{self, Family, MOST_VARIANTS};
-use crate::{Corpus, PAUSE, median, workloads};
+use crate::{Corpus, PAUSE, ROUNDS, median, workloads};
 
-/// Processor time varies less than the time on a clock.
-const ROUNDS: usize = 3;
 const PIPELINES_PER_MODULE: usize = 5;
 
 pub fn compare(corpus: &Corpus) {
