@@ -66,12 +66,12 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
     let chosen = |word: usize| words.get(word).map(|it| *it as usize % module.instructions.len().max(1));
     let complaint = |word| Complaint { text: "'1[%a]' starting at word 5".into(), instruction: chosen(word) };
     _ = chosen(2).map(|index| module.source_line(index));
-    findings.push(complaint(2).into_finding(&module, Route::Alone));
+    findings.push(complaint(2).with_names(&module, &listing).into_finding(&module, Route::Alone));
     if let Some(mut excision) = Excision::new(&module)
         && excision.cut(&complaint(2)).is_some()
     {
         let remainder = excision.remainder();
-        excision.classify(&complaint(4), &remainder, &listing);
+        excision.classify(&complaint(4), &remainder);
     }
     assert!(
         findings.iter().flat_map(|it| &it.places).all(|it| listing.instruction(it.instruction).is_some())

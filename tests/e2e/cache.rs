@@ -25,6 +25,27 @@ fn only_what_passed_is_kept() {
 }
 
 #[test]
+fn an_offender_that_passed_some_checks_keeps_the_findings_of_the_others() {
+    let faults = [
+        ("08737", "%flag = var Function uint; OpStore %flag %true"),
+        ("08740", "cap Int64"),
+        ("divisor-range", "%y = OpUDiv %uint %x %uint_0; OpStore %p %y"),
+    ];
+    let buffer = "%s = struct uint, Block, 0: Offset 0; %v = var StorageBuffer s, DescriptorSet 0, Binding 0
+        %p = OpAccessChain %ptr_StorageBuffer_uint %v %uint_0; %x = OpLoad %uint %p";
+    let choices = [&[0][..], &[1], &[2], &[0, 1], &[1, 2]];
+    let codes = choices
+        .map(|it| compute(&it.iter().fold(buffer.into(), |text: String, at| text + "\n" + faults[*at].1)));
+    let game = fake();
+    for _ in 0..3 {
+        let run = modules(&game, &Setup::default(), &codes);
+        for (code, chosen) in codes.iter().zip(choices) {
+            assert_eq!(run.ids(code), Vec::from_iter(chosen.iter().map(|at| faults[*at].0)));
+        }
+    }
+}
+
+#[test]
 fn the_key_holds_all_that_a_verdict_depends_on() {
     let (game, code) = (fake(), samples::tiles());
     assert_eq!(play(&game, "", 128).ids(&code), NONE);

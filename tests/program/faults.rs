@@ -57,6 +57,16 @@ fn three_functions_with_a_fault_each_give_three_findings() {
 }
 
 #[test]
+fn a_message_calls_each_id_what_the_listing_calls_it() {
+    let messages =
+        |text: &str| Vec::from_iter(findings_in(&compute(text)).iter().map(|it| it["message"].to_string()));
+    let first = messages(r#"OpName %v "is lit]"; %v = var Function uint; OpStore %v %true"#);
+    assert!(first[0].contains("[%is_lit_]") && first[0].contains("[%true]"), "{first:?}");
+    let undefined = messages(r#"OpName %lost "lost"; %v = var Function uint; OpStore %v %lost"#);
+    assert!(undefined[0].contains("[%lost]"), "{undefined:?}");
+}
+
+#[test]
 fn faulty_decorations_are_found_beside_them() {
     let decorations = "%pair = struct uint uint, 7: Offset 0; %private = var Private uint, Block";
     assert_eq!(

@@ -107,7 +107,9 @@ fn a_stage_is_checked_as_it_is_specialized() {
     let tiles = |rows| Stage::new(StageKind::COMPUTE, &samples::tiles()).constant(0, rows).constant(1, 31);
     assert_eq!(ids(checker.check_stage(&tiles(128))), [""; 0]);
     assert_eq!(ids(checker.check_stage(&tiles(129))), ["06530"]);
-    assert_eq!(ids(checker.check_stage(&tiles(0))), ["06849"]);
+    let empty = checker.check_stage(&tiles(0));
+    assert!(empty[0].message().contains("[%uint_0"), "{empty}");
+    assert_eq!(ids(empty), ["06849"]);
     assert_eq!(ids(checker.check_stage(&tiles(1).entry_point("other"))), ["00707"]);
     assert_eq!(ids(checker.check_stage(&tiles(1).required_subgroup_size(12))), ["02760"]);
     assert_eq!(

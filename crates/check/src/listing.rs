@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::spirv::{Instruction, Kind, Module, Operand};
+use crate::spirv::{Id, Instruction, Kind, Module, Operand};
 
 pub struct Listing {
     text: String,
@@ -57,9 +57,10 @@ impl Listing {
         Some((*line, self.text[span.clone()].trim()))
     }
 
-    /// What the listing calls the instruction's result, without the `%`.
-    pub fn result_name(&self, index: usize) -> Option<&str> {
-        self.instruction(index)?.1.strip_prefix('%')?.split(' ').next()
+    /// What the listing calls the id, without the `%`.
+    pub fn name(&self, module: &Module, id: Id) -> Option<&str> {
+        let starts_with_it = module.definition(id).or_else(|| module.naming(id))?;
+        self.instruction(starts_with_it.index)?.1.split(' ').find_map(|word| word.strip_prefix('%'))
     }
 
     /// The tool that the header names, with its version.

@@ -17,7 +17,7 @@ use tracing::{debug, info};
 
 use crate::criteria::{Criteria, Key};
 use crate::item::{CheckItem, Nameable};
-use crate::job::{Checked, Job, JobResult};
+use crate::job::{Checked, Job, JobResult, PassedChecks};
 use crate::linking;
 use crate::passed_pipelines::Candidates;
 use crate::scheduler::Scheduler;
@@ -181,8 +181,8 @@ impl Checker {
             self.scheduler.close_as_passed(key, pass);
         } else {
             let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
-            self.scheduler
-                .open(Job { key, item, criteria: criteria.clone(), code, previous, is_valid: false }, module);
+            let (criteria, passed) = (criteria.clone(), PassedChecks::default());
+            self.scheduler.open(Job { key, item, criteria, code, previous, is_valid: false, passed }, module);
         }
         (key, true)
     }

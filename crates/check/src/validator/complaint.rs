@@ -1,12 +1,14 @@
 //! What a validator says of a module, and the findings that come of it.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use spvguard_calls::Route;
 
 use super::advice;
 use crate::rules::{self, code, specialization};
-use crate::spirv::{Instruction, Module};
-use crate::{Finding, Source};
+use crate::spirv::{Id, Instruction, Module};
+use crate::{Finding, Listing, Source};
 
 /// What one run of a validator gives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,28 @@ impl Complaint {
         let first_line = self.text.lines().next().unwrap_or_default();
         first_line.starts_with("Invalid opcode:")
             || first_line.starts_with("Invalid ") && first_line.contains(" operand: ")
+    }
+
+    /// The ids that it writes as `7[%name]`, each with the place of its name in the text.
+    pub(super) fn ids(&self) -> impl Iterator<Item = (Id, Range<usize>)> {
+        self.text.match_indices("[%").filter_map(|(start, bracket)| {
+            let (before, start) = (&self.text[..start], start + bracket.len());
+            let number = &before[before.trim_end_matches(|it: char| it.is_ascii_digit()).len()..];
+            let length = self.text[start..].find(|it: char| !it.is_ascii_alphanumeric() && it != '_')?;
+            Some((number.parse().ok()?, start..start + length))
+        })
+    }
+
+    /// Calls each id what the module's listing calls it.
+    pub fn with_names(self, module: &Module, listing: &Listing) -> Self {
+        let (mut text, mut copied) = (String::new(), 0);
+        for (id, place) in self.ids() {
+            if let Some(name) = listing.name(module, id) {
+                text.extend([&self.text[copied..place.start], name]);
+                copied = place.end;
+            }
+        }
+        Self { text: text + &self.text[copied..], ..self }
     }
 
     pub(super) fn place_in<'a>(&self, module: &Module<'a>) -> Option<Instruction<'a>> {

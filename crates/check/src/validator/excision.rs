@@ -7,7 +7,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::Complaint;
 use super::edit::Edited;
-use crate::Listing;
 use crate::spirv::{Decoration, HEADER_WORDS, Id, Instruction, Module, Op};
 
 const OUT_OF_ORDER: [&str; 3] = ["invalid layout section", "must be in a function", "Function end cannot"];
@@ -92,8 +91,7 @@ impl<'m> Excision<'m> {
         remainder
     }
 
-    /// `listing` is the whole module's.
-    pub fn classify(&mut self, complaint: &Complaint, remainder: &Edited, listing: &Listing) -> Option<Next> {
+    pub fn classify(&mut self, complaint: &Complaint, remainder: &Edited) -> Option<Next> {
         let instruction = self.module.instructions[remainder.origin(complaint.instruction?)?];
         let function = self.module.function_around(instruction.index);
         if let Some(function) = function.filter(|it| self.emptied.contains(it)) {
@@ -108,7 +106,8 @@ impl<'m> Excision<'m> {
             let targets = targets.flat_map(|it| self.with_its_function(it)).collect();
             return self.remove(targets).map(|()| Next::Again);
         }
-        let text = self.in_terms_of_the_module(&complaint.text, instruction.index, listing)?;
+        require(!complaint.ids().any(|(id, _)| self.is_gone(id)))?;
+        let text = self.with_offset_in_the_module(&complaint.text, instruction.index);
         Some(Next::Fault(Complaint { text, instruction: Some(instruction.index) }))
     }
 
@@ -122,22 +121,13 @@ impl<'m> Excision<'m> {
             && (!is_in_function || is_about_one || self.loose.iter().any(changes_access))
     }
 
-    /// Word offsets and the names of ids shift with a cut. `None` where it speaks of what was cut.
-    fn in_terms_of_the_module(&self, text: &str, index: usize, listing: &Listing) -> Option<String> {
+    /// Word offsets shift with a cut.
+    fn with_offset_in_the_module(&self, text: &str, index: usize) -> String {
         const OFFSET: &str = "starting at word ";
-        let is_digit = |letter: char| letter.is_ascii_digit();
-        let mut parts = text.split("[%");
-        let mut text = String::from(parts.next()?);
-        for part in parts {
-            let id: Id = text[text.trim_end_matches(is_digit).len()..].parse().ok()?;
-            require(!self.is_gone(id))?;
-            let (name, rest) = part.split_once(']')?;
-            let defined = self.module.definition(id).and_then(|it| listing.result_name(it.index));
-            text += &format!("[%{}]{rest}", defined.unwrap_or(name));
-        }
-        let Some((before, after)) = text.split_once(OFFSET) else { return Some(text) };
+        let Some((before, after)) = text.split_once(OFFSET) else { return text.into() };
         let words: usize = self.module.instructions[..index].iter().map(|it| 1 + it.words.len()).sum();
-        Some(format!("{before}{OFFSET}{}{}", HEADER_WORDS + words, after.trim_start_matches(is_digit)))
+        let after = after.trim_start_matches(|it: char| it.is_ascii_digit());
+        format!("{before}{OFFSET}{}{after}", HEADER_WORDS + words)
     }
 
     fn is_gone(&self, id: Id) -> bool {

@@ -164,18 +164,9 @@ impl Library {
         self.layout_setters.iter().all(Option::is_some)
     }
 
-    /// Fails where the library is too old for the options.
+    /// Fails where the library is too old for the options. Names would take one more pass over every module,
+    /// so a complaint lacks them until `Complaint::with_names`.
     pub fn validate(&self, words: &[u32], options: &Options) -> Result<Response, String> {
-        let response = self.validate_once(words, options, false)?;
-        // Names take a second pass over the module, which only a complaint that mentions an id needs.
-        if response.complaint.as_ref().is_some_and(|it| it.text.contains("[%")) {
-            self.validate_once(words, options, true)
-        } else {
-            Ok(response)
-        }
-    }
-
-    fn validate_once(&self, words: &[u32], options: &Options, with_names: bool) -> Result<Response, String> {
         let (core, target) = (&self.core, self.target_env(&options.target_env)?);
         let switches =
             SWITCHES.iter().zip(self.switch_setters).filter(|it| options.switches.contains(it.0.0));
@@ -186,7 +177,7 @@ impl Library {
         // SAFETY: `binary` borrows `words`. Each object is ours or null, and is destroyed after its last use.
         unsafe {
             let (context, raw) = ((core.spvContextCreate)(target), (core.spvValidatorOptionsCreate)());
-            (core.spvValidatorOptionsSetFriendlyNames)(raw, with_names);
+            (core.spvValidatorOptionsSetFriendlyNames)(raw, false);
             switches.iter().for_each(|set| set(raw, true));
             for (kind, name) in (0..).zip(LIMITS) {
                 if let Some(limit) = options.limits.get(name) {

@@ -28,7 +28,7 @@ pub fn faults_after(
         for _ in (0..MOST_ROUNDS).take_while(|_| started.elapsed() < TIME_LIMIT) {
             let remainder = excision.remainder();
             let complaint = validate(&remainder.words).filter(|it| !it.is_about_unknown_number())?;
-            let Next::Fault(fault) = excision.classify(&complaint, &remainder, listing)? else { continue };
+            let Next::Fault(fault) = excision.classify(&complaint, &remainder)? else { continue };
             if findings.len() + 1 == MOST_FAULTS {
                 let last = findings.last_mut()?;
                 let help = last.help.take().map(|help| help + "; ").unwrap_or_default();
@@ -38,7 +38,7 @@ pub fn faults_after(
             }
             findings.push(Finding {
                 source: Source::ValidatorAfterOthers,
-                ..fault.clone().into_finding(module, route)
+                ..fault.clone().with_names(module, listing).into_finding(module, route)
             });
             excision.cut(&fault)?;
         }

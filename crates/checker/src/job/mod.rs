@@ -1,6 +1,7 @@
 //! The checking of one item, on a checking thread.
 
 mod later_faults;
+mod module;
 mod steps;
 mod validation;
 mod variants;
@@ -18,6 +19,7 @@ use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
 use crate::validators::Validator;
 use crate::worker::{Failure, Worker};
+pub use module::PassedChecks;
 pub use variants::PassedVariants;
 
 pub struct Job {
@@ -26,8 +28,10 @@ pub struct Job {
     pub criteria: Arc<Criteria>,
     pub code: Option<CodeReader>,
     pub previous: Option<CodeReader>,
-    /// Whether a validator has passed the module. For the module itself, that was in an earlier run.
+    /// Of a stage: whether a validator has passed its module.
     pub is_valid: bool,
+    /// Of a module, in an earlier run.
+    pub passed: PassedChecks,
 }
 
 /// An item with its verdict.
@@ -51,8 +55,8 @@ pub struct Facts {
     pub demands: Vec<Demand>,
     /// Whether a validator passed the module.
     pub is_valid: bool,
-    /// It did so just now, and had not even a warning.
-    pub is_newly_validated: bool,
+    /// Of a module.
+    pub passed: PassedChecks,
     /// A check was left out, so a pass must not be cached.
     pub is_partial: bool,
     pub holds_for_any_values: bool,
@@ -116,7 +120,11 @@ impl Job {
             Diagnostic::new(finding, shader.as_ref(), &Module::read(&[]), self.item.stage.as_deref(), "");
         JobResult {
             checked: self.checked(vec![finding], shader),
-            facts: Facts { is_valid: self.is_valid, is_partial: true, ..Facts::default() },
+            facts: Facts {
+                is_valid: self.is_valid || self.passed.validator,
+                is_partial: true,
+                ..Facts::default()
+            },
         }
     }
 

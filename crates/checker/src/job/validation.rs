@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
 use spvguard_calls::Route;
-use spvguard_check::Finding;
 use spvguard_check::rules::limits_of_checking::{TOO_NEW, UNKNOWN_VALUE};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{
     self, Complaint, Novelty, Options, Response, Tool, Validity, Verdict, Version,
 };
+use spvguard_check::{Finding, Listing};
 
 use crate::validators::Validator;
-use crate::worker::{Failure, Isolation, Step, Task, Worker, spirv_val};
+use crate::worker::{Failure, Isolation, Step, StepOutput, Task, Worker, spirv_val};
 
 /// One validator with one set of options.
 pub struct Validation<'a> {
@@ -20,6 +20,10 @@ pub struct Validation<'a> {
     pub validator: Validator,
     pub options: &'a Options,
     pub route: Route,
+    /// Goes to the worker with the first run, which is that of its code. The code may end in part of a word.
+    pub if_valid: Option<Task>,
+    /// The output of that task, if it was taken.
+    pub following: Option<StepOutput>,
 }
 
 impl validator::Validator for Validation<'_> {
@@ -34,7 +38,12 @@ impl validator::Validator for Validation<'_> {
             return spirv_val::validate(program, &bytes(words), self.options);
         }
         let step = Step::Validate(self.validator.library(), self.options.clone());
-        Ok(self.worker.run(Task::new(bytes(words), step))?.response)
+        let output = self.worker.run(match self.if_valid.take() {
+            Some(next) => Task { code: next.code, step, if_valid: Some(next.step) },
+            None => Task::new(bytes(words), step),
+        })?;
+        self.following = self.following.take().or(output.following.map(|it| *it));
+        Ok(output.response)
     }
 
     /// On Windows, an exception that SPIRV-Tools does not catch reads like one for lack of memory.
@@ -43,7 +52,11 @@ impl validator::Validator for Validation<'_> {
     }
 }
 
-impl Validation<'_> {
+impl<'a> Validation<'a> {
+    pub fn new(worker: &'a mut Worker, validator: Validator, options: &'a Options, route: Route) -> Self {
+        Self { worker, validator, options, route, if_valid: None, following: None }
+    }
+
     /// The built-in validator stands in where another crashes, or is too old to read the module.
     /// This validation then goes on with the built-in one.
     pub fn verdict(&mut self, words: &[u32]) -> Result<Verdict, Failure> {
@@ -73,8 +86,7 @@ impl Validation<'_> {
     }
 
     fn ask_built_in(&mut self, words: &[u32]) -> Option<Verdict> {
-        let Self { worker, options, route, .. } = self;
-        let mut built_in = Validation { worker, validator: Validator::built_in(), options, route: *route };
+        let mut built_in = Validation::new(self.worker, Validator::built_in(), self.options, self.route);
         validator::verdict(words, &mut built_in).ok()
     }
 
@@ -132,9 +144,11 @@ impl Validation<'_> {
         };
         match self.verdict(&frozen).map(|it| it.validity) {
             Ok(Validity::Invalid(complaint)) => {
+                let frozen = Module::read(&frozen);
+                let complaint =
+                    complaint.with_names(&frozen, &disassemble(self.worker, &self.validator, &frozen));
                 // Folding moves instructions, but keeps their ids.
-                let id =
-                    complaint.instruction.and_then(|it| Module::read(&frozen).instructions.get(it)?.result());
+                let id = complaint.instruction.and_then(|it| frozen.instructions.get(it)?.result());
                 let instruction = id.and_then(|id| Some(module.definition(id)?.index));
                 Some(Complaint { instruction, ..complaint }.into_specialized_finding(module, route))
             }
@@ -144,6 +158,13 @@ impl Validation<'_> {
             other => self.finding(other, module),
         }
     }
+}
+
+pub fn disassemble(worker: &mut Worker, validator: &Validator, module: &Module) -> Listing {
+    let task =
+        module.is_whole().then(|| Task::new(bytes(module.words), Step::Disassemble(validator.library())));
+    let text = task.and_then(|task| worker.run(task).ok()?.listing);
+    text.map_or_else(|| Listing::plain(module), Listing::new)
 }
 
 fn bytes(words: &[u32]) -> Arc<ByteBuf> {

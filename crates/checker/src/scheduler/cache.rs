@@ -16,6 +16,7 @@ use spvguard_check::{Demand, Resource};
 use tracing::debug;
 
 use crate::criteria::Key;
+use crate::job::PassedChecks;
 
 const FILE_SIZE: u64 = if cfg!(test) { 24 << 10 } else { 32 << 20 };
 /// Past either, the files that were used longest ago go.
@@ -30,6 +31,11 @@ type Entry = [u8; ENTRY_SIZE];
 fn key_of(entry: &Entry) -> Key {
     let [_, _, _, _, _, _, _, _, key @ ..] = *entry;
     Key::from_le_bytes(key)
+}
+
+/// One for each of `PassedChecks`. Keys are hashes, so no item has a key this close to another's.
+fn keys_of_checks(module: Key) -> [Key; 3] {
+    [1, 2, 3].map(|check| module ^ check)
 }
 
 fn numbers_of(entry: &Entry) -> [u32; 2] {
@@ -139,6 +145,21 @@ impl Cache {
 
     pub fn add(&mut self, digest: u128, key: Key, pass: &Pass) {
         self.shard(digest).into_iter().for_each(|shard| shard.unsaved.extend(pass.entries(key)));
+    }
+
+    pub fn passed_checks(&mut self, digest: u128, module: Key) -> PassedChecks {
+        let [validator, rules, hazards] =
+            keys_of_checks(module).map(|key| self.passed(digest, key).is_some());
+        PassedChecks { validator, rules, hazards }
+    }
+
+    pub fn add_passed_checks(&mut self, digest: u128, module: Key, checks: PassedChecks) {
+        let PassedChecks { validator, rules, hazards } = checks;
+        for (key, has_passed) in keys_of_checks(module).into_iter().zip([validator, rules, hazards]) {
+            if has_passed && self.passed(digest, key).is_none() {
+                self.add(digest, key, &Pass::default());
+            }
+        }
     }
 
     pub fn save(&mut self) {

@@ -133,8 +133,8 @@ impl Scheduler {
         } else {
             self.verdicts.insert(key, Verdict::NotPassed { is_module_valid: facts.is_valid });
         }
-        if facts.is_newly_validated && checked.shader.is_some() {
-            self.cache.add(digest, validation_key(key), &Pass::default());
+        if checked.shader.is_some() {
+            self.cache.add_passed_checks(digest, key, facts.passed);
         }
         self.open.remove(&key);
         self.urgent.remove(&key);
@@ -155,22 +155,17 @@ impl Scheduler {
         self.cache.save();
     }
 
-    fn dispatch(&mut self, job: Job, module: Option<Key>) {
-        let is_valid = match module {
-            Some(key) => matches!(
-                self.verdicts.get(&key),
-                Some(Verdict::Passed(_) | Verdict::NotPassed { is_module_valid: true })
-            ),
-            None => self.cache.passed(job.criteria.digest, validation_key(job.key)).is_some(),
-        };
+    fn dispatch(&mut self, mut job: Job, module: Option<Key>) {
+        match module.map(|key| self.verdicts.get(&key)) {
+            Some(Some(Verdict::Passed(_) | Verdict::NotPassed { is_module_valid: true })) => {
+                job.is_valid = true
+            }
+            Some(_) => {}
+            None => job.passed = self.cache.passed_checks(job.criteria.digest, job.key),
+        }
         let is_urgent = self.urgent.contains(&job.key);
-        self.queue.push(Job { is_valid, ..job }, is_urgent);
+        self.queue.push(job, is_urgent);
     }
-}
-
-/// For a module that the validator passed, and that is checked in each run since it is dumped.
-fn validation_key(module: Key) -> Key {
-    !module
 }
 
 impl Drop for Scheduler {

@@ -73,7 +73,7 @@ impl Worker {
 
     pub fn run(&mut self, mut task: Task) -> Result<StepOutput, Failure> {
         self.last_gpus.take_if(|_| self.backend.is_none());
-        if let Step::Rules { gpus, .. } = &mut task.step {
+        if let Some(gpus) = task.gpus() {
             let before = std::mem::replace(&mut self.last_gpus, gpus.clone());
             gpus.take_if(|it| before.is_some_and(|before| Arc::ptr_eq(it, &before)));
         }

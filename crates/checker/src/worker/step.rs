@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::ffi::OsString;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use once_cell::sync::Lazy;
@@ -21,11 +22,19 @@ use super::values::Values;
 pub struct Task {
     pub code: Arc<ByteBuf>,
     pub step: Step,
+    /// Follows a validation that passes. Nearly all do, so this spares most modules a second task.
+    pub if_valid: Option<Step>,
 }
 
 impl Task {
     pub fn new(code: Arc<ByteBuf>, step: Step) -> Self {
-        Self { code, step }
+        Self { code, step, if_valid: None }
+    }
+
+    /// Of its rules, where it has some.
+    pub fn gpus(&mut self) -> Option<&mut Option<Arc<Gpus>>> {
+        let Step::Rules { gpus, .. } = self.if_valid.as_mut().unwrap_or(&mut self.step) else { return None };
+        Some(gpus)
     }
 }
 
@@ -120,6 +129,8 @@ pub struct StepOutput {
     /// Frozen or assembled.
     pub code: Option<ByteBuf>,
     pub listing: Option<String>,
+    /// That of the task's `if_valid`.
+    pub following: Option<Box<StepOutput>>,
 }
 
 static BOUNDLESS: Lazy<Device> = Lazy::new(|| Device { is_target: true, ..Device::boundless() });
@@ -145,14 +156,26 @@ pub struct StepRunner {
 
 impl StepRunner {
     /// Fails where the library does not load or lacks an option, and for text that does not assemble.
-    pub fn perform(&mut self, Task { code, step }: Task) -> Result<StepOutput, String> {
-        let (words, mut output) = (spirv::words(&code), StepOutput::default());
+    pub fn perform(&mut self, mut task: Task) -> Result<StepOutput, String> {
+        task.gpus().and_then(Option::take).inspect(|it| self.use_gpus(it));
+        let Task { code, step, if_valid } = task;
+        let words = spirv::words(&code);
+        let mut output = self.take(step, &code, &words)?;
+        if let Some(step) = if_valid.filter(|_| output.response.complaint.is_none()) {
+            // A panic here is not the validator's. The step then comes again by itself.
+            let following = catch_unwind(AssertUnwindSafe(|| self.take(step, &code, &words)));
+            output.following = following.ok().transpose()?.map(Box::new);
+        }
+        Ok(output)
+    }
+
+    fn take(&mut self, step: Step, code: &[u8], words: &[u32]) -> Result<StepOutput, String> {
+        let mut output = StepOutput::default();
         match step {
-            Step::Rules { set, route, hazards, gpus } => {
-                gpus.inspect(|it| self.use_gpus(it));
+            Step::Rules { set, route, hazards, .. } => {
                 let previous = spirv::words(set.previous_code());
-                let (module, previous) = (Module::read(&words), Module::read(&previous));
-                let code = Code { module, hash: ShaderHash::of(&code), size: code.len(), previous };
+                let (module, previous) = (Module::read(words), Module::read(&previous));
+                let code = Code { module, hash: ShaderHash::of(code), size: code.len(), previous };
                 output = self.apply_rules(&set, &code, route);
                 output.stays_valid = matches!(&set, RuleSet::Stage(stage) if self.values.keep_valid(code.hash, &code.module, stage));
                 output.holds_for_any_values =
@@ -170,14 +193,14 @@ impl StepRunner {
                 };
             }
             Step::Validate(path, options) => {
-                output.response = self.library(path)?.validate(&words, &options)?
+                output.response = self.library(path)?.validate(words, &options)?
             }
             Step::Freeze(path, options) => {
-                output.code = self.library(path)?.freeze(&words, &options).map(|it| spirv::bytes(&it).into());
+                output.code = self.library(path)?.freeze(words, &options).map(|it| spirv::bytes(&it).into());
             }
-            Step::Disassemble(path) => output.listing = self.library(path)?.disassemble(&words),
+            Step::Disassemble(path) => output.listing = self.library(path)?.disassemble(words),
             Step::Assemble(path, target_env) => {
-                let words = self.library(path)?.assemble(&String::from_utf8_lossy(&code), &target_env)?;
+                let words = self.library(path)?.assemble(&String::from_utf8_lossy(code), &target_env)?;
                 output.code = Some(spirv::bytes(&words).into());
             }
         }
