@@ -95,6 +95,7 @@ fn try_out(switch: (&str, &str), settings: &Settings) -> Result<()> {
         ("SPVGUARD_MODE", "refuse"),
         ("SPVGUARD_IGNORE", ","),
         ("SPVGUARD_LOG", "off"),
+        ("SPVGUARD_CACHE_DIR", "off"),
         ("VK_LOADER_DEBUG", "error"),
     ]);
     let output = command.output()?;
