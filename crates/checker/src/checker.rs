@@ -182,7 +182,7 @@ impl Checker {
         } else {
             let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
             let (criteria, passed) = (criteria.clone(), PassedChecks::default());
-            self.scheduler.open(Job { key, item, criteria, code, previous, is_valid: false, passed }, module);
+            self.scheduler.open(Job { key, item, criteria, code, previous, passed }, module);
         }
         (key, true)
     }

@@ -28,9 +28,7 @@ pub struct Job {
     pub criteria: Arc<Criteria>,
     pub code: Option<CodeReader>,
     pub previous: Option<CodeReader>,
-    /// Of a stage: whether a validator has passed its module.
-    pub is_valid: bool,
-    /// Of a module, in an earlier run.
+    /// What a module passed in an earlier run. A stage only learns whether its module passed the validator.
     pub passed: PassedChecks,
 }
 
@@ -120,11 +118,7 @@ impl Job {
             Diagnostic::new(finding, shader.as_ref(), &Module::read(&[]), self.item.stage.as_deref(), "");
         JobResult {
             checked: self.checked(vec![finding], shader),
-            facts: Facts {
-                is_valid: self.is_valid || self.passed.validator,
-                is_partial: true,
-                ..Facts::default()
-            },
+            facts: Facts { is_valid: self.passed.validator, is_partial: true, ..Facts::default() },
         }
     }
 

@@ -31,7 +31,7 @@ pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator)
         validator,
         hazards: Vec::new(),
         stays_valid: false,
-        facts: Facts { is_valid: job.is_valid, ..Facts::default() },
+        facts: Facts { is_valid: job.passed.validator, ..Facts::default() },
     };
     let mut findings = run.findings();
     findings.append(&mut run.hazards);

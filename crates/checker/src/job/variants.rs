@@ -20,15 +20,16 @@ pub struct PassedVariants(Mutex<HashMap<Key, Vec<Demand>>>);
 
 impl PassedVariants {
     /// The same for all variants of a stage. `None` for any other item.
-    pub fn key(Job { item, criteria, is_valid, .. }: &Job) -> Option<Key> {
+    pub fn key(Job { item, criteria, passed, .. }: &Job) -> Option<Key> {
         // The map stays, since its own rules are about sizes and offsets.
         let without_values = |stage: &Arc<Stage>| {
             let mut stage = Stage::clone(stage);
             stage.specialization.entries.iter_mut().for_each(|it| it.value = it.value.and(Some(0)));
             Arc::new(stage)
         };
-        let stage =
-            Some(without_values(item.stage.as_ref().filter(|_| *is_valid && item.incident.is_none())?));
+        let stage = Some(without_values(
+            item.stage.as_ref().filter(|_| passed.validator && item.incident.is_none())?,
+        ));
         let context = item
             .context
             .as_deref()

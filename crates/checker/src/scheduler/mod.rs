@@ -156,11 +156,13 @@ impl Scheduler {
     }
 
     fn dispatch(&mut self, mut job: Job, module: Option<Key>) {
-        match module.map(|key| self.verdicts.get(&key)) {
-            Some(Some(Verdict::Passed(_) | Verdict::NotPassed { is_module_valid: true })) => {
-                job.is_valid = true
+        match module {
+            Some(key) => {
+                job.passed.validator = matches!(
+                    self.verdicts.get(&key),
+                    Some(Verdict::Passed(_) | Verdict::NotPassed { is_module_valid: true })
+                )
             }
-            Some(_) => {}
             None => job.passed = self.cache.passed_checks(job.criteria.digest, job.key),
         }
         let is_urgent = self.urgent.contains(&job.key);

@@ -221,9 +221,9 @@ fn identity(line: &str) -> u128 {
 
 /// Strings in a shader may hold terminal escapes, and people `cat` these files. Lines keep their numbers.
 pub fn printable_lines(text: &str) -> String {
-    let is_plain = |byte: u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
+    let is_plain_byte = |byte: u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
     // With no early exit, the compiler takes many bytes at a time.
-    let is_plain = |text: &str| text.bytes().fold(true, |so_far, byte| so_far & is_plain(byte));
+    let is_plain = |text: &str| text.bytes().fold(true, |so_far, byte| so_far & is_plain_byte(byte));
     if text.ends_with('\n') && is_plain(text) {
         return text.into();
     }
