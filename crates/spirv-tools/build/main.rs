@@ -7,10 +7,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use units::Part;
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SOURCE_CRATE: &str = "spirv-tools-sys";
-const FOLDERS: [&str; 4] = ["", "util", "val", "opt"];
+/// The parser and the validator share a unit, since inlining across their files spares a tenth of a validation.
+const PARTS: [Part; 2] = [
+    Part { folders: &["", "util", "val"], largest_unit: 2_000_000 },
+    Part { folders: &["opt"], largest_unit: 450_000 },
+];
 /// They serve build options of SPIRV-Tools that we leave off.
 const LEFT_OUT: [&str; 4] = ["mimalloc.cpp", "pch_source.cpp", "pch_source_opt.cpp", "timer.cpp"];
 
@@ -22,7 +28,7 @@ fn main() -> Result<()> {
     let root = source_crate()?;
 
     let mut build = cc::Build::new();
-    build.cpp(true).std("c++17").opt_level(2).debug(false).warnings(false).define("NDEBUG", None);
+    build.cpp(true).std("c++17").opt_level(3).debug(false).warnings(false).define("NDEBUG", None);
     let is_windows = env::var("CARGO_CFG_TARGET_OS")? == "windows";
     build.define(if is_windows { "SPIRV_WINDOWS" } else { "SPIRV_LINUX" }, None);
     let includes = [
@@ -42,8 +48,8 @@ fn main() -> Result<()> {
         build.flags(is_windows.then_some("-Wa,-mbig-obj"));
         prefer_static_libstdcxx(&build)?;
     }
-    let folders = FOLDERS.map(|it| root.join("spirv-tools/source").join(it));
-    for (number, unit) in units::of_folders(&folders, &LEFT_OUT)?.iter().enumerate() {
+    let source = root.join("spirv-tools/source");
+    for (number, unit) in units::of_parts(&source, &PARTS, &LEFT_OUT)?.iter().enumerate() {
         let name = format!("unit-{number}.cpp");
         let text: String = unit.iter().map(|file| format!("#include \"{}\"\n", file.display())).collect();
         fs::write(&name, text)?;

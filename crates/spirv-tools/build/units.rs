@@ -1,11 +1,18 @@
 //! Joins source files into a few translation units. Most of a file's time goes to the headers that all share.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// In bytes of source. It bounds the compiler's memory, and leaves work for several cores.
-const LARGEST_UNIT: usize = 450_000;
+/// They stand where a declaration has its name.
+const KEYWORDS: [&str; 3] = ["enum", "operator", "static_assert"];
+
+/// Files that may share a unit.
+pub struct Part {
+    pub folders: &'static [&'static str],
+    /// In bytes of source. It bounds the compiler's memory, and leaves work for several cores.
+    pub largest_unit: usize,
+}
 
 #[derive(Default)]
 struct Unit {
@@ -14,11 +21,16 @@ struct Unit {
     size: usize,
 }
 
-/// Files share a unit only if they are of one folder and declare no name in common.
-pub fn of_folders(folders: &[PathBuf], left_out: &[&str]) -> io::Result<Vec<Vec<PathBuf>>> {
+/// Files share a unit only if they are of one part and declare no name in common.
+pub fn of_parts(source: &Path, parts: &[Part], left_out: &[&str]) -> io::Result<Vec<Vec<PathBuf>>> {
     let mut all = Vec::new();
-    for folder in folders {
-        let mut files = fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>()?;
+    for Part { folders, largest_unit } in parts {
+        let mut files = Vec::new();
+        for folder in *folders {
+            for entry in fs::read_dir(source.join(folder))? {
+                files.push(entry?.path());
+            }
+        }
         files.retain(|it| {
             it.extension().is_some_and(|it| it == "cpp") && !left_out.iter().any(|name| it.ends_with(name))
         });
@@ -27,7 +39,8 @@ pub fn of_folders(folders: &[PathBuf], left_out: &[&str]) -> io::Result<Vec<Vec<
         for file in files {
             let text = fs::read_to_string(&file)?;
             let names: HashSet<_> = text.lines().filter_map(declared_name).map(String::from).collect();
-            let fits = |unit: &Unit| unit.size + text.len() <= LARGEST_UNIT && unit.names.is_disjoint(&names);
+            let fits =
+                |unit: &Unit| unit.size + text.len() <= *largest_unit && unit.names.is_disjoint(&names);
             let index = units.iter().position(fits).unwrap_or(units.len());
             units.resize_with(units.len().max(index + 1), Unit::default);
             units[index].files.push(file);
@@ -51,5 +64,5 @@ fn declared_name(line: &str) -> Option<&str> {
     let head = line.split(['(', '=', '[', '{', ';']).next()?.split(" : ").next()?;
     head.split([' ', '*', '&'])
         .rfind(|word| !word.is_empty())
-        .filter(|_| is_declaration && head.len() < line.len())
+        .filter(|word| is_declaration && head.len() < line.len() && !KEYWORDS.contains(word))
 }
