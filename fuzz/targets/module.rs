@@ -62,7 +62,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
         findings.extend(search.in_stage(&module, &stage).concat());
         findings.extend(Neighbours::default().search(&search, (&module, &stage), &module, &context));
     }
-    let listing = Listing::plain(&module);
+    let listing = Listing::of_common(&module).unwrap_or_else(|| Listing::plain(&module));
     let chosen = |word: usize| words.get(word).map(|it| *it as usize % module.instructions.len().max(1));
     let complaint = |word| Complaint { text: "'1[%a]' starting at word 5".into(), instruction: chosen(word) };
     _ = chosen(2).map(|index| module.source_line(index));

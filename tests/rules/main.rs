@@ -13,6 +13,7 @@ mod cases;
 mod catalogue;
 mod in_process;
 mod library;
+mod listing;
 mod reader;
 mod value_flow;
 mod withdrawn;

@@ -10,13 +10,13 @@ use spvguard_check::spirv::{self, HEADER_WORDS, Module};
 use spvguard_check::{Listing, rules};
 use spvguard_tests::{devices, samples};
 
-fn seeds() -> Vec<Vec<u8>> {
+pub fn seeds() -> Vec<Vec<u8>> {
     let cases = crate::cases::all().flat_map(|case| case.twins().into_iter().next().unwrap().stages);
     cases.map(|stage| stage.code).chain([samples::tiles(), samples::endless(40)]).collect()
 }
 
 /// Small numbers make ids that exist, and so cycles and wrong types.
-fn mutant() -> impl Strategy<Value = Vec<u32>> {
+pub fn mutant() -> impl Strategy<Value = Vec<u32>> {
     let word = prop_oneof![4 => 0..40u32, 1 => any::<u32>(), 1 => Just(u32::MAX), 1 => (0..8u32, 0..400u32).prop_map(|it| it.0 << 16 | it.1)];
     (prop::sample::select(seeds()), vec((any::<Index>(), word), 1..6)).prop_map(|(code, changes)| {
         let mut words = spirv::words(&code);

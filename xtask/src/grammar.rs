@@ -1,6 +1,6 @@
 //! The SPIR-V grammar as rows of `enumeration!`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -96,10 +96,11 @@ impl Grammar {
         text += &format!("kinds! {{\n    values: Op, {};\n", joined(values.clone()));
         text += &format!("    masks: {};\n}}\n", joined(masks.clone()));
         for kind in std::iter::once("Op").chain(values.iter().chain(&masks).map(String::as_str)) {
-            let known: BTreeSet<u32> = built_in.definitions(kind).iter().map(Definition::number).collect();
-            let by_number: BTreeMap<_, _> =
-                self.definitions(kind).iter().map(|it| (it.number(), it)).collect();
-            let rows = by_number.iter().map(|(number, it)| it.row(kind, !known.contains(number)));
+            let known = built_in.by_number(kind);
+            let rows = self
+                .by_number(kind)
+                .into_iter()
+                .map(|(number, it)| it.row(kind, known.get(&number).copied()));
             text += &format!("\nenumeration!({kind} {{\n{}}});\n", lines(rows));
         }
 
@@ -107,6 +108,52 @@ impl Grammar {
         let names = header.lines().filter_map(|line| line.trim().strip_prefix("kSPV_")?.strip_suffix(','));
         let rows = lines(names.map(|name| format!("\"SPV_{name}\"")));
         Ok(text + &format!("\npub const BUILT_IN_VALIDATOR_EXTENSIONS: &[&str] = &[\n{rows}];\n"))
+    }
+
+    /// The tools that a module's header can name, by their numbers.
+    pub fn generators(prefix: &Path) -> Result<String> {
+        let xml = read(&prefix.join("include/spirv/spir-v.xml"))?;
+        let registry = roxmltree::Document::parse(&xml)?;
+        let rows =
+            registry.descendants().filter(|it| it.has_tag_name("id")).zip(0..).map(|(tool, number)| {
+                assert_eq!(tool.attribute("value"), Some(&*number.to_string()), "the tools are not in a row");
+                format!(
+                    "{:?}",
+                    Vec::from_iter(["vendor", "tool"].into_iter().filter_map(|it| tool.attribute(it)))
+                        .join(" ")
+                )
+            });
+        Ok(format!("\npub const GENERATORS: &[&str] = &[\n{}];\n", lines(rows)))
+    }
+
+    /// The common sets of extended instructions, as the built-in validator knows them.
+    pub fn extended_sets(validator: &Path) -> Result<String> {
+        // How the name of its import starts, and its grammar.
+        const SETS: &[(&str, &str)] = &[
+            ("GLSL.std.450\0", "glsl.std.450"),
+            ("NonSemantic.Shader.DebugInfo.100\0", "nonsemantic.shader.debuginfo.100"),
+            ("NonSemantic.ClspvReflection.", "nonsemantic.clspvreflection"),
+            ("SPV_AMD_gcn_shader\0", "spv-amd-gcn-shader"),
+            ("SPV_AMD_shader_ballot\0", "spv-amd-shader-ballot"),
+            ("SPV_AMD_shader_explicit_vertex_parameter\0", "spv-amd-shader-explicit-vertex-parameter"),
+            ("SPV_AMD_shader_trinary_minmax\0", "spv-amd-shader-trinary-minmax"),
+        ];
+        let mut sets = Vec::new();
+        for (import, file) in SETS {
+            let grammar = Self::named(&validator.join("spirv-headers"), &format!("extinst.{file}"))?;
+            let mut operands = grammar.instructions.iter().flat_map(|it| &it.operands);
+            assert!(operands.all(|it| it.kind() == "Id"), "a listing takes each operand of {file} for an id");
+            let rows = grammar
+                .by_number("Op")
+                .into_iter()
+                .map(|(number, it)| format!("    ({number}, {:?})", it.name));
+            sets.push(format!("({import:?}, &[\n{}    ])", lines(rows)));
+        }
+        Ok(format!("\npub const EXTENDED_SETS: &[(&str, &[(u32, &str)])] = &[\n{}];\n", lines(sets)))
+    }
+
+    fn by_number(&self, kind: &str) -> BTreeMap<u32, &Definition> {
+        self.definitions(kind).iter().map(|it| (it.number(), it)).collect()
     }
 
     fn definitions(&self, kind: &str) -> &[Definition] {
@@ -124,21 +171,30 @@ impl Definition {
         decimal.or_else(hex).unwrap_or_else(|| panic!("{} has no number", self.name))
     }
 
-    fn row(&self, kind: &str, newer: bool) -> String {
-        let name = if kind == "Op" { &self.name["Op".len()..] } else { &self.name };
-        let underscore = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
-        let mut row = format!("{underscore}{name} = {}", self.number());
+    /// `built_in` is what the built-in validator has under its number.
+    fn row(&self, kind: &str, built_in: Option<&Self>) -> String {
+        let mut row = format!("{} = {}", self.identifier(kind), self.number());
         if !self.operands.is_empty() {
             let kinds: Vec<_> = self.operands.iter().map(Operand::kind).collect();
             row += &format!(" ({})", kinds.join(" "));
         }
         let repeats = self.operands.last().is_some_and(|last| last.quantifier.as_deref() == Some("*"));
-        let flags: Vec<_> =
-            [repeats.then_some("REPEATS"), newer.then_some("NEWER")].into_iter().flatten().collect();
+        let flags: Vec<_> = [repeats.then_some("REPEATS"), built_in.is_none().then_some("NEWER")]
+            .into_iter()
+            .flatten()
+            .collect();
         if !flags.is_empty() {
             row += &format!(" [{}]", flags.join(" "));
         }
+        if let Some(older) = built_in.filter(|it| it.name != self.name) {
+            row += &format!(" was {}", older.identifier(kind));
+        }
         row
+    }
+
+    fn identifier(&self, kind: &str) -> String {
+        let name = if kind == "Op" { &self.name["Op".len()..] } else { &self.name };
+        if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name.into() }
     }
 }
 
@@ -151,10 +207,12 @@ impl Operand {
             "IdScope" => "ScopeId",
             "IdMemorySemantics" => "SemanticsId",
             "LiteralString" => "Text",
-            "LiteralInteger" | "LiteralFloat" | "LiteralExtInstInteger" => "Word",
+            "LiteralInteger" | "LiteralExtInstInteger" => "Word",
             "LiteralSpecConstantOpInteger" => "Op",
             // How wide these are depends on a type, and no rule needs the ids among them.
             "LiteralContextDependentNumber" | "PairLiteralIntegerIdRef" | "PairIdRefLiteralInteger" => "Rest",
+            // No rule reads one, and it is always last.
+            "LiteralFloat" => "Rest",
             enumeration => enumeration,
         }
     }

@@ -53,7 +53,11 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
             "check",
             "spirv.rs",
             "the SPIR-V grammar",
-            grammar.table(&built_in)? + &Grammar::debug_info(prefix)? + &Grammar::glsl(prefix)?,
+            grammar.table(&built_in)?
+                + &Grammar::debug_info(prefix)?
+                + &Grammar::glsl(prefix)?
+                + &Grammar::generators(prefix)?
+                + &Grammar::extended_sets(&built_in)?,
         ),
         (
             "check",

@@ -9,6 +9,8 @@ pub const NEWER: u8 = 2;
 
 pub struct Definition {
     pub name: &'static str,
+    /// The one that the built-in validator has for it. Later releases still take that.
+    pub older_name: &'static str,
     pub value: u32,
     pub operands: &'static [Kind],
     pub flags: u8,
@@ -90,7 +92,7 @@ macro_rules! kinds {
 }
 
 macro_rules! enumeration {
-    ($kind:ident { $($name:ident = $value:literal $(($($operand:ident)*))? $([$($flag:ident)*])?,)* }) => {
+    ($kind:ident { $($name:ident = $value:literal $(($($operand:ident)*))? $([$($flag:ident)*])? $(was $older:ident)?,)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $kind(pub u32);
 
@@ -99,6 +101,7 @@ macro_rules! enumeration {
 
             const TABLE: &[$crate::spirv::grammar::Definition] = &[$($crate::spirv::grammar::Definition {
                 name: stringify!($name),
+                older_name: [$(stringify!($older),)? stringify!($name)][0],
                 value: $value,
                 operands: &[$($(Kind::$operand),*)?],
                 flags: 0 $($(| $crate::spirv::grammar::$flag)*)?,

@@ -161,10 +161,12 @@ impl<'a> Validation<'a> {
 }
 
 pub fn disassemble(worker: &mut Worker, validator: &Validator, module: &Module) -> Listing {
-    let task =
-        module.is_whole().then(|| Task::new(bytes(module.words), Step::Disassemble(validator.library())));
-    let text = task.and_then(|task| worker.run(task).ok()?.listing);
-    text.map_or_else(|| Listing::plain(module), Listing::new)
+    Listing::of_common(module).unwrap_or_else(|| {
+        let task =
+            module.is_whole().then(|| Task::new(bytes(module.words), Step::Disassemble(validator.library())));
+        let text = task.and_then(|task| worker.run(task).ok()?.listing);
+        text.map_or_else(|| Listing::plain(module), Listing::new)
+    })
 }
 
 fn bytes(words: &[u32]) -> Arc<ByteBuf> {

@@ -1,8 +1,15 @@
 //! A module's disassembly, and where each instruction stands in it.
 
+mod common;
+mod literal;
+mod names;
+
 use std::ops::Range;
 
 use crate::spirv::{Id, Instruction, Kind, Module, Operand};
+
+/// A longer text is left to SPIRV-Tools in a worker, whose memory has a limit.
+const MOST_BYTES: usize = 16 << 20;
 
 pub struct Listing {
     text: String,
@@ -33,6 +40,11 @@ impl Listing {
             }
         }
         Self { text, spans }
+    }
+
+    /// As SPIRV-Tools would write it. `None` for a module that has something rare or is broken.
+    pub fn of_common(module: &Module) -> Option<Self> {
+        common::text(module).map(Self::new)
     }
 
     /// Our own plain disassembly, for a module that SPIRV-Tools cannot read.
