@@ -46,6 +46,16 @@ fn an_offender_that_passed_some_checks_keeps_the_findings_of_the_others() {
 }
 
 #[test]
+fn a_fault_behind_an_offenders_first_is_found_in_each_run() {
+    let code = compute("%seven = OpTypeVector %uint 7; %flag = var Function uint; OpStore %flag %true");
+    let game = fake();
+    for _ in 0..3 {
+        let run = modules(&game, &Setup::default(), &[&code, &invalid(1)]);
+        assert_eq!([run.ids(&code).len(), run.ids(&invalid(1)).len()], [2, 1], "{}", run.stderr());
+    }
+}
+
+#[test]
 fn the_key_holds_all_that_a_verdict_depends_on() {
     let (game, code) = (fake(), samples::tiles());
     assert_eq!(play(&game, "", 128).ids(&code), NONE);

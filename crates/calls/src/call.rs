@@ -47,7 +47,7 @@ pub enum CreateInfo {
     Digest(version1::Digest),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectId {
     pub device: DeviceId,
     pub kind: ObjectKind,

@@ -20,7 +20,7 @@ pub struct Submission<T = Arc<Object>> {
     pub incident: Option<Incident>,
 }
 
-/// A call that was the first to bring some item, or that is kept in any case.
+/// A call that was the first to bring some item which may have a finding, or that is kept in any case.
 pub struct Pending {
     pub submission: Submission,
     /// For each create info: the new items, and the modules of its new stages.
@@ -94,7 +94,7 @@ impl Checker {
         self.cache_passed_pipelines();
         let is_evidence = matches!(submission.incident, Some(Incident::InFlight(_) | Incident::Suspect(_)));
         let is_kept_anyway = is_evidence || criteria.policy.dumps_all;
-        if is_kept_anyway || keys.iter().any(|it| !it.is_empty()) {
+        if is_kept_anyway || keys.iter().flatten().any(|key| self.scheduler.demands_of_pass(*key).is_none()) {
             let code =
                 submission.call.all_code().filter_map(|it| Some((it.hash, store.reader(it.hash)?))).collect();
             self.pending.push_back(Pending { submission, keys, is_kept_anyway, is_urgent: false, code });

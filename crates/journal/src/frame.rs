@@ -86,12 +86,17 @@ impl Stored {
     }
 }
 
-pub struct Found {
-    pub kind: [u8; 4],
-    pub checksum: u64,
-    /// Empty for code, which is read when it is needed.
-    pub payload: Vec<u8>,
-    pub place: Stored,
+pub struct Found<'a> {
+    pub frame: Frame<'a>,
+    source: &'a Arc<Source>,
+    /// Of its payload.
+    offset: u64,
+}
+
+impl Found<'_> {
+    pub fn place(&self) -> Stored {
+        Stored { source: self.source.clone(), offset: self.offset, length: self.frame.payload.len() as u64 }
+    }
 }
 
 pub enum Stop {
@@ -117,30 +122,32 @@ impl Frames {
         Self { source: Source::new(file), offset: 0, known_size: 0, buffer: Vec::new(), buffered_at: 0 }
     }
 
-    pub fn next(&mut self) -> Result<Found, Stop> {
+    pub fn next(&mut self) -> Result<Found<'_>, Stop> {
         // What was no frame at the last read may be one by now.
-        self.parse().or_else(|_| {
+        let (kind, checksum, length) = self.check().or_else(|_| {
             self.buffer.clear();
-            self.parse()
-        })
+            self.check()
+        })?;
+        let offset = self.offset + HEAD_SIZE;
+        self.offset = offset + length;
+        let payload = &self.buffer[(offset - self.buffered_at) as usize..][..length as usize];
+        Ok(Found { frame: Frame { kind, checksum, payload }, source: &self.source, offset })
     }
 
-    fn parse(&mut self) -> Result<Found, Stop> {
+    /// Gives the kind, checksum and length of the next frame, which is then whole in the buffer.
+    fn check(&mut self) -> Result<([u8; 4], u64, u64), Stop> {
         let head: [u8; HEAD_SIZE as usize] =
             *self.bytes(HEAD_SIZE).and_then(<[_]>::first_chunk).ok_or(Stop::End)?;
         let [k0, k1, k2, k3, l0, l1, l2, l3, checksum @ ..] = head;
         let (kind, checksum) = ([k0, k1, k2, k3], u64::from_le_bytes(checksum));
-        let (offset, length) = (self.offset + HEAD_SIZE, u32::from_le_bytes([l0, l1, l2, l3]).into());
+        let length = u32::from_le_bytes([l0, l1, l2, l3]).into();
         if head == [0; HEAD_SIZE as usize] {
             return Err(Stop::End);
         }
         let frame =
             [START, CODE, RECORD, STATE].contains(&kind).then(|| self.bytes(HEAD_SIZE + length)).flatten();
-        let payload =
-            frame.map(|it| &it[head.len()..]).filter(|it| xxh3_64(it) == checksum).ok_or(Stop::Torn)?;
-        let payload = if kind == CODE { Vec::new() } else { payload.into() };
-        self.offset = offset + length;
-        Ok(Found { kind, checksum, payload, place: Stored { source: self.source.clone(), offset, length } })
+        frame.filter(|it| xxh3_64(&it[head.len()..]) == checksum).ok_or(Stop::Torn)?;
+        Ok((kind, checksum, length))
     }
 
     /// From `offset` on. No allocation is sized by a length that the file only claims.

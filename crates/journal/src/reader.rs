@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use spvguard_calls::{CodeReader, CodeStore, ShaderHash};
 use spvguard_os as os;
 
-use super::frame::{CODE, Found, Frame, Frames, HEAD_SIZE, RECORD, START, STATE, Stop, Stored};
+use super::frame::{CODE, Found, Frame, Frames, RECORD, START, STATE, Stop, Stored};
 use super::paths::{CHECKPOINT, segment_number};
 use super::segment::SEGMENT_SIZE;
 use super::{JournalPaths, Record, VERSION};
@@ -96,13 +96,14 @@ impl Reader {
     /// Takes note of its code, and gives the payload of its last frame.
     fn load(&mut self, checkpoint: File) -> Result<Option<Vec<u8>>, ReadError> {
         let mut frames = Frames::new(checkpoint);
-        while let Ok(frame) = frames.next() {
-            if frame.kind == STATE {
+        while let Ok(found) = frames.next() {
+            if found.frame.kind == STATE {
+                let payload = found.frame.payload.to_vec();
                 (self.kept, self.checkpoint_size, self.overhead) =
-                    (frames.offset, frames.offset, frame.place.length);
-                return Ok(Some(frame.payload));
+                    (frames.offset, frames.offset, payload.len() as u64);
+                return Ok(Some(payload));
             }
-            self.take(frame)?;
+            take(&found, &mut self.version, &mut self.code)?;
         }
         Ok(None)
     }
@@ -113,10 +114,10 @@ impl Reader {
             // Known before the read: only then does a failed read mean that this segment is over.
             let next = self.segments.range(self.number + 1..).next().map(|it| *it.0);
             let stop = match self.segments.get_mut(&self.number).map_or(Err(Stop::End), Frames::next) {
-                Ok(frame) => {
-                    self.kept += HEAD_SIZE + frame.place.length;
-                    self.is_inside_call = frame.kind == CODE;
-                    match self.take(frame)? {
+                Ok(found) => {
+                    self.kept += found.frame.size();
+                    self.is_inside_call = found.frame.kind == CODE;
+                    match take(&found, &mut self.version, &mut self.code)? {
                         Some(record) => return Ok(Some(record)),
                         None => continue,
                     }
@@ -134,19 +135,6 @@ impl Reader {
                 None => return Ok(None),
             }
         }
-    }
-
-    fn take(&mut self, frame: Found) -> Result<Option<Record>, ReadError> {
-        match (frame.kind, frame.payload.first_chunk().map(|it| u32::from_le_bytes(*it))) {
-            (START, Some(version)) if version > VERSION => return Err(ReadError::UnknownVersion(version)),
-            (START, Some(version)) => self.version = version,
-            (CODE, _) => _ = self.code.insert(ShaderHash(frame.checksum), frame.place),
-            (RECORD, _) => {
-                return Ok(Some(Record::decode(self.version, &frame.payload).unwrap_or(Record::Gap)));
-            }
-            _ => {}
-        }
-        Ok(None)
     }
 
     fn open_new_segments(&mut self) -> bool {
@@ -238,6 +226,22 @@ impl Reader {
         Frame::new(STATE, &payload).write(&mut output)?;
         output.flush()
     }
+}
+
+/// Gives a record, and takes note of what any other frame says.
+fn take(
+    found @ Found { frame, .. }: &Found,
+    version: &mut u32,
+    code: &mut HashMap<ShaderHash, Stored>,
+) -> Result<Option<Record>, ReadError> {
+    match (frame.kind, frame.payload.first_chunk().map(|it| u32::from_le_bytes(*it))) {
+        (START, Some(stated)) if stated > VERSION => return Err(ReadError::UnknownVersion(stated)),
+        (START, Some(stated)) => *version = stated,
+        (CODE, _) => _ = code.insert(ShaderHash(frame.checksum), found.place()),
+        (RECORD, _) => return Ok(Some(Record::decode(*version, frame.payload).unwrap_or(Record::Gap))),
+        _ => {}
+    }
+    Ok(None)
 }
 
 impl CodeStore for Reader {

@@ -26,6 +26,12 @@ impl Files {
         !self.is_full && self.replace_anyway(name, content)
     }
 
+    /// Cheaper than `replace`, for a file that nothing names yet.
+    pub fn create(&mut self, name: &str, content: impl AsRef<[u8]>) -> bool {
+        let path = self.folder.join(name);
+        !self.is_full && self.succeeded(fs::write(&path, content).inspect_err(|_| _ = fs::remove_file(&path)))
+    }
+
     pub fn replace_anyway(&mut self, name: &str, content: impl AsRef<[u8]>) -> bool {
         let (draft, path) = (self.folder.join(format!("{name}.draft")), self.folder.join(name));
         let written = fs::write(&draft, content).and_then(|()| os::replace_file(&draft, path));

@@ -1,8 +1,7 @@
 //! What the hooks must know of a device and its objects to tell which pointers of a create info are ignored.
 
-use std::collections::HashMap;
-
 use ash::vk;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::{PendingCall, Scope, View, ignored};

@@ -47,6 +47,7 @@ impl View {
         unsafe { read(element, self.address(self.definition.layout().offsets[place])) }
     }
 
+    #[inline]
     pub fn number(self, member: &str) -> u64 {
         self.number_at(self.definition.place_of(member))
     }
@@ -74,6 +75,7 @@ impl View {
         unsafe { raw::items(start.cast(), count as u32) }
     }
 
+    #[inline]
     fn target(self, member: &str) -> (*const u8, Element, u64) {
         let place = self.definition.place_of(member);
         let start = std::ptr::with_exposed_provenance(self.number_at(place) as usize);

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use super::ignored::{self, Place};
 use super::view::{View, read};
 use super::{Scope, raw};
+use crate::model::definition::Run;
 use crate::model::packed::{ABSENT, END_OF_CHAIN, PRESENT, is_bare};
 use crate::model::structures::{VkShaderCreateInfoEXT, VkSpecializationInfo};
 use crate::model::{Element, Packed, Shape};
@@ -45,17 +46,27 @@ impl<'a> Walk<'_, 'a> {
     /// `head` is the structure in whose chain it stands.
     fn members(&mut self, owner: View, head: Option<View>) {
         let (definition, place) = (owner.definition, Place { scope: self.scope, owner, head });
-        let members = definition.members.iter().zip(&definition.layout().offsets);
-        for ((member, offset), is_ignored) in members.zip(ignored::conditions(definition)) {
-            let address = owner.address(*offset);
-            if is_ignored.is_some_and(|is_ignored| is_ignored(&place)) {
-                self.ignored(owner, member.shape);
-            } else if let (Shape::Inline(element), true) = (member.shape, is_bare(definition, member.shape)) {
-                // SAFETY: the member is such a number.
-                self.packed.number(unsafe { read(element, address) });
-            } else {
-                // SAFETY: the member lies there, and the driver does not ignore it.
-                unsafe { self.member(owner, member.shape, address) };
+        let (layout, conditions) = (definition.layout(), ignored::conditions(definition));
+        for run in &layout.runs {
+            match *run {
+                Run::Words { offset, count } => {
+                    for offset in (offset..).step_by(size_of::<u32>()).take(count) {
+                        // SAFETY: the member is such a number.
+                        self.packed.number(unsafe { read(Element::U32, owner.address(offset)) });
+                    }
+                }
+                Run::Other(at) => {
+                    let (shape, address) = (definition.members[at].shape, owner.address(layout.offsets[at]));
+                    if conditions[at].is_some_and(|is_ignored| is_ignored(&place)) {
+                        self.ignored(owner, shape);
+                    } else if let (Shape::Inline(element), true) = (shape, is_bare(definition, shape)) {
+                        // SAFETY: the member is such a number.
+                        self.packed.number(unsafe { read(element, address) });
+                    } else {
+                        // SAFETY: the member lies there, and the driver does not ignore it.
+                        unsafe { self.member(owner, shape, address) };
+                    }
+                }
             }
         }
     }

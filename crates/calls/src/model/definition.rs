@@ -98,6 +98,16 @@ pub struct MemoryLayout {
     align: usize,
     /// For each member.
     pub offsets: Vec<usize>,
+    /// All members, in their order.
+    pub(crate) runs: Vec<Run>,
+}
+
+/// Most members are 32-bit numbers, which a walk takes much faster side by side.
+pub(crate) enum Run {
+    /// With the offset of the first.
+    Words { offset: usize, count: usize },
+    /// With its place.
+    Other(usize),
 }
 
 impl Definition {
@@ -107,11 +117,13 @@ impl Definition {
 
     /// # Panics
     /// If it has no such member.
+    #[inline]
     pub fn place_of(&self, member: &str) -> usize {
         let place = self.members.iter().position(|it| it.name == member);
         place.unwrap_or_else(|| panic!("{} has no member {member}", self.name))
     }
 
+    #[inline]
     pub fn has(&self, member: &str) -> bool {
         self.members.iter().any(|it| it.name == member)
     }
@@ -140,8 +152,21 @@ impl Definition {
             (size, align) = (size.max(offset + own_size), align.max(own_align));
             offset
         });
-        let offsets = offsets.collect();
-        MemoryLayout { size: size.next_multiple_of(align), align, offsets }
+        let offsets = Vec::from_iter(offsets);
+        MemoryLayout { size: size.next_multiple_of(align), align, runs: self.runs(&offsets), offsets }
+    }
+
+    fn runs(&self, offsets: &[usize]) -> Vec<Run> {
+        let mut runs = Vec::new();
+        for (place, member) in self.members.iter().enumerate() {
+            let is_word = matches!(member.shape, Shape::Inline(Element::U32 | Element::I32 | Element::Float));
+            match runs.last_mut() {
+                _ if self.is_union || !is_word => runs.push(Run::Other(place)),
+                Some(Run::Words { count, .. }) => *count += 1,
+                _ => runs.push(Run::Words { offset: offsets[place], count: 1 }),
+            }
+        }
+        runs
     }
 }
 

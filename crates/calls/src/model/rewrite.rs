@@ -1,5 +1,6 @@
 //! Replaces the handles in packed bytes without unpacking them, so that it takes no tree of values.
 
+use super::definition::Run;
 use super::packed::{ABSENT, is_bare};
 use super::{DEEPEST, Definition, Element, Packed, Shape};
 use crate::{Code, Handle, ObjectKind};
@@ -88,18 +89,27 @@ impl<'a, F: FnMut(ObjectKind, Handle) -> Handle> Rewriter<'a, F> {
     fn members(&mut self, definition: &'static Definition) -> Option<()> {
         self.depth = Some(self.depth + 1).filter(|it| *it < DEEPEST)?;
         let first = self.numbers.len();
-        for member in definition.members {
-            let number = match (member.shape, is_bare(definition, member.shape)) {
-                (Shape::Inline(Element::Handle(kind)), true) => self.handle(kind)?,
-                (_, true) => self.number()?,
-                (shape, false) if self.number()? != ABSENT => self.member(shape, first)?,
-                (_, false) => 0,
+        for run in &definition.layout().runs {
+            let place = match *run {
+                Run::Words { count, .. } => {
+                    self.words(count)?;
+                    continue;
+                }
+                Run::Other(place) => place,
             };
+            let shape = definition.members[place].shape;
+            let is_there = is_bare(definition, shape) || self.number()? != ABSENT;
+            let number = if is_there { self.member(shape, first)? } else { 0 };
             self.numbers.push(number);
         }
         self.numbers.truncate(first);
         self.depth -= 1;
         Some(())
+    }
+
+    #[inline]
+    fn words(&mut self, count: usize) -> Option<()> {
+        (0..count).try_for_each(|_| self.number().map(|number| self.numbers.push(number)))
     }
 
     /// Gives 0 for one that is no number. `first` is where its structure's numbers start.

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use foldhash::HashMap;
+use hashbrown::HashTable;
 use spvguard_calls::StageKind;
 use spvguard_check::{Demand, Resource};
 use tracing::debug;
@@ -42,33 +43,35 @@ fn numbers_of(entry: &Entry) -> [u32; 2] {
     [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[index]))
 }
 
-/// A file's entries, in buckets by the low bits of their keys. Keys are hashes, so a bucket has few.
+/// Whether it is the one with a pass's counts.
+fn is_last(entry: &Entry) -> bool {
+    numbers_of(entry)[1] == 0
+}
+
+/// A file's entries. They stay in its order, which is about that in which a game asks for them.
 struct Table {
-    entries: Vec<Entry>,
-    /// Where each bucket starts, and where the last ends.
-    starts: Vec<u32>,
+    bytes: Vec<u8>,
+    /// Where each pass has its last entry. Keys are hashes already.
+    index: HashTable<u32>,
 }
 
 impl Table {
-    fn new(unsorted: &[Entry]) -> Self {
-        let buckets = (unsorted.len() / 4).next_power_of_two();
-        let bucket = |entry| key_of(entry) as usize & (buckets - 1);
-        let mut starts = vec![0; buckets + 1];
-        unsorted.iter().for_each(|entry| starts[bucket(entry)] += 1);
-        (1..=buckets).for_each(|at| starts[at] += starts[at - 1]);
-        // Each bucket is filled from its end.
-        let mut entries = vec![[0; ENTRY_SIZE]; unsorted.len()];
-        for entry in unsorted.iter().rev() {
-            starts[bucket(entry)] -= 1;
-            entries[starts[bucket(entry)] as usize] = *entry;
+    fn new(bytes: Vec<u8>) -> Self {
+        let entries: &[Entry] = bytes.as_chunks().0;
+        let key_at = |place: &u32| key_of(&entries[*place as usize]);
+        let mut index = HashTable::with_capacity(entries.len());
+        for (place, entry) in (0..).zip(entries).filter(|it| is_last(it.1)) {
+            let key = key_of(entry);
+            index.entry(key as u64, |it| key_at(it) == key, |it| key_at(it) as u64).or_insert(place);
         }
-        Self { entries, starts }
+        Self { bytes, index }
     }
 
-    fn find(&self, key: Key) -> impl Iterator<Item = &Entry> + Clone {
-        let bucket = key as usize & (self.starts.len() - 2);
-        let entries = &self.entries[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-        entries.iter().filter(move |entry| key_of(entry) == key)
+    /// The entries of its pass.
+    fn find(&self, key: Key) -> Option<&[Entry]> {
+        let entries: &[Entry] = self.bytes.as_chunks().0;
+        let last = *self.index.find(key as u64, |it| key_of(&entries[*it as usize]) == key)? as usize;
+        entries[..=last].chunk_by(|one, other| key_of(one) == key_of(other)).next_back()
     }
 }
 
@@ -82,15 +85,14 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// `None` without the entry for its counts, which is written last.
-    fn read<'a>(entries: impl Iterator<Item = &'a Entry> + Clone) -> Option<Self> {
-        let numbers = entries.map(numbers_of);
-        let [counts, _] = numbers.clone().find(|[_, amount]| *amount == 0)?;
-        let demands = numbers.filter(|[_, amount]| *amount > 0).map(|[what, amount]| Demand {
+    fn read(entries: &[Entry]) -> Option<Self> {
+        let (last, demands) = entries.split_last()?;
+        let demands = demands.iter().map(numbers_of).map(|[what, amount]| Demand {
             kind: StageKind(what >> 1),
             resource: Resource::ALL[what as usize & 1],
             amount: amount.into(),
         });
+        let [counts, _] = numbers_of(last);
         Some(Self { demands: demands.collect(), verdicts: (counts >> 16) as u16, stages: counts as u16 })
     }
 
@@ -139,8 +141,7 @@ impl Cache {
     /// `None` for what is not known to pass.
     pub fn passed(&mut self, digest: u128, key: Key) -> Option<Pass> {
         let Shard { tables: [newer, older], unsaved, .. } = self.shard(digest)?;
-        Pass::read(newer.find(key))
-            .or_else(|| Pass::read(older.find(key)).inspect(|_| unsaved.extend(older.find(key))))
+        Pass::read(newer.find(key).or_else(|| older.find(key).inspect(|entries| unsaved.extend(*entries)))?)
     }
 
     pub fn add(&mut self, digest: u128, key: Key, pass: &Pass) {
@@ -155,7 +156,9 @@ impl Cache {
 
     pub fn add_passed_checks(&mut self, digest: u128, module: Key, checks: PassedChecks) {
         let PassedChecks { validator, rules, hazards } = checks;
-        for (key, has_passed) in keys_of_checks(module).into_iter().zip([validator, rules, hazards]) {
+        for (key, has_passed) in
+            keys_of_checks(module).into_iter().zip([validator, rules, hazards])
+        {
             if has_passed && self.passed(digest, key).is_none() {
                 self.add(digest, key, &Pass::default());
             }
@@ -169,8 +172,9 @@ impl Cache {
                 trim(folder);
             }
             fs::create_dir_all(folder)?;
+            // Between two appends another game may write, so no pass is split. About one key in 1,024 ends an append.
             std::mem::take(&mut shard.unsaved)
-                .chunks(1024)
+                .split_inclusive(|entry| is_last(entry) && key_of(entry).is_multiple_of(1024))
                 .try_for_each(|entries| append(&shard.files, entries))
         });
         if let Err(error) = saved {
@@ -185,7 +189,7 @@ fn read_table(path: &Path) -> Table {
         Vec::with_capacity(fs::metadata(path).map_or(0, |it| it.len().min(2 * FILE_SIZE)) as usize);
     _ = File::open(path).and_then(|file| file.take(2 * FILE_SIZE).read_to_end(&mut bytes));
     _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
-    Table::new(bytes.as_chunks().0)
+    Table::new(bytes)
 }
 
 fn trim(folder: &Path) {

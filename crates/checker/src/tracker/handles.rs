@@ -1,17 +1,16 @@
 //! What live handles stand for. Part of a checkpoint's format.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::{DeviceId, Handle, ObjectId, ObjectKind};
 
 /// With a count, since a driver may give one handle to several equal objects.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Handles<T>(BTreeMap<ObjectId, (u32, T)>);
+pub struct Handles<T>(HashMap<ObjectId, (u32, T)>);
 
 impl<T> Default for Handles<T> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self(HashMap::default())
     }
 }
 
@@ -39,8 +38,8 @@ impl<T> Handles<T> {
         )
     }
 
-    pub fn with(mut self, mut others: Self) -> Self {
-        self.0.append(&mut others.0);
+    pub fn with(mut self, others: Self) -> Self {
+        self.0.extend(others.0);
         self
     }
 

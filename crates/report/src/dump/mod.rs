@@ -2,11 +2,11 @@
 
 mod commands;
 
-use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::{Count, Printable};
 use spvguard_calls::{DeviceId, Object, Route, ShaderHash, Stage};
@@ -59,7 +59,7 @@ enum Unlisted {
 impl Dumps {
     pub fn resume(files: &mut Files) -> Self {
         let names = fs::read_dir(files.folder.join(SHADERS)).into_iter().flatten().flatten();
-        let (mut stems, mut with_text) = (HashMap::new(), HashSet::new());
+        let (mut stems, mut with_text) = (HashMap::default(), HashSet::default());
         for (hash, path) in names.map(|it| it.path()).filter_map(|path| Some((dumped_shader(&path)?, path))) {
             if path.extension().is_some_and(|it| it == "txt") {
                 with_text.insert(hash);
@@ -68,7 +68,7 @@ impl Dumps {
             }
         }
         let listed = files.resume_lines(STAGES).iter().map(|line| identity(line)).collect();
-        Self { stems, with_text, unlisted: HashMap::new(), listed }
+        Self { stems, with_text, unlisted: HashMap::default(), listed }
     }
 
     /// Gives the path of the code, where all could be saved.
@@ -86,8 +86,9 @@ impl Dumps {
             return Some(code_file);
         }
         let head = format!("shader {}, {} bytes\n", shader.hash, Count(shader.code.len() as u64));
-        let is_saved = files.replace(&format!("{stem}.spvasm"), printable_lines(shader.listing.text()))
-            && files.replace(&format!("{stem}.txt"), head);
+        // The `.txt` is last, since a checker that takes over writes both again where it is missing.
+        let is_saved = files.create(&format!("{stem}.spvasm"), printable_lines(shader.listing.text()))
+            && files.create(&format!("{stem}.txt"), head);
         self.with_text.insert(is_saved.then_some(shader.hash)?);
 
         if findings.iter().all(|it| it.source == Source::Rules) {
