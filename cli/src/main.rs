@@ -157,7 +157,14 @@ fn perform(command: Command) -> Result<ExitCode> {
         Command::Assemble { target_env, file } => {
             std::io::stdout().write_all(&offline::assemble(&file, &target_env)?)?
         }
-        Command::Worker { fingerprint } => serve_as_worker(&fingerprint)?,
+        Command::Worker { fingerprint } => {
+            #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+            // SAFETY: a worker takes all its steps on one thread, for which this one waits.
+            unsafe {
+                allocator::cxx::use_arena()
+            };
+            serve_as_worker(&fingerprint)?
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

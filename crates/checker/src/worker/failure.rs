@@ -12,10 +12,9 @@ use spvguard_os as os;
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 pub const MEMORY_LIMIT: u64 = 2 << 30;
 
-/// From C++, twice from mimalloc, and from Rust.
-const OUT_OF_MEMORY_WORDS: [&str; 4] =
-    ["bad_alloc", "out of memory in 'new'", "unable to allocate", "memory allocation of"];
-/// What Rust says of any C++ exception. Windows has no mimalloc to say more, and SPIRV-Tools seldom throws another.
+/// From C++ and from Rust.
+const OUT_OF_MEMORY_WORDS: [&str; 2] = ["bad_alloc", "memory allocation of"];
+/// What Rust says of any C++ exception. On Windows a worker says no more, and SPIRV-Tools seldom throws another.
 const EXCEPTION: &str = "foreign exception";
 
 #[derive(Debug)]

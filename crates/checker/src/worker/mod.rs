@@ -111,8 +111,6 @@ impl WorkerProcess {
         // The worker limits its own computing time. This is for one that is stopped or starved.
         stream.set_read_timeout(Some(4 * TIME_LIMIT))?;
         stream.set_write_timeout(Some(4 * TIME_LIMIT))?;
-        // Otherwise mimalloc aborts without a word when memory runs out, which looks like a crash.
-        command.env("MIMALLOC_SHOW_ERRORS", "1");
         let child = command.args(["worker", FINGERPRINT]).stderr(stderr.try_clone()?).spawn()?;
         os::limit_memory(&child, MEMORY_LIMIT);
         Ok(Self { child, stream, stderr })
