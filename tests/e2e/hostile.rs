@@ -27,6 +27,21 @@ fn a_stalled_validator_leaves_its_shader_unchecked_and_the_rest_go_on() {
 }
 
 #[test]
+fn in_a_burst_a_stalled_validator_costs_no_other_shader_its_verdict() {
+    // These keep every worker busy until the rest are queued.
+    let mut codes = Vec::from_iter((0..4).map(|number| samples::endless(18 + number % 2)));
+    codes.iter_mut().zip(0..).for_each(|(code, number)| samples::renumber(code, number));
+    codes.extend((0..300).map(|number| if number % 10 == 0 { invalid(number) } else { valid(number) }));
+    let endless = samples::endless(40);
+    codes.insert(100, endless.clone());
+    let run = modules(&fake().set("SPVGUARD_LOG", "debug"), &Setup::default(), &codes);
+    assert!(run.stderr().contains("so each goes alone"), "{}", run.stderr());
+    assert_eq!(run.ids(&endless), ["time-limit"]);
+    assert_eq!(run.counts(["modules", "offenders", "unchecked"]), [305, 30, 1]);
+    (0..300).step_by(10).for_each(|number| assert_eq!(run.ids(&invalid(number)), ["08737"]));
+}
+
+#[test]
 fn a_crashed_optimizer_leaves_its_stage_unchecked() {
     let code = compute(
         "%n = OpSpecConstant %int 1, SpecId 0; %nothing = OpSpecConstantOp %void IMul %n %int_2

@@ -182,7 +182,10 @@ impl Checker {
         } else {
             let [code, previous] = [item.code, item.previous].map(|code| store.reader(code?.hash));
             let (criteria, passed) = (criteria.clone(), PassedChecks::default());
-            self.scheduler.open(Job { key, item, criteria, code, previous, passed }, module);
+            self.scheduler.open(
+                Job { key, item, criteria, code, previous, passed, batching: Default::default() },
+                module,
+            );
         }
         (key, true)
     }

@@ -1,5 +1,6 @@
 //! The checking of one item, on a checking thread.
 
+mod batch;
 mod later_faults;
 mod module;
 mod steps;
@@ -9,7 +10,8 @@ mod variants;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use spvguard_calls::CodeReader;
+use serde_bytes::ByteBuf;
+use spvguard_calls::{CodeReader, Hazards};
 use spvguard_check::diagnostic::{Diagnostic, Shader};
 use spvguard_check::rules::limits_of_checking::LOST;
 use spvguard_check::spirv::Module;
@@ -18,7 +20,8 @@ use spvguard_check::{Demand, Finding, Listing};
 use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
 use crate::validators::Validator;
-use crate::worker::{Failure, Worker};
+use crate::worker::{Failure, RuleSet, Step, Worker};
+pub use batch::{Batching, take_first_steps};
 pub use module::PassedChecks;
 pub use variants::PassedVariants;
 
@@ -30,6 +33,7 @@ pub struct Job {
     pub previous: Option<CodeReader>,
     /// What a module passed in an earlier run. A stage only learns whether its module passed the validator.
     pub passed: PassedChecks,
+    pub batching: Batching,
 }
 
 /// An item with its verdict.
@@ -84,21 +88,35 @@ impl Job {
     }
 
     /// There is a result whatever happens, since callers wait for it.
-    fn check(self, worker: &mut Worker, validator: &Validator) -> JobResult {
-        let check = || match self.code.as_ref().map(|read| read()) {
-            Some(Ok(code)) => steps::run(&self, code, worker, validator),
-            _ if self.item.code.is_none() => steps::run(&self, Vec::new(), worker, validator),
-            _ => {
+    fn check(mut self, worker: &mut Worker, validator: &Validator) -> JobResult {
+        let batching = std::mem::take(&mut self.batching);
+        let check = || {
+            let (code, first_output) = match batching {
+                Batching::Done(code, output) => (Some(code), Some(*output)),
+                _ => (self.read_code(), None),
+            };
+            let Some(code) = code else {
                 let hash = self.item.code.map(|it| it.hash.to_string()).unwrap_or_default();
                 let message = format!("the code of shader {hash} could not be read back");
-                self.unchecked(&LOST.finding(self.item.route, message), None)
-            }
+                return self.unchecked(&LOST.finding(self.item.route, message), None);
+            };
+            steps::run(&self, code, first_output, worker, validator)
         };
         catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
             // The worker may be in the middle of a step.
             worker.restart();
             self.after_panic()
         })
+    }
+
+    /// Empty for a stage that names none.
+    fn read_code(&self) -> Option<Arc<ByteBuf>> {
+        let code = if self.item.code.is_some() { self.code.as_ref()?().ok()? } else { Vec::new() };
+        Some(Arc::new(code.into()))
+    }
+
+    fn rules_step(&self, set: RuleSet, hazards: Hazards) -> Step {
+        Step::Rules { set, route: self.item.route, hazards, gpus: Some(self.criteria.gpus.clone()) }
     }
 
     fn after_panic(&self) -> JobResult {

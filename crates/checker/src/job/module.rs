@@ -21,6 +21,8 @@ pub struct PassedChecks {
     pub validator: bool,
     pub rules: bool,
     pub hazards: bool,
+    /// The validator passed what is left without its one fault.
+    pub remainder: bool,
 }
 
 impl JobRun<'_> {
@@ -34,7 +36,9 @@ impl JobRun<'_> {
         if !passed.validator {
             let words = self.words;
             let rules = self.rules_task(RuleSet::Module(flaw), criteria.policy.hazards);
-            let mut validation = Validation { if_valid: Some(rules), ..self.validation(&criteria.options) };
+            let first_output = self.first_output.take();
+            let mut validation =
+                Validation { if_valid: Some(rules), first_output, ..self.validation(&criteria.options) };
             let verdict = validation.verdict(words);
             // Each look for more faults is one more chance for the validator to crash, which must not take the game along.
             let for_later_faults = validation.may_crash().then_some(validation.validator);
@@ -128,7 +132,9 @@ impl JobRun<'_> {
             Err(failure) => (Err(failure), None),
         };
         let later = match (&validity, for_later_faults) {
-            (Ok(Validity::Invalid(first)), Some(validator)) => self.later_faults(first, validator),
+            (Ok(Validity::Invalid(first)), Some(validator)) if !self.job.passed.remainder => {
+                self.later_faults(first, validator)
+            }
             _ => Vec::new(),
         };
         let is_invalid = matches!(validity, Ok(Validity::Invalid(_)));
@@ -144,10 +150,13 @@ impl JobRun<'_> {
     fn later_faults(&mut self, first: &Complaint, validator: Validator) -> Vec<Finding> {
         let (Job { criteria, item, .. }, module, listing) = (self.job, self.module(), self.take_listing());
         let mut validation = Validation { validator, ..self.validation(&criteria.options) };
+        let mut ends_valid = false;
         let faults = faults_after(first, module, &listing, item.route, |words| {
-            let Validity::Invalid(complaint) = validation.verdict(words).ok()?.validity else { return None };
-            Some(complaint)
+            let validity = validation.verdict(words).ok()?.validity;
+            ends_valid = validity == Validity::Valid;
+            if let Validity::Invalid(complaint) = validity { Some(complaint) } else { None }
         });
+        self.facts.passed.remainder = ends_valid && faults.is_empty();
         self.listing = Some(listing);
         faults
     }

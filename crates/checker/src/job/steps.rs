@@ -16,14 +16,22 @@ use super::validation::{Validation, disassemble};
 use super::{Facts, Job, JobResult};
 use crate::item::{CheckItem, Incident};
 use crate::validators::Validator;
-use crate::worker::{Failure, Isolation, RuleSet, Step, StepOutput, Task, Worker};
+use crate::worker::{Failure, Isolation, RuleSet, StepOutput, Task, Worker};
 
-pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator) -> JobResult {
+/// `first_output` is there where a batch has taken the first step.
+pub fn run(
+    job: &Job,
+    code: Arc<ByteBuf>,
+    first_output: Option<StepOutput>,
+    worker: &mut Worker,
+    validator: &Validator,
+) -> JobResult {
     let words = spirv::words(&code);
     let module = LazyCell::new(|| Module::read(&words));
     let mut run = JobRun {
         job,
-        code: Arc::new(ByteBuf::from(code)),
+        code: code.clone(),
+        first_output,
         words: &words,
         module: &|| &module,
         listing: None,
@@ -56,6 +64,7 @@ pub fn run(job: &Job, code: Vec<u8>, worker: &mut Worker, validator: &Validator)
 pub struct JobRun<'a> {
     pub job: &'a Job,
     code: Arc<ByteBuf>,
+    pub first_output: Option<StepOutput>,
     pub words: &'a [u32],
     /// A module that passes is never read here.
     module: &'a dyn Fn() -> &'a Module<'a>,
@@ -122,8 +131,7 @@ impl<'a> JobRun<'a> {
     }
 
     pub fn rules_task(&self, set: RuleSet, hazards: Hazards) -> Task {
-        let (route, gpus) = (self.job.item.route, Some(self.job.criteria.gpus.clone()));
-        Task::new(self.code.clone(), Step::Rules { set, route, hazards, gpus })
+        Task::new(self.code.clone(), self.job.rules_step(set, hazards))
     }
 
     /// Gives the findings. The hazards go to `self.hazards`.

@@ -22,7 +22,9 @@ pub struct Validation<'a> {
     pub route: Route,
     /// Goes to the worker with the first run, which is that of its code. The code may end in part of a word.
     pub if_valid: Option<Task>,
-    /// The output of that task, if it was taken.
+    /// That of the first run, where a batch has given it.
+    pub first_output: Option<StepOutput>,
+    /// The output of `if_valid`, if it was taken.
     pub following: Option<StepOutput>,
 }
 
@@ -38,10 +40,11 @@ impl validator::Validator for Validation<'_> {
             return spirv_val::validate(program, &bytes(words), self.options);
         }
         let step = Step::Validate(self.validator.library(), self.options.clone());
-        let output = self.worker.run(match self.if_valid.take() {
+        let task = match self.if_valid.take() {
             Some(next) => Task { code: next.code, step, if_valid: Some(next.step) },
             None => Task::new(bytes(words), step),
-        })?;
+        };
+        let output = self.first_output.take().map_or_else(|| self.worker.run(task), Ok)?;
         self.following = self.following.take().or(output.following.map(|it| *it));
         Ok(output.response)
     }
@@ -54,7 +57,7 @@ impl validator::Validator for Validation<'_> {
 
 impl<'a> Validation<'a> {
     pub fn new(worker: &'a mut Worker, validator: Validator, options: &'a Options, route: Route) -> Self {
-        Self { worker, validator, options, route, if_valid: None, following: None }
+        Self { worker, validator, options, route, if_valid: None, first_output: None, following: None }
     }
 
     /// The built-in validator stands in where another crashes, or is too old to read the module.

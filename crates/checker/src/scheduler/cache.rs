@@ -35,8 +35,8 @@ fn key_of(entry: &Entry) -> Key {
 }
 
 /// One for each of `PassedChecks`. Keys are hashes, so no item has a key this close to another's.
-fn keys_of_checks(module: Key) -> [Key; 3] {
-    [1, 2, 3].map(|check| module ^ check)
+fn keys_of_checks(module: Key) -> [Key; 4] {
+    [1, 2, 3, 4].map(|check| module ^ check)
 }
 
 fn numbers_of(entry: &Entry) -> [u32; 2] {
@@ -149,15 +149,15 @@ impl Cache {
     }
 
     pub fn passed_checks(&mut self, digest: u128, module: Key) -> PassedChecks {
-        let [validator, rules, hazards] =
+        let [validator, rules, hazards, remainder] =
             keys_of_checks(module).map(|key| self.passed(digest, key).is_some());
-        PassedChecks { validator, rules, hazards }
+        PassedChecks { validator, rules, hazards, remainder }
     }
 
     pub fn add_passed_checks(&mut self, digest: u128, module: Key, checks: PassedChecks) {
-        let PassedChecks { validator, rules, hazards } = checks;
+        let PassedChecks { validator, rules, hazards, remainder } = checks;
         for (key, has_passed) in
-            keys_of_checks(module).into_iter().zip([validator, rules, hazards])
+            keys_of_checks(module).into_iter().zip([validator, rules, hazards, remainder])
         {
             if has_passed && self.passed(digest, key).is_none() {
                 self.add(digest, key, &Pass::default());

@@ -3,18 +3,19 @@
 mod cache;
 mod queue;
 
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
+use std::{io, iter};
 
 use foldhash::{HashMap, HashSet};
 use spvguard_check::Demand;
+use spvguard_check::validator::Tool;
 use spvguard_os as os;
 
 use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
-use crate::job::{Job, JobResult, PassedVariants};
+use crate::job::{Batching, Job, JobResult, PassedVariants, take_first_steps};
 use crate::validators::Validator;
 use crate::worker::{Isolation, Worker};
 use cache::Cache;
@@ -59,12 +60,14 @@ impl Scheduler {
             let (validator, isolation, variants) = (validator.clone(), isolation.clone(), variants.clone());
             os::spawn_thread("spvguard-check", move || {
                 let mut worker = Worker::new(isolation);
-                while let Some(job) = queue.pop() {
-                    let result = job.run(&mut worker, &validator, &variants);
-                    let can_wait = result.is_pass() && queue.is_long();
-                    _ = deliver.send(result);
-                    if !can_wait {
-                        wake();
+                while let Some(first) = queue.pop() {
+                    for job in with_its_batch(first, &queue, &mut worker, &validator) {
+                        let result = job.run(&mut worker, &validator, &variants);
+                        let can_wait = result.is_pass() && queue.is_long();
+                        _ = deliver.send(result);
+                        if !can_wait {
+                            wake();
+                        }
                     }
                 }
             })?;
@@ -168,6 +171,24 @@ impl Scheduler {
         let is_urgent = self.urgent.contains(&job.key);
         self.queue.push(job, is_urgent);
     }
+}
+
+/// The jobs that this thread runs next.
+fn with_its_batch(first: Job, queue: &Queue, worker: &mut Worker, validator: &Validator) -> Vec<Job> {
+    // A thread that a batch leaves stuck is lost, and a program as the validator takes one module.
+    let can_batch = worker.isolation.has_workers() && !matches!(validator.tool, Tool::Program(_));
+    if !(can_batch && first.may_join_batch() && queue.is_long()) {
+        return vec![first];
+    }
+    let criteria = first.criteria.clone();
+    let more =
+        iter::from_fn(|| queue.pop_more(|it| it.may_join_batch() && Arc::ptr_eq(&it.criteria, &criteria)));
+    let (failed, done): (Vec<_>, _) = take_first_steps(iter::once(first).chain(more), worker, validator)
+        .into_iter()
+        .partition(|it| matches!(it.batching, Batching::Failed));
+    // One of them may hang, so other threads must be able to take the rest.
+    failed.into_iter().rev().for_each(|job| queue.push(job, true));
+    done
 }
 
 impl Drop for Scheduler {

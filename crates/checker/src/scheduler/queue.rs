@@ -7,6 +7,8 @@ use parking_lot::{Condvar, Mutex};
 use crate::criteria::Key;
 use crate::job::Job;
 
+const LONG: usize = 64;
+
 #[derive(Default)]
 pub struct Queue {
     state: Mutex<State>,
@@ -43,9 +45,15 @@ impl Queue {
         state.jobs.pop_front()
     }
 
+    /// The next, if it is wanted and the queue is long.
+    pub fn pop_more(&self, is_wanted: impl Fn(&Job) -> bool) -> Option<Job> {
+        let jobs = &mut self.state.lock().jobs;
+        (jobs.len() > LONG && is_wanted(jobs.front()?)).then(|| jobs.pop_front())?
+    }
+
     /// No thread runs out of work soon.
     pub fn is_long(&self) -> bool {
-        self.state.lock().jobs.len() > 64
+        self.state.lock().jobs.len() > LONG
     }
 
     pub fn close(&self) {

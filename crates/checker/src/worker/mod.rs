@@ -15,6 +15,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use spvguard_os::{self as os, Stream, message};
 
@@ -24,6 +25,8 @@ pub use failure::{Failure, MEMORY_LIMIT, TIME_LIMIT};
 use step::StepRunner;
 pub use step::{Gpus, RuleSet, Step, StepOutput, Task, ValidatorInfo};
 
+/// Far more than a batch needs, and little beside the time that a module which hangs then takes alone.
+const BATCH_TIME_LIMIT: Duration = Duration::from_secs(1);
 /// Each keeps its memory.
 const MOST_ABANDONED: usize = 8;
 static ABANDONED: AtomicUsize = AtomicUsize::new(0);
@@ -71,21 +74,31 @@ impl Worker {
         self.backend = None;
     }
 
-    pub fn run(&mut self, mut task: Task) -> Result<StepOutput, Failure> {
+    pub fn run(&mut self, task: Task) -> Result<StepOutput, Failure> {
+        let reply = self.run_all(vec![task], TIME_LIMIT)?.pop();
+        reply.unwrap_or_else(|| Err("it gave no reply".into())).map_err(Failure::Unavailable)
+    }
+
+    /// `None` where any of them fails, and where they take long.
+    pub fn run_batch(&mut self, tasks: Vec<Task>) -> Option<Vec<StepOutput>> {
+        self.run_all(tasks, BATCH_TIME_LIMIT).ok()?.into_iter().map(Result::ok).collect()
+    }
+
+    fn run_all(&mut self, mut tasks: Vec<Task>, time_limit: Duration) -> Result<Vec<Reply>, Failure> {
         self.last_gpus.take_if(|_| self.backend.is_none());
-        if let Some(gpus) = task.gpus() {
+        for gpus in tasks.iter_mut().filter_map(Task::gpus) {
             let before = std::mem::replace(&mut self.last_gpus, gpus.clone());
             gpus.take_if(|it| before.is_some_and(|before| Arc::ptr_eq(it, &before)));
         }
         let backend = self.backend.take().map_or_else(|| self.start(), Ok);
-        let (outcome, backend) = match backend.map_err(|error| Failure::Unavailable(error.to_string()))? {
-            Backend::Process(mut process) => (process.run(&task)?, Backend::Process(process)),
+        let (replies, backend) = match backend.map_err(|error| Failure::Unavailable(error.to_string()))? {
+            Backend::Process(mut process) => (process.run(&tasks, time_limit)?, Backend::Process(process)),
             Backend::Thread(thread) => {
-                thread.run(task).map(|(outcome, thread)| (outcome, Backend::Thread(thread)))?
+                thread.run(tasks, time_limit).map(|(replies, thread)| (replies, Backend::Thread(thread)))?
             }
         };
         self.backend = Some(backend);
-        outcome.map_err(Failure::Unavailable)
+        Ok(replies)
     }
 
     fn start(&self) -> io::Result<Backend> {
@@ -116,15 +129,17 @@ impl WorkerProcess {
         Ok(Self { child, stream, stderr })
     }
 
-    fn run(&mut self, task: &Task) -> Result<Reply, Failure> {
-        message::send(&self.stream, task).and_then(|()| message::receive(&self.stream)).map_err(|error| {
-            if error.kind() == io::ErrorKind::WouldBlock {
-                return Failure::TimedOut;
-            }
-            _ = self.stream.shutdown(std::net::Shutdown::Both);
-            let status = self.child.wait().unwrap_or_default();
-            Failure::of_process(status, &read_back(&self.stderr))
-        })
+    fn run(&mut self, tasks: &[Task], time_limit: Duration) -> Result<Vec<Reply>, Failure> {
+        message::send(&self.stream, &(tasks, time_limit))
+            .and_then(|()| message::receive(&self.stream))
+            .map_err(|error| {
+                if error.kind() == io::ErrorKind::WouldBlock {
+                    return Failure::TimedOut;
+                }
+                _ = self.stream.shutdown(std::net::Shutdown::Both);
+                let status = self.child.wait().unwrap_or_default();
+                Failure::of_process(status, &read_back(&self.stderr))
+            })
     }
 }
 
@@ -150,17 +165,17 @@ pub fn serve_as_worker(fingerprint: &str) -> io::Result<()> {
     let stream = os::connection()?;
     let thread = os::spawn_deep_thread("worker", move || {
         let mut runner = StepRunner::default();
-        while let Ok(task) = message::receive(&stream) {
-            os::limit_own_time(TIME_LIMIT);
-            _ = message::send(&stream, &runner.perform(task));
+        while let Ok((tasks, time_limit)) = message::receive(&stream) {
+            os::limit_own_time(time_limit);
+            _ = message::send(&stream, &runner.perform(tasks));
         }
     })?;
     thread.join().map_err(|_| io::Error::other("a step panicked"))
 }
 
 struct WorkerThread {
-    tasks: Sender<Task>,
-    outcomes: Receiver<Reply>,
+    tasks: Sender<Vec<Task>>,
+    outcomes: Receiver<Vec<Reply>>,
     thread: JoinHandle<()>,
 }
 
@@ -174,14 +189,14 @@ impl WorkerThread {
         let ((tasks, inbox), (outbox, outcomes)) = (channel(), channel());
         let thread = os::spawn_deep_thread("spvguard-work", move || {
             let mut runner = StepRunner::default();
-            inbox.into_iter().for_each(|task| _ = outbox.send(runner.perform(task)));
+            inbox.into_iter().for_each(|tasks| _ = outbox.send(runner.perform(tasks)));
         })?;
         Ok(Self { tasks, outcomes, thread })
     }
 
-    fn run(self, task: Task) -> Result<(Reply, Self), Failure> {
-        _ = self.tasks.send(task);
-        match self.outcomes.recv_timeout(TIME_LIMIT) {
+    fn run(self, tasks: Vec<Task>, time_limit: Duration) -> Result<(Vec<Reply>, Self), Failure> {
+        _ = self.tasks.send(tasks);
+        match self.outcomes.recv_timeout(time_limit) {
             Ok(outcome) => Ok((outcome, self)),
             Err(RecvTimeoutError::Disconnected) => Err(Failure::Crashed("it panicked".into())),
             Err(RecvTimeoutError::Timeout) => {

@@ -16,6 +16,7 @@ use spvguard_check::targets::as_warnings;
 use spvguard_check::validator::{Library, Options, Response, Version};
 use spvguard_check::{Demand, Finding, rules};
 
+use super::Reply;
 use super::values::Values;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -155,18 +156,24 @@ pub struct StepRunner {
 }
 
 impl StepRunner {
-    /// Fails where the library does not load or lacks an option, and for text that does not assemble.
-    pub fn perform(&mut self, mut task: Task) -> Result<StepOutput, String> {
-        task.gpus().and_then(Option::take).inspect(|it| self.use_gpus(it));
-        let Task { code, step, if_valid } = task;
-        let words = spirv::words(&code);
-        let mut output = self.take(step, &code, &words)?;
-        if let Some(step) = if_valid.filter(|_| output.response.complaint.is_none()) {
-            // A panic here is not the validator's. The step then comes again by itself.
-            let following = catch_unwind(AssertUnwindSafe(|| self.take(step, &code, &words)));
-            output.following = following.ok().transpose()?.map(Box::new);
-        }
-        Ok(output)
+    /// One fails where the library does not load or lacks an option, and for text that does not assemble.
+    /// All must be for the same GPUs. Each takes its first step before any takes its second.
+    pub fn perform(&mut self, mut tasks: Vec<Task>) -> Vec<Reply> {
+        tasks.iter_mut().filter_map(|it| it.gpus()?.take()).for_each(|it| self.use_gpus(&it));
+        let begun = Vec::from_iter(tasks.into_iter().map(|Task { code, step, if_valid }| {
+            let words = spirv::words(&code);
+            Ok::<_, String>((self.take(step, &code, &words)?, if_valid, code, words))
+        }));
+        let replies = begun.into_iter().map(|begun| {
+            let (mut output, if_valid, code, words) = begun?;
+            if let Some(step) = if_valid.filter(|_| output.response.complaint.is_none()) {
+                // A panic here is not the validator's. The step then comes again by itself.
+                let following = catch_unwind(AssertUnwindSafe(|| self.take(step, &code, &words)));
+                output.following = following.ok().transpose()?.map(Box::new);
+            }
+            Ok(output)
+        });
+        replies.collect()
     }
 
     fn take(&mut self, step: Step, code: &[u8], words: &[u32]) -> Result<StepOutput, String> {
