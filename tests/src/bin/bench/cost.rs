@@ -1,5 +1,6 @@
 //! The processor time of a game and all its helpers together, on a driver that compiles nothing.
 
+use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::{fs, mem, thread};
 
@@ -14,6 +15,8 @@ use crate::variants::{self, Family, MOST_VARIANTS};
 use crate::{Corpus, PAUSE, ROUNDS, median, workloads};
 
 const PIPELINES_PER_MODULE: usize = 5;
+/// Fewer than elsewhere, since a big game's first run takes long.
+const GROWTH_ROUNDS: usize = 5;
 
 pub fn compare(corpus: &Corpus) {
     let families = clean_families(corpus);
@@ -25,19 +28,26 @@ pub fn compare(corpus: &Corpus) {
         "| processor time (ms) | no layer | Khronos, lean | spvguard | lean / spvguard |\n|{}",
         " --- |".repeat(5)
     );
-    let row = |title: &str, runs: usize, play: &dyn Fn(&Gpu)| {
-        let games = || [Game::new().without_layer(), Game::new().with_lean_khronos_layer(), Game::new()];
+    let row_with = |validator: &Path, title: &str, runs: usize, play: &dyn Fn(&Gpu)| {
+        let ours = || Game::new().set("SPVGUARD_VALIDATOR", validator);
+        let games = || [Game::new().without_layer(), Game::new().with_lean_khronos_layer(), ours()];
         let last = |game: Game| (0..runs).map(|_| measure(&game, play)).fold(0.0, |_, it| it);
         let rounds = Vec::from_iter((0..ROUNDS).map(|_| games().map(last)));
         let [bare, lean, ours] = [0, 1, 2].map(|column| median(rounds.iter().map(|it| it[column]).collect()));
         let [lean, ours] = [lean - bare, ours - bare];
         println!("| {title} | {bare:.0} | {lean:+.0} | {ours:+.0} | {:.2} |", lean / ours);
     };
+    let row = |title: &str, runs, play: &dyn Fn(&Gpu)| row_with("builtin".as_ref(), title, runs, play);
     row("400 modules with 10 specializations each, first run", 1, &specialized);
     row("the corpus, first run", 1, &modules);
     row("the corpus, second run", 2, &modules);
     row(&format!("its {} modules with no finding, first run", clean.len()), 1, &clean_modules);
     row("the same, second run", 2, &clean_modules);
+    if let Some(carried) = machine::carried_validator() {
+        let library = carried.join("lib/libSPIRV-Tools-shared.so").canonicalize().unwrap();
+        row_with(&library, "the corpus with the carried validator, first run", 1, &modules);
+        row_with(&library, "the same, second run", 2, &modules);
+    }
     println!();
 }
 
@@ -48,20 +58,22 @@ pub fn growth(corpus: &Corpus) {
     );
     println!("|{}", " --- |".repeat(7));
     for modules in [2_000, 20_000] {
-        let (game, play) =
-            (Game::new(), |gpu: &Gpu| variants::create(gpu, &families, modules, PIPELINES_PER_MODULE));
-        let time = |game: &Game| median((0..ROUNDS).map(|_| measure(game, &play)).collect());
-        let bare = time(&Game::new().without_layer());
-        let (first, peak) = with_peak_memory(&game, || measure(&game, &play));
-        let [once, again] = [first, time(&game)].map(|it| (it - bare) / 1e3);
-        let cache: u64 =
-            machine::files_in(&game.path("spvguard")).iter().flat_map(fs::metadata).map(|it| it.len()).sum();
+        let play = |gpu: &Gpu| variants::create(gpu, &families, modules, PIPELINES_PER_MODULE);
+        let rounds = [(); GROWTH_ROUNDS].map(|()| {
+            let (game, bare) = (Game::new(), Game::new().without_layer());
+            let (first, peak) = with_peak_memory(&game, || measure(&game, &play));
+            let files = machine::files_in(&game.path("spvguard"));
+            let cache: u64 = files.iter().flat_map(fs::metadata).map(|it| it.len()).sum();
+            let later = [(); 3].map(|()| [&bare, &game].map(|it| measure(it, &play)));
+            let [bare, again] = [0, 1].map(|column| median(later.map(|it| it[column]).into()));
+            [(first - bare) / 1e3, (again - bare) / 1e3, peak, cache as f64 / 1e6]
+        });
+        let [once, again, peak, cache] =
+            [0, 1, 2, 3].map(|column| median(rounds.map(|it| it[column]).into()));
         println!(
-            "| {modules} | {} | {once:.1} | {again:.2} | {:.1}% | {:.0} | {:.1} |",
+            "| {modules} | {} | {once:.1} | {again:.2} | {:.1}% | {peak:.0} | {cache:.1} |",
             modules * PIPELINES_PER_MODULE,
-            100.0 * again / once,
-            peak,
-            cache as f64 / 1e6
+            100.0 * again / once
         );
     }
     println!();
