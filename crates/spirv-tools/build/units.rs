@@ -39,13 +39,14 @@ pub fn of_parts(source: &Path, parts: &[Part], left_out: &[&str]) -> io::Result<
         for file in files {
             let text = fs::read_to_string(&file)?;
             let names: HashSet<_> = text.lines().filter_map(declared_name).map(String::from).collect();
-            let fits =
-                |unit: &Unit| unit.size + text.len() <= *largest_unit && unit.names.is_disjoint(&names);
+            // The macros of that header would break the files after it, so such a file fills a unit.
+            let size = if text.contains("<windows.h>") { *largest_unit } else { text.len() };
+            let fits = |unit: &Unit| unit.size + size <= *largest_unit && unit.names.is_disjoint(&names);
             let index = units.iter().position(fits).unwrap_or(units.len());
             units.resize_with(units.len().max(index + 1), Unit::default);
             units[index].files.push(file);
             units[index].names.extend(names);
-            units[index].size += text.len();
+            units[index].size += size;
         }
         all.extend(units);
     }
