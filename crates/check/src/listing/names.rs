@@ -27,12 +27,12 @@ impl Names {
             let Some((id, name)) = names.suggestion(module, instruction) else {
                 if NAMED_TYPES.contains(&instruction.op) { return None } else { continue }
             };
+            // A type's name holds those of its parts, so each may be twice as long as the last.
+            room = room.checked_sub(name.len())?;
             // It has gone by its number since then.
             if module.definition(id).is_some_and(|it| it.index < instruction.index) {
                 continue;
             }
-            // A type's name holds those of its parts, so each may be twice as long as the last.
-            room = room.checked_sub(name.len())?;
             if name.parse::<Id>().is_ok() || name.contains(char::REPLACEMENT_CHARACTER) {
                 return None;
             }
