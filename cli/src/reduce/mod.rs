@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 use spvguard_calls::text::{Count, Printable, counted};
 use spvguard_calls::{Hazards, ShaderHash};
-use spvguard_check::Listing;
 use spvguard_check::diagnostic::Diagnostic;
 use spvguard_check::spirv::{self, Module};
 use spvguard_checker::Checker;
@@ -224,7 +223,6 @@ fn choose_shader(
 fn write(words: &[u32], file: &Path, text_file: &Path, checker: &Checker) -> Result<()> {
     let code = spirv::bytes(words);
     files::replace(file, false, |file| Ok(file.write_all(&code)?))?;
-    let text = checker.assembler(Isolation::OwnWorkers).disassemble(&code);
-    let text = text.unwrap_or_else(|| Listing::plain(&Module::read(words)).text().into());
-    files::replace(text_file, false, |file| Ok(file.write_all(printable_lines(&text).as_bytes())?))
+    let listing = checker.assembler(Isolation::OwnWorkers).disassemble(&Module::read(words));
+    files::replace(text_file, false, |file| Ok(file.write_all(printable_lines(listing.text()).as_bytes())?))
 }

@@ -103,7 +103,7 @@ impl Writer<'_> {
     }
 
     fn cases(&mut self, selector: Id, words: &[u32]) -> Option<()> {
-        let of = self.module.definition(selector)?.result_type()?;
+        let of = self.module.type_of(selector)?;
         // A wider number is refused by `typed`.
         let (cases, []) = words.as_chunks() else { return None };
         for &[value, label] in cases {

@@ -8,7 +8,7 @@ use tracing::debug;
 
 use super::Job;
 use crate::validators::Validator;
-use crate::worker::{RuleSet, Step, StepOutput, Task, Worker};
+use crate::worker::{StepOutput, Worker};
 
 /// Either ends a batch, which then takes some tens of milliseconds.
 const MOST_JOBS: usize = 32;
@@ -39,14 +39,8 @@ pub fn take_first_steps(
 ) -> Vec<Job> {
     let (mut batch, mut tasks, mut size) = (Vec::new(), Vec::new(), 0);
     for job in jobs.take(MOST_JOBS) {
-        let Job { item, criteria, .. } = &job;
-        tasks.extend(job.read_code().map(|code| {
-            size += code.len();
-            let rules =
-                job.rules_step(RuleSet::Module(item.code.and_then(|it| it.flaw)), criteria.policy.hazards);
-            let step = Step::Validate(validator.library(), criteria.options.clone());
-            Task { code, step, if_valid: Some(rules) }
-        }));
+        let code = job.read_code().inspect(|code| size += code.len());
+        tasks.extend(code.map(|code| job.first_task(code, validator)));
         batch.push(Job { batching: Batching::Failed, ..job });
         if size > MOST_BYTES {
             break;

@@ -20,7 +20,7 @@ use spvguard_check::{Demand, Finding, Listing};
 use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
 use crate::validators::Validator;
-use crate::worker::{Failure, RuleSet, Step, Worker};
+use crate::worker::{Failure, RuleSet, Step, Task, Worker};
 pub use batch::{Batching, take_first_steps};
 pub use module::PassedChecks;
 pub use variants::PassedVariants;
@@ -92,7 +92,7 @@ impl Job {
         let batching = std::mem::take(&mut self.batching);
         let check = || {
             let (code, first_output) = match batching {
-                Batching::Done(code, output) => (Some(code), Some(*output)),
+                Batching::Done(code, output) => (Some(code), Some(output)),
                 _ => (self.read_code(), None),
             };
             let Some(code) = code else {
@@ -115,6 +115,18 @@ impl Job {
         Some(Arc::new(code.into()))
     }
 
+    /// A module's validation, and its rules where it is valid.
+    fn first_task(&self, code: Arc<ByteBuf>, validator: &Validator) -> Task {
+        let Self { item, criteria, .. } = self;
+        let rules =
+            self.rules_step(RuleSet::Module(item.code.and_then(|it| it.flaw)), criteria.policy.hazards);
+        Task {
+            code,
+            step: Step::Validate(validator.library(), criteria.options.clone()),
+            if_valid: Some(rules),
+        }
+    }
+
     fn rules_step(&self, set: RuleSet, hazards: Hazards) -> Step {
         Step::Rules { set, route: self.item.route, hazards, gpus: Some(self.criteria.gpus.clone()) }
     }
@@ -122,10 +134,13 @@ impl Job {
     fn after_panic(&self) -> JobResult {
         let finding = Failure::Crashed("it panicked".into()).finding("spvguard's checker", self.item.route);
         // The code is kept without a listing, since reading it may be what panicked.
-        let code = catch_unwind(AssertUnwindSafe(|| self.code.as_ref()?().ok())).ok().flatten();
+        let code = catch_unwind(AssertUnwindSafe(|| self.read_code())).ok().flatten();
         let hash = self.item.code.map(|it| it.hash);
-        let shader =
-            hash.zip(code).map(|(hash, code)| Shader { hash, code, listing: Listing::new(String::new()) });
+        let shader = hash.zip(code).map(|(hash, code)| Shader {
+            hash,
+            code: code.to_vec(),
+            listing: Listing::new(String::new()),
+        });
         let mut result = self.unchecked(&finding, shader);
         result.checked.findings[0].shader = hash;
         result

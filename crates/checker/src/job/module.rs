@@ -35,10 +35,8 @@ impl JobRun<'_> {
         let (mut theirs, mut rules_output) = (Vec::new(), None);
         if !passed.validator {
             let words = self.words;
-            let rules = self.rules_task(RuleSet::Module(flaw), criteria.policy.hazards);
-            let first_output = self.first_output.take();
-            let mut validation =
-                Validation { if_valid: Some(rules), first_output, ..self.validation(&criteria.options) };
+            let first_run = Some(self.first_run());
+            let mut validation = Validation { first_run, ..self.validation(&criteria.options) };
             let verdict = validation.verdict(words);
             // Each look for more faults is one more chance for the validator to crash, which must not take the game along.
             let for_later_faults = validation.may_crash().then_some(validation.validator);

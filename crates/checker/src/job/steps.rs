@@ -12,7 +12,7 @@ use spvguard_check::validator::{Options, with_values};
 use spvguard_check::{Finding, Listing, causes};
 use tracing::info;
 
-use super::validation::{Validation, disassemble};
+use super::validation::{FirstRun, Validation};
 use super::{Facts, Job, JobResult};
 use crate::item::{CheckItem, Incident};
 use crate::validators::Validator;
@@ -22,7 +22,7 @@ use crate::worker::{Failure, Isolation, RuleSet, StepOutput, Task, Worker};
 pub fn run(
     job: &Job,
     code: Arc<ByteBuf>,
-    first_output: Option<StepOutput>,
+    first_output: Option<Box<StepOutput>>,
     worker: &mut Worker,
     validator: &Validator,
 ) -> JobResult {
@@ -64,7 +64,7 @@ pub fn run(
 pub struct JobRun<'a> {
     pub job: &'a Job,
     code: Arc<ByteBuf>,
-    pub first_output: Option<StepOutput>,
+    first_output: Option<Box<StepOutput>>,
     pub words: &'a [u32],
     /// A module that passes is never read here.
     module: &'a dyn Fn() -> &'a Module<'a>,
@@ -152,6 +152,13 @@ impl<'a> JobRun<'a> {
         output.findings
     }
 
+    pub fn first_run(&mut self) -> FirstRun {
+        match self.first_output.take() {
+            Some(output) => FirstRun::Done(output),
+            None => FirstRun::Due(self.job.first_task(self.code.clone(), self.validator).into()),
+        }
+    }
+
     pub fn validation<'v>(&'v mut self, options: &'v Options) -> Validation<'v> {
         Validation::new(self.worker, self.validator.clone(), options, self.job.item.route)
     }
@@ -175,13 +182,13 @@ impl<'a> JobRun<'a> {
 
     pub fn take_listing(&mut self) -> Listing {
         let module = self.module();
-        self.listing.take().unwrap_or_else(|| disassemble(self.worker, self.validator, module))
+        self.listing.take().unwrap_or_else(|| self.worker.listing(self.validator.library(), module))
     }
 
     fn previous_shader(&mut self) -> Option<(Shader, Arc<Stage>)> {
         let Job { item, previous, .. } = self.job;
         let (code, stage) = (previous.as_ref()?().ok()?, item.context.as_ref()?.previous.clone()?);
-        let listing = disassemble(self.worker, self.validator, &Module::read(&spirv::words(&code)));
+        let listing = self.worker.listing(self.validator.library(), &Module::read(&spirv::words(&code)));
         Some((Shader { hash: item.previous?.hash, code, listing }, stage))
     }
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
 use spvguard_calls::Route;
+use spvguard_check::Finding;
 use spvguard_check::rules::limits_of_checking::{TOO_NEW, UNKNOWN_VALUE};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{
     self, Complaint, Novelty, Options, Response, Tool, Validity, Verdict, Version,
 };
-use spvguard_check::{Finding, Listing};
 
 use crate::validators::Validator;
 use crate::worker::{Failure, Isolation, Step, StepOutput, Task, Worker, spirv_val};
@@ -20,12 +20,16 @@ pub struct Validation<'a> {
     pub validator: Validator,
     pub options: &'a Options,
     pub route: Route,
-    /// Goes to the worker with the first run, which is that of its code. The code may end in part of a word.
-    pub if_valid: Option<Task>,
-    /// That of the first run, where a batch has given it.
-    pub first_output: Option<StepOutput>,
-    /// The output of `if_valid`, if it was taken.
+    pub first_run: Option<FirstRun>,
+    /// The output of the first run's `if_valid`, if it was taken.
     pub following: Option<StepOutput>,
+}
+
+/// That of a module's code as it came, which may end in part of a word.
+pub enum FirstRun {
+    Due(Box<Task>),
+    /// In a batch.
+    Done(Box<StepOutput>),
 }
 
 impl validator::Validator for Validation<'_> {
@@ -39,12 +43,14 @@ impl validator::Validator for Validation<'_> {
         if let Tool::Program(program) = &self.validator.tool {
             return spirv_val::validate(program, &bytes(words), self.options);
         }
-        let step = Step::Validate(self.validator.library(), self.options.clone());
-        let task = match self.if_valid.take() {
-            Some(next) => Task { code: next.code, step, if_valid: Some(next.step) },
-            None => Task::new(bytes(words), step),
+        let output = match self.first_run.take() {
+            Some(FirstRun::Done(output)) => *output,
+            Some(FirstRun::Due(task)) => self.worker.run(*task)?,
+            None => {
+                let step = Step::Validate(self.validator.library(), self.options.clone());
+                self.worker.run(Task::new(bytes(words), step))?
+            }
         };
-        let output = self.first_output.take().map_or_else(|| self.worker.run(task), Ok)?;
         self.following = self.following.take().or(output.following.map(|it| *it));
         Ok(output.response)
     }
@@ -57,7 +63,7 @@ impl validator::Validator for Validation<'_> {
 
 impl<'a> Validation<'a> {
     pub fn new(worker: &'a mut Worker, validator: Validator, options: &'a Options, route: Route) -> Self {
-        Self { worker, validator, options, route, if_valid: None, first_output: None, following: None }
+        Self { worker, validator, options, route, first_run: None, following: None }
     }
 
     /// The built-in validator stands in where another crashes, or is too old to read the module.
@@ -149,7 +155,7 @@ impl<'a> Validation<'a> {
             Ok(Validity::Invalid(complaint)) => {
                 let frozen = Module::read(&frozen);
                 let complaint =
-                    complaint.with_names(&frozen, &disassemble(self.worker, &self.validator, &frozen));
+                    complaint.with_names(&frozen, &self.worker.listing(self.validator.library(), &frozen));
                 // Folding moves instructions, but keeps their ids.
                 let id = complaint.instruction.and_then(|it| frozen.instructions.get(it)?.result());
                 let instruction = id.and_then(|id| Some(module.definition(id)?.index));
@@ -161,15 +167,6 @@ impl<'a> Validation<'a> {
             other => self.finding(other, module),
         }
     }
-}
-
-pub fn disassemble(worker: &mut Worker, validator: &Validator, module: &Module) -> Listing {
-    Listing::of_common(module).unwrap_or_else(|| {
-        let task =
-            module.is_whole().then(|| Task::new(bytes(module.words), Step::Disassemble(validator.library())));
-        let text = task.and_then(|task| worker.run(task).ok()?.listing);
-        text.map_or_else(|| Listing::plain(module), Listing::new)
-    })
 }
 
 fn bytes(words: &[u32]) -> Arc<ByteBuf> {

@@ -2,6 +2,10 @@
 
 use std::ffi::OsString;
 
+use serde_bytes::ByteBuf;
+use spvguard_check::Listing;
+use spvguard_check::spirv::{self, Module};
+
 use super::{Isolation, Step, Task, Worker};
 
 pub struct Assembler {
@@ -18,19 +22,25 @@ impl Assembler {
     /// The module gets the SPIR-V version of its `; Version:` line, or else the highest that `target_env` takes.
     pub fn assemble(&mut self, text: &str, target_env: &str) -> Result<Vec<u8>, String> {
         let target_env = stated_version(text).map_or(target_env.into(), |it| format!("spv{it}"));
-        let task = Task::new(
-            serde_bytes::ByteBuf::from(text).into(),
-            Step::Assemble(self.library.clone(), target_env),
-        );
+        let task = Task::new(ByteBuf::from(text).into(), Step::Assemble(self.library.clone(), target_env));
         let output = self.worker.run(task).map_err(|failure| failure.to_string())?;
         Ok(output.code.unwrap_or_default().into_vec())
     }
 
-    /// `None` for code that SPIRV-Tools cannot read.
-    pub fn disassemble(&mut self, code: &[u8]) -> Option<String> {
-        let task =
-            Task::new(serde_bytes::ByteBuf::from(code).into(), Step::Disassemble(self.library.clone()));
-        self.worker.run(task).ok()?.listing
+    pub fn disassemble(&mut self, module: &Module) -> Listing {
+        self.worker.listing(self.library.clone(), module)
+    }
+}
+
+impl Worker {
+    /// `library` is asked only where the module is not a common one.
+    pub(crate) fn listing(&mut self, library: Option<OsString>, module: &Module) -> Listing {
+        Listing::of_common(module).unwrap_or_else(|| {
+            let code = module.is_whole().then(|| ByteBuf::from(spirv::bytes(module.words)));
+            let output =
+                code.and_then(|code| self.run(Task::new(code.into(), Step::Disassemble(library))).ok());
+            output.and_then(|it| it.listing).map_or_else(|| Listing::plain(module), Listing::new)
+        })
     }
 }
 

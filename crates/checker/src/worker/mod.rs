@@ -84,6 +84,7 @@ impl Worker {
         self.run_all(tasks, BATCH_TIME_LIMIT).ok()?.into_iter().map(Result::ok).collect()
     }
 
+    /// `time_limit` is for a process. A thread that is given up is lost, so it always has the whole time.
     fn run_all(&mut self, mut tasks: Vec<Task>, time_limit: Duration) -> Result<Vec<Reply>, Failure> {
         self.last_gpus.take_if(|_| self.backend.is_none());
         for gpus in tasks.iter_mut().filter_map(Task::gpus) {
@@ -94,7 +95,7 @@ impl Worker {
         let (replies, backend) = match backend.map_err(|error| Failure::Unavailable(error.to_string()))? {
             Backend::Process(mut process) => (process.run(&tasks, time_limit)?, Backend::Process(process)),
             Backend::Thread(thread) => {
-                thread.run(tasks, time_limit).map(|(replies, thread)| (replies, Backend::Thread(thread)))?
+                thread.run(tasks).map(|(replies, thread)| (replies, Backend::Thread(thread)))?
             }
         };
         self.backend = Some(backend);
@@ -194,9 +195,9 @@ impl WorkerThread {
         Ok(Self { tasks, outcomes, thread })
     }
 
-    fn run(self, tasks: Vec<Task>, time_limit: Duration) -> Result<(Vec<Reply>, Self), Failure> {
+    fn run(self, tasks: Vec<Task>) -> Result<(Vec<Reply>, Self), Failure> {
         _ = self.tasks.send(tasks);
-        match self.outcomes.recv_timeout(time_limit) {
+        match self.outcomes.recv_timeout(TIME_LIMIT) {
             Ok(outcome) => Ok((outcome, self)),
             Err(RecvTimeoutError::Disconnected) => Err(Failure::Crashed("it panicked".into())),
             Err(RecvTimeoutError::Timeout) => {
