@@ -1,13 +1,16 @@
 //! Generated create infos, through pointers, the journal and Fossilize's JSON, and back.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use spvguard_calls::capture::{Capture, DeviceState, members_that_may_be_ignored};
 use spvguard_calls::model::structures::*;
 use spvguard_calls::model::{
     Chained, Definition, Element, Length, Packed, Pointers, Shape, Structure, Value,
 };
-use spvguard_calls::{Call, Code, CodeStore, Command, CreateInfo, Device, ShaderHash};
+use spvguard_calls::{
+    BorrowedCode, Call, Code, CodeStore, Command, CreateInfo, Device, Lookup, Object, ShaderHash, WholeInfo,
+};
 use spvguard_journal::{JournalPaths, Reader, Record, Writer};
 use spvguard_tests::random;
 
@@ -108,7 +111,7 @@ impl Generator {
 }
 
 /// As the layer records it, and the checker reads it back.
-fn through_pointers_and_the_journal(structures: &[Structure]) -> Vec<Structure> {
+fn recorded(structures: &[Structure]) -> Vec<WholeInfo> {
     let (folder, device) = (tempfile::tempdir().unwrap(), DeviceState::new(&Device::default()));
     let paths = JournalPaths::of(folder.path());
     let mut writer = Writer::new(paths.clone());
@@ -128,9 +131,11 @@ fn through_pointers_and_the_journal(structures: &[Structure]) -> Vec<Structure> 
     });
     let read: Vec<_> = read.collect();
     assert_eq!(reader.reader(ShaderHash::of(CODE)).unwrap()().unwrap(), CODE);
-    let unpack =
-        |info| if let CreateInfo::Whole(packed) = info { packed.unpack().unwrap() } else { panic!() };
-    read.into_iter().map(unpack).collect()
+    read.into_iter().map(|it| if let CreateInfo::Whole(info) = it { info } else { panic!() }).collect()
+}
+
+fn through_pointers_and_the_journal(structures: &[Structure]) -> Vec<Structure> {
+    recorded(structures).iter().map(|it| it.packed.unpack().unwrap()).collect()
 }
 
 type Members = BTreeSet<(&'static str, &'static str)>;
@@ -207,30 +212,38 @@ fn damaged_json_is_an_error_or_a_structure_that_can_be_packed() {
 }
 
 #[test]
-fn handles_are_replaced_in_bytes_as_in_a_structure_and_damage_is_refused_alike() {
+fn an_object_is_the_same_whether_or_not_its_create_info_was_unpacked() {
+    let (mut generator, mut handles) = (Generator(0xfeed), 0);
+    let given = Vec::from_iter(ROOTS.iter().cycle().take(2600).map(|it| generator.structure(it, true)));
+    let module = Object::of_module(BorrowedCode::new(CODE));
+    let made = |make: &dyn Fn(Lookup) -> Arc<Object>| {
+        let mut asked = Vec::new();
+        let object = make(&mut |kind, handle| {
+            asked.push((kind, handle));
+            (handle % 2 == 1).then(|| module.clone())
+        });
+        asked.sort();
+        (object.structure().unwrap(), object.code.len(), object.uses.len(), asked)
+    };
+    for info in recorded(&given) {
+        let packed = made(&|lookup| CreateInfo::Whole(info.clone()).resolve(lookup).unwrap());
+        assert_eq!(packed, made(&|lookup| Object::new(info.packed.unpack().unwrap(), lookup)));
+        handles += packed.3.len();
+    }
+    assert!(handles > 1000, "{handles}");
+}
+
+#[test]
+fn damaged_bytes_are_refused_or_a_structure_that_can_be_packed() {
     let (mut generator, mut refused) = (Generator(0xfeed), 0);
-    // Some become longer, and some shorter.
-    let replace = |kind, handle: u64| handle.rotate_left(32) ^ kind as u64;
-    for (round, root) in ROOTS.iter().cycle().take(2600).enumerate() {
+    for root in ROOTS.iter().cycle().take(1300) {
         let mut bytes = generator.structure(root, true).pack().bytes().to_vec();
-        let is_damaged = round % 2 == 1;
-        if is_damaged {
-            let at = generator.below(bytes.len() as u64) as usize;
-            bytes[at] = generator.below(256) as u8;
+        let at = generator.below(bytes.len() as u64) as usize;
+        bytes[at] = generator.below(256) as u8;
+        match Packed::from(&bytes[..]).unpack() {
+            Ok(structure) => assert_eq!(structure.pack().unpack().unwrap(), structure),
+            Err(_) => refused += 1,
         }
-        let packed: Packed = serde_json::from_value(bytes.into()).unwrap();
-        let (Ok(mut structure), rewritten) = (packed.unpack(), packed.with_handles(replace)) else {
-            assert!(is_damaged && packed.with_handles(replace).is_none(), "round {round}");
-            refused += 1;
-            continue;
-        };
-        let (rewritten, code) = rewritten.unwrap();
-        structure.replace_handles(replace);
-        assert_eq!(
-            (rewritten.unpack().unwrap(), code.len()),
-            (structure.clone(), structure.all_code().len())
-        );
-        assert!(is_damaged || rewritten == structure.pack(), "round {round}");
     }
     assert!((100..1200).contains(&refused), "{refused}");
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Packed;
-use crate::version1;
+use crate::{Code, version1};
 
 /// Counts a process's devices from 1.
 pub type DeviceId = u32;
@@ -41,10 +41,19 @@ impl fmt::Display for Command {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum CreateInfo {
-    Whole(Packed),
+    Whole(WholeInfo),
     /// From a journal of version 1.
     #[serde(skip)]
     Digest(version1::Digest),
+}
+
+/// It says where its handles are and which code it holds, so that it need not be unpacked for those.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WholeInfo {
+    pub packed: Packed,
+    /// The kind and the offset of each that is not null.
+    pub handles: Vec<(ObjectKind, usize)>,
+    pub code: Vec<Code>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ use crate::model::{Packed, Structure, Value};
 use crate::resolve::{self, Meaning};
 use crate::{
     BorrowedCode, Code, Command, CreateInfo, Handle, ObjectKind, ResolvedCall, ResolvedPipeline, ShaderHash,
+    WholeInfo,
 };
 
 /// In the place of a handle that stands for nothing that we have seen.
@@ -82,11 +83,17 @@ impl Object {
         Arc::new(Self { meaning: resolve::meaning(&info, &object.uses).into(), ..object })
     }
 
-    /// `None` for bytes that are damaged.
-    pub fn of_packed(info: &Packed, lookup: Lookup) -> Option<Arc<Self>> {
+    /// `None` where a handle lies outside the bytes.
+    fn without_unpacking(
+        WholeInfo { mut packed, handles, code }: WholeInfo,
+        lookup: Lookup,
+    ) -> Option<Arc<Self>> {
         let mut references = References::default();
-        let (info, code) = info.with_handles(|kind, handle| references.add(kind, lookup(kind, handle)))?;
-        Some(references.into_object(info, code).into())
+        for (kind, offset) in handles {
+            let handle = packed.0.get_mut(offset..)?.first_chunk_mut()?;
+            *handle = references.add(kind, lookup(kind, Handle::from_le_bytes(*handle))).to_le_bytes();
+        }
+        Some(references.into_object(packed, code).into())
     }
 
     pub fn of_module(code: BorrowedCode) -> Arc<Self> {
@@ -111,7 +118,12 @@ impl Object {
 
     pub(crate) fn meaning(&self) -> &Meaning {
         self.meaning
-            .get_or_init(|| self.structure().map_or(Meaning::Other, |it| resolve::meaning(&it, &self.uses)))
+            .get_or_init(|| self.structure().map_or(Meaning::Damaged, |it| resolve::meaning(&it, &self.uses)))
+    }
+
+    /// Whether its bytes cannot be unpacked.
+    pub fn is_damaged(&self) -> bool {
+        matches!(self.meaning(), Meaning::Damaged)
     }
 
     pub fn structure(&self) -> Option<Structure> {
@@ -148,10 +160,10 @@ impl Object {
 }
 
 impl CreateInfo {
-    /// `None` for one that is damaged.
+    /// `None` for one that is plainly damaged. Other damage shows in [`Object::is_damaged`].
     pub fn resolve(self, lookup: Lookup) -> Option<Arc<Object>> {
         match self {
-            Self::Whole(packed) => Object::of_packed(&packed, lookup),
+            Self::Whole(info) => Object::without_unpacking(info, lookup),
             Self::Digest(digest) => Some(digest.resolve(lookup)),
         }
     }

@@ -3,12 +3,11 @@
 //! A member without a row is always read, unless the registry makes no promise for it: then it never is.
 
 use ash::vk::{self, DynamicState as D};
-use once_cell::sync::Lazy;
 
 use super::scope::has_stage;
 use super::{Scope, View};
-use crate::model::Definition;
 use crate::model::structures::*;
+use crate::model::{Definition, Member};
 use crate::values;
 
 /// Where a member stands.
@@ -19,7 +18,7 @@ pub struct Place<'a> {
     pub head: Option<View>,
 }
 
-type IsIgnored = fn(&Place) -> bool;
+pub type IsIgnored = fn(&Place) -> bool;
 
 const ALWAYS: IsIgnored = |_| true;
 const WITH_BINARY: IsIgnored = |it| it.scope.is_binary;
@@ -183,21 +182,17 @@ impl Place<'_> {
     }
 }
 
-/// For each member, and then for the chain.
-pub fn conditions(definition: &Definition) -> &'static [Option<IsIgnored>] {
-    static BY_DEFINITION: Lazy<Vec<Vec<Option<IsIgnored>>>> = Lazy::new(|| {
-        let unpromised = |it: &&Definition| {
-            it.members.iter().map(|it| it.is_conditional.then_some(ALWAYS)).chain([None]).collect()
-        };
-        let mut all: Vec<Vec<_>> = ALL.iter().map(unpromised).collect();
-        for (definition, member, is_ignored) in ROWS {
-            let place =
-                if *member == "pNext" { definition.members.len() } else { definition.place_of(member) };
-            all[definition.index][place] = Some(*is_ignored);
-        }
-        all
-    });
-    &BY_DEFINITION[definition.index]
+/// `None` for one that is always read.
+pub fn member(owner: &Definition, member: &Member) -> Option<IsIgnored> {
+    row(owner, member.name).or(member.is_conditional.then_some(ALWAYS))
+}
+
+pub fn chain(owner: &Definition) -> Option<IsIgnored> {
+    row(owner, "pNext")
+}
+
+fn row(owner: &Definition, member: &str) -> Option<IsIgnored> {
+    ROWS.iter().find(|row| row.0 == owner && row.1 == member).map(|row| row.2)
 }
 
 /// The rows of the table, for its tests.

@@ -8,6 +8,7 @@ mod device;
 mod failure;
 mod ignored;
 mod objects;
+mod plan;
 pub mod raw;
 mod replace;
 mod scope;
@@ -55,7 +56,7 @@ impl<'a> Capture<'a> {
             let scope = Scope::of(info, self.device);
             self.pending.on_failure.push(scope.on_failure);
             self.pending.notes.extend(Note::of(info, &scope).map(|note| (place, note)));
-            CreateInfo::Whole(walk::pack(info, &scope, &mut self.code))
+            CreateInfo::Whole(walk::read_whole(info, &scope, &mut self.code))
         });
         read.collect()
     }

@@ -4,7 +4,8 @@ use ash::vk;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::{PendingCall, Scope, View, ignored};
+use super::plan::Plan;
+use super::{PendingCall, Scope, View};
 use crate::device::Feature;
 use crate::model::structures::{
     VkGraphicsPipelineCreateInfo, VkRenderPassCreateInfo, VkRenderPassCreateInfo2,
@@ -71,7 +72,7 @@ impl Note {
 impl DeviceState {
     pub fn new(device: &Device) -> Self {
         // So that the first shader's call does not pay for the tables.
-        _ = (VkGraphicsPipelineCreateInfo.layout(), ignored::conditions(&VkGraphicsPipelineCreateInfo));
+        Plan::all();
         Self {
             notes: Mutex::default(),
             topology_keeps_class: device.topology_keeps_class(),

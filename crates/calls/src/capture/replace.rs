@@ -66,8 +66,8 @@ impl Walk<'_, '_> {
     }
 
     fn structure(&mut self, view: View, scope: &Scope) -> Vec<Patch> {
-        let is_ignored = ignored::conditions(view.definition)[view.definition.members.len()];
-        let has_chain = !is_ignored.is_some_and(|it| it(&Place { scope, owner: view, head: None }));
+        let has_chain =
+            !ignored::chain(view.definition).is_some_and(|it| it(&Place { scope, owner: view, head: None }));
         let mut patches = self.members(view, None, scope);
         patches.extend(has_chain.then(|| self.chain(view, scope)).flatten());
         patches
@@ -95,10 +95,8 @@ impl Walk<'_, '_> {
     fn members(&mut self, owner: View, head: Option<View>, scope: &Scope) -> Vec<Patch> {
         let (definition, mut patches) = (owner.definition, Vec::new());
         let offsets = &definition.layout().offsets;
-        for ((member, &offset), is_ignored) in
-            definition.members.iter().zip(offsets).zip(ignored::conditions(definition))
-        {
-            if is_ignored.is_some_and(|it| it(&Place { scope, owner, head })) {
+        for (member, &offset) in definition.members.iter().zip(offsets) {
+            if ignored::member(definition, member).is_some_and(|it| it(&Place { scope, owner, head })) {
                 continue;
             }
             let bytes = |size: usize| {

@@ -2,27 +2,30 @@
 
 use std::ffi::CStr;
 
-use super::ignored::{self, Place};
+use super::ignored::{IsIgnored, Place};
+use super::plan::{Plan, Reads, Step};
 use super::view::{View, read};
 use super::{Scope, raw};
-use crate::model::definition::Run;
-use crate::model::packed::{ABSENT, END_OF_CHAIN, PRESENT, is_bare};
+use crate::model::packed::{ABSENT, END_OF_CHAIN, PRESENT};
 use crate::model::structures::{VkShaderCreateInfoEXT, VkSpecializationInfo};
 use crate::model::{Element, Packed, Shape};
-use crate::{BorrowedCode, Code, Flaw, MAX_CODE_SIZE, MapEntry};
+use crate::{BorrowedCode, Code, Flaw, MAX_CODE_SIZE, MapEntry, WholeInfo};
 
 /// Enough for most graphics pipelines.
 const USUAL_SIZE: usize = 768;
 
-pub fn pack(info: View, scope: &Scope, code: &mut Vec<BorrowedCode>) -> Packed {
-    let mut walk = Walk { packed: Packed(Vec::with_capacity(USUAL_SIZE)), scope, code };
-    walk.packed.number(info.definition.structure_type.unwrap_or_default() as u64);
+pub fn read_whole(info: View, scope: &Scope, code: &mut Vec<BorrowedCode>) -> WholeInfo {
+    let mut packed = Packed(Vec::with_capacity(USUAL_SIZE));
+    packed.number(info.definition.structure_type.unwrap_or_default() as u64);
+    let whole = WholeInfo { packed, handles: Vec::new(), code: Vec::new() };
+    let mut walk = Walk { whole, plans: Plan::all(), scope, code };
     walk.structure(info);
-    walk.packed
+    walk.whole
 }
 
 struct Walk<'w, 'a> {
-    packed: Packed,
+    whole: WholeInfo,
+    plans: &'static [Plan],
     scope: &'w Scope<'w>,
     code: &'w mut Vec<BorrowedCode<'a>>,
 }
@@ -30,45 +33,53 @@ struct Walk<'w, 'a> {
 impl<'a> Walk<'_, 'a> {
     fn structure(&mut self, view: View) {
         if view.definition.structure_type.is_some() {
-            let is_ignored = ignored::conditions(view.definition)[view.definition.members.len()];
-            let is_ignored =
-                is_ignored.is_some_and(|it| it(&Place { scope: self.scope, owner: view, head: None }));
-            for (kind, known) in (!is_ignored).then(|| view.chain()).into_iter().flatten() {
-                let start = self.packed.start_entry(kind);
-                known.inspect(|known| self.members(*known, Some(view)));
-                self.packed.end_entry(start);
+            if !self.holds(self.plans[view.definition.index].is_chain_ignored, view, None) {
+                for (kind, known) in view.chain() {
+                    let start = self.whole.packed.start_entry(kind);
+                    known.inspect(|known| self.members(*known, Some(view)));
+                    self.whole.packed.end_entry(start);
+                }
             }
-            self.packed.number(END_OF_CHAIN);
+            self.whole.packed.number(END_OF_CHAIN);
         }
         self.members(view, None);
     }
 
+    fn holds(&self, condition: Option<IsIgnored>, owner: View, head: Option<View>) -> bool {
+        condition.is_some_and(|it| it(&Place { scope: self.scope, owner, head }))
+    }
+
     /// `head` is the structure in whose chain it stands.
     fn members(&mut self, owner: View, head: Option<View>) {
-        let (definition, place) = (owner.definition, Place { scope: self.scope, owner, head });
-        let (layout, conditions) = (definition.layout(), ignored::conditions(definition));
-        for run in &layout.runs {
-            match *run {
-                Run::Words { offset, count } => {
-                    for offset in (offset..).step_by(size_of::<u32>()).take(count) {
-                        // SAFETY: the member is such a number.
-                        self.packed.number(unsafe { read(Element::U32, owner.address(offset)) });
-                    }
-                }
-                Run::Other(at) => {
-                    let (shape, address) = (definition.members[at].shape, owner.address(layout.offsets[at]));
-                    if conditions[at].is_some_and(|is_ignored| is_ignored(&place)) {
-                        self.ignored(owner, shape);
-                    } else if let (Shape::Inline(element), true) = (shape, is_bare(definition, shape)) {
-                        // SAFETY: the member is such a number.
-                        self.packed.number(unsafe { read(element, address) });
-                    } else {
-                        // SAFETY: the member lies there, and the driver does not ignore it.
-                        unsafe { self.member(owner, shape, address) };
-                    }
+        for &Step { offset, is_ignored, reads } in &self.plans[owner.definition.index].steps {
+            let address = owner.address(offset);
+            // SAFETY: such members lie there, and each is read only where the driver does not ignore it.
+            unsafe {
+                match (reads, self.holds(is_ignored, owner, head)) {
+                    (Reads::Words(count), _) => self.words(address, count),
+                    (Reads::Bare(element), false) => self.number(element, read(element, address)),
+                    (Reads::Bare(element), true) => self.number(element, 0),
+                    (Reads::Other(shape), false) => self.member(owner, shape, address),
+                    (Reads::Other(shape), true) => self.ignored(owner, shape),
                 }
             }
         }
+    }
+
+    /// # Safety
+    /// `start` has `count` numbers of 32 bits.
+    unsafe fn words(&mut self, start: *const u8, count: usize) {
+        for at in 0..count {
+            // SAFETY: the caller's promise.
+            self.whole.packed.number(unsafe { start.cast::<u32>().add(at).read_unaligned() }.into());
+        }
+    }
+
+    fn number(&mut self, element: Element, number: u64) {
+        let WholeInfo { packed, handles, .. } = &mut self.whole;
+        let Element::Handle(kind) = element else { return packed.number(number) };
+        handles.extend((number != 0).then_some((kind, packed.bytes().len())));
+        packed.handle(number);
     }
 
     fn ignored(&mut self, owner: View, shape: Shape) {
@@ -82,10 +93,10 @@ impl<'a> Walk<'_, 'a> {
             }
             // Empty, as it would be if it were read.
             Shape::List(_, length) if length.get(|at| owner.number_at(at)) == 0 => {
-                self.packed.number(PRESENT)
+                self.whole.packed.number(PRESENT)
             }
-            Shape::Bytes(size) if owner.number_at(size) == 0 => self.packed.text(&[]),
-            _ => self.packed.number(ABSENT),
+            Shape::Bytes(size) if owner.number_at(size) == 0 => self.whole.packed.text(&[]),
+            _ => self.whole.packed.number(ABSENT),
         }
     }
 
@@ -99,11 +110,11 @@ impl<'a> Walk<'_, 'a> {
                 Shape::Inline(element) => self.elements(element, address, 1),
                 Shape::Array(element, length) => self.elements(element, address, length as u64),
                 Shape::Union(union, selector) => {
-                    self.packed.number(PRESENT);
+                    self.whole.packed.number(PRESENT);
                     for member in union.members {
                         match member.selection == owner.number_at(selector) {
                             true => self.member(owner, member.shape, address),
-                            false => self.packed.number(ABSENT),
+                            false => self.whole.packed.number(ABSENT),
                         }
                     }
                 }
@@ -112,14 +123,14 @@ impl<'a> Walk<'_, 'a> {
                     self.elements(element, pointer(), length.get(|at| owner.number_at(at)))
                 }
                 Shape::Code(size) => self.program_code(pointer(), owner.number_at(size)),
-                Shape::Bytes(size) if owner.number_at(size) == 0 => self.packed.text(&[]),
+                Shape::Bytes(size) if owner.number_at(size) == 0 => self.whole.packed.text(&[]),
                 Shape::Bytes(size) if !pointer().is_null() => {
-                    self.packed.text(raw::items(pointer(), used_size(owner, owner.number_at(size))));
+                    self.whole.packed.text(raw::items(pointer(), used_size(owner, owner.number_at(size))));
                 }
                 Shape::Text if !pointer().is_null() => {
-                    self.packed.text(CStr::from_ptr(pointer().cast()).to_bytes())
+                    self.whole.packed.text(CStr::from_ptr(pointer().cast()).to_bytes())
                 }
-                Shape::Bytes(_) | Shape::Text | Shape::Opaque => self.packed.number(ABSENT),
+                Shape::Bytes(_) | Shape::Text | Shape::Opaque => self.whole.packed.number(ABSENT),
             }
         }
     }
@@ -128,16 +139,17 @@ impl<'a> Walk<'_, 'a> {
     /// `start` is null or has `count` elements, unless `count` is 0: it may then be anything.
     unsafe fn elements(&mut self, element: Element, start: *const u8, count: u64) {
         if start.is_null() && count > 0 {
-            return self.packed.number(ABSENT);
+            return self.whole.packed.number(ABSENT);
         }
-        self.packed.number(PRESENT);
-        let size = element.size();
-        for address in (0..count as usize).map(|at| start.wrapping_add(at * size)) {
-            // SAFETY: the caller's promise.
-            unsafe {
-                match element {
-                    Element::Struct(definition) => self.structure(View::new(definition, address)),
-                    number => self.packed.number(read(number, address)),
+        self.whole.packed.number(PRESENT);
+        let addresses = |size: usize| (0..count as usize).map(move |at| start.wrapping_add(at * size));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match element {
+                Element::Struct(definition) => addresses(self.plans[definition.index].size)
+                    .for_each(|address| self.structure(View::new(definition, address))),
+                _ => {
+                    addresses(element.size()).for_each(|address| self.number(element, read(element, address)))
                 }
             }
         }
@@ -157,9 +169,11 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn code(&mut self, bytes: &'a [u8], flaw: Option<Flaw>) {
-        let code = BorrowedCode::new(bytes);
-        self.code.push(code);
-        self.packed.code(Code { hash: code.hash, flaw });
+        let borrowed = BorrowedCode::new(bytes);
+        let code = Code { hash: borrowed.hash, flaw };
+        self.code.push(borrowed);
+        self.whole.code.push(code);
+        self.whole.packed.code(code);
     }
 }
 

@@ -82,6 +82,20 @@ impl Member {
     }
 }
 
+impl Shape {
+    /// `None` for a member that holds no handles.
+    pub fn handle_kind(self) -> Option<ObjectKind> {
+        let (Self::Inline(element)
+        | Self::Array(element, _)
+        | Self::Pointer(element)
+        | Self::List(element, _)) = self
+        else {
+            return None;
+        };
+        if let Element::Handle(kind) = element { Some(kind) } else { None }
+    }
+}
+
 impl Length {
     /// `number` gives the value of the member at a place.
     pub fn get(self, number: impl FnOnce(usize) -> u64) -> u64 {
@@ -98,16 +112,6 @@ pub struct MemoryLayout {
     align: usize,
     /// For each member.
     pub offsets: Vec<usize>,
-    /// All members, in their order.
-    pub(crate) runs: Vec<Run>,
-}
-
-/// Most members are 32-bit numbers, which a walk takes much faster side by side.
-pub(crate) enum Run {
-    /// With the offset of the first.
-    Words { offset: usize, count: usize },
-    /// With its place.
-    Other(usize),
 }
 
 impl Definition {
@@ -152,21 +156,8 @@ impl Definition {
             (size, align) = (size.max(offset + own_size), align.max(own_align));
             offset
         });
-        let offsets = Vec::from_iter(offsets);
-        MemoryLayout { size: size.next_multiple_of(align), align, runs: self.runs(&offsets), offsets }
-    }
-
-    fn runs(&self, offsets: &[usize]) -> Vec<Run> {
-        let mut runs = Vec::new();
-        for (place, member) in self.members.iter().enumerate() {
-            let is_word = matches!(member.shape, Shape::Inline(Element::U32 | Element::I32 | Element::Float));
-            match runs.last_mut() {
-                _ if self.is_union || !is_word => runs.push(Run::Other(place)),
-                Some(Run::Words { count, .. }) => *count += 1,
-                _ => runs.push(Run::Words { offset: offsets[place], count: 1 }),
-            }
-        }
-        runs
+        let offsets = offsets.collect();
+        MemoryLayout { size: size.next_multiple_of(align), align, offsets }
     }
 }
 

@@ -7,7 +7,6 @@ pub(crate) mod definition;
 mod json;
 pub(crate) mod packed;
 mod pointers;
-mod rewrite;
 mod structure;
 
 pub use crate::generated::structures;

@@ -3,11 +3,12 @@
 //! Numbers are LEB128. A structure is its chain, if it has a type, and then each member. A chain is a row of
 //! entries that ends with 0: the type plus 1, the length of the members as four bytes, and the members. So a
 //! reader steps over a type that it does not know, and a writer gives such a type the length 0.
+//! A handle is eight bytes, little-endian, so that another can take its place.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Chained, DEEPEST, Definition, Element, Malformed, Shape, Structure, Value};
-use crate::Code;
+use crate::{Code, Handle};
 
 /// Begins with the structure's type.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,12 @@ pub struct Packed(#[serde(with = "serde_bytes")] pub(crate) Vec<u8>);
 pub(crate) const ABSENT: u64 = 0;
 pub(crate) const PRESENT: u64 = 1;
 pub(crate) const END_OF_CHAIN: u64 = 0;
+
+impl From<&[u8]> for Packed {
+    fn from(bytes: &[u8]) -> Self {
+        Self(bytes.into())
+    }
+}
 
 impl Packed {
     pub fn bytes(&self) -> &[u8] {
@@ -37,6 +44,10 @@ impl Packed {
             number >>= 7;
         }
         self.0.push(number as u8);
+    }
+
+    pub(crate) fn handle(&mut self, handle: Handle) {
+        self.0.extend_from_slice(&handle.to_le_bytes());
     }
 
     pub(crate) fn text(&mut self, bytes: &[u8]) {
@@ -86,22 +97,23 @@ impl Packed {
                 Value::Text(text) => self.text(text.as_bytes()),
                 Value::Bytes(bytes) => self.text(bytes),
                 Value::Code(code) => self.code(*code),
-                Value::Number(number) if is_bare(structure.definition, member.shape) => self.number(*number),
                 Value::List(items) => {
                     self.number(PRESENT);
-                    items.iter().for_each(|item| self.element(item));
+                    items.iter().for_each(|item| self.element(member.shape, item));
                 }
+                one if is_bare(structure.definition, member.shape) => self.element(member.shape, one),
                 one => {
                     self.number(PRESENT);
-                    self.element(one);
+                    self.element(member.shape, one);
                 }
             }
         }
     }
 
-    fn element(&mut self, value: &Value) {
+    fn element(&mut self, shape: Shape, value: &Value) {
         match value {
             Value::Structure(structure) => self.structure(structure),
+            other if shape.handle_kind().is_some() => self.handle(other.number().unwrap_or(0)),
             other => self.number(other.number().unwrap_or(0)),
         }
     }
@@ -184,6 +196,7 @@ impl<'a> Reader<'a> {
     fn element(&mut self, element: Element) -> Option<Value> {
         match element {
             Element::Struct(definition) => self.structure(definition).map(Value::Structure),
+            Element::Handle(_) => self.take().map(Handle::from_le_bytes).map(Value::Number),
             _ => self.number().map(Value::Number),
         }
     }

@@ -1,6 +1,6 @@
 //! A structure with its values. Members are named as in Vulkan, and a name that the structure lacks is a panic.
 
-use super::{Definition, Element, Shape};
+use super::Definition;
 use crate::{BorrowedCode, Code, Handle, ObjectKind};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -159,11 +159,7 @@ impl Structure {
     pub fn replace_handles(&mut self, mut replace: impl FnMut(ObjectKind, Handle) -> Handle) {
         self.change_each(&mut |structure| {
             for (member, value) in structure.definition.members.iter().zip(&mut structure.values) {
-                let (Shape::Inline(Element::Handle(kind)) | Shape::List(Element::Handle(kind), _)) =
-                    member.shape
-                else {
-                    continue;
-                };
+                let Some(kind) = member.shape.handle_kind() else { continue };
                 for item in value.items_mut() {
                     if let Value::Number(handle @ 1..) = item {
                         *handle = replace(kind, *handle);

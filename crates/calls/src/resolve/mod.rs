@@ -24,6 +24,7 @@ pub enum Meaning {
     YcbcrConversion,
     RenderPass(Vec<Subpass>),
     Other,
+    Damaged,
 }
 
 impl Meaning {
@@ -37,7 +38,7 @@ impl Meaning {
             Self::Sampler { .. } => ObjectKind::Sampler,
             Self::YcbcrConversion => ObjectKind::YcbcrConversion,
             Self::RenderPass(_) => ObjectKind::RenderPass,
-            Self::Other => ObjectKind::Other,
+            Self::Other | Self::Damaged => ObjectKind::Other,
         }
     }
 

@@ -82,7 +82,7 @@ impl ObjectTracker {
 
     /// What it refers to may be destroyed before it is used, so that is looked up now.
     pub fn add_object(&mut self, id: ObjectId, info: CreateInfo) {
-        match self.resolve(id.device, info) {
+        match self.resolve(id.device, info).filter(|it| !it.is_damaged()) {
             Some(object) => self.objects.insert(id, object),
             None => self.note_gap(),
         }
@@ -113,6 +113,10 @@ impl ObjectTracker {
         };
         let call = WholeCall { command, objects };
         let created = submit(Submission { device: known_as, call: call.clone(), incident: None });
+        // Those that passed in an earlier run are whole, and stay packed.
+        if !created.is_empty() && call.objects.iter().any(|it| it.is_damaged()) {
+            return self.note_gap();
+        }
         let progress = Progress { device, thread, deferred_by: None, excused: BTreeSet::new() };
         self.calls.insert(id, OpenCall { progress, call, created });
     }
@@ -223,5 +227,34 @@ impl ObjectTracker {
     /// Those of the calls that the driver has not returned from.
     pub fn open_items(&self) -> impl Iterator<Item = &CheckItem> {
         self.calls.values().flat_map(|call| &call.created).flat_map(|created| &created.own)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use spvguard_calls::model::Structure;
+    use spvguard_calls::model::structures::VkComputePipelineCreateInfo;
+    use spvguard_calls::{WholeInfo, in_memory};
+
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn a_create_info_that_cannot_be_unpacked_leaves_a_gap() {
+        let whole =
+            Structure::from_json(&VkComputePipelineCreateInfo, &serde_json::json!({})).unwrap().pack();
+        let leaves_gap = |bytes: &[u8], handles| {
+            let (mut tracker, mut checker) =
+                (ObjectTracker::default(), Checker::new(&Device::default()).unwrap());
+            tracker.add_device(1, checker.setups[&1].clone(), &mut checker);
+            let infos =
+                vec![CreateInfo::Whole(WholeInfo { packed: bytes.into(), handles, code: Vec::new() })];
+            let call = Call { device: 1, thread: 0, command: Command::CreateComputePipelines, infos };
+            tracker.begin_call(0, call, |it| checker.submit_whole(it, &in_memory([])));
+            tracker.has_gap
+        };
+        assert!(!leaves_gap(whole.bytes(), Vec::new()));
+        assert!(leaves_gap(&whole.bytes()[..3], Vec::new()));
+        assert!(leaves_gap(whole.bytes(), vec![(ObjectKind::Module, whole.bytes().len() - 1)]));
     }
 }

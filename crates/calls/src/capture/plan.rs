@@ -1,0 +1,57 @@
+//! How a walk reads each kind of structure. It is worked out once, so that the game's threads only follow it.
+
+use once_cell::sync::Lazy;
+
+use super::ignored::{self, IsIgnored};
+use crate::model::packed::is_bare;
+use crate::model::structures::ALL;
+use crate::model::{Definition, Element, Shape};
+
+pub struct Plan {
+    /// In memory.
+    pub size: usize,
+    pub is_chain_ignored: Option<IsIgnored>,
+    /// They cover all members, in their order.
+    pub steps: Vec<Step>,
+}
+
+pub struct Step {
+    pub offset: usize,
+    pub is_ignored: Option<IsIgnored>,
+    pub reads: Reads,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reads {
+    /// That many members that are 32-bit numbers, as most are.
+    Words(usize),
+    /// A number that is always there.
+    Bare(Element),
+    Other(Shape),
+}
+
+impl Plan {
+    pub fn all() -> &'static [Self] {
+        static PLANS: Lazy<Vec<Plan>> = Lazy::new(|| ALL.iter().map(|it| Plan::new(it)).collect());
+        &PLANS
+    }
+
+    fn new(definition: &Definition) -> Self {
+        let (layout, mut steps) = (definition.layout(), Vec::new());
+        for (member, &offset) in definition.members.iter().zip(&layout.offsets) {
+            let is_ignored = ignored::member(definition, member);
+            let reads = match member.shape {
+                Shape::Inline(element) if is_bare(definition, member.shape) => match element {
+                    Element::U32 | Element::I32 | Element::Float if is_ignored.is_none() => Reads::Words(1),
+                    _ => Reads::Bare(element),
+                },
+                shape => Reads::Other(shape),
+            };
+            match (steps.last_mut(), reads) {
+                (Some(Step { reads: Reads::Words(count), .. }), Reads::Words(_)) => *count += 1,
+                _ => steps.push(Step { offset, is_ignored, reads }),
+            }
+        }
+        Self { size: layout.size, is_chain_ignored: ignored::chain(definition), steps }
+    }
+}
