@@ -1,6 +1,9 @@
 //! Many shaders, many findings, and many hours.
 
+use std::ffi::CString;
+
 use spvguard_tests::random;
+use spvguard_tests::run::peak_mib;
 
 use crate::prelude::*;
 
@@ -85,4 +88,24 @@ fn with_no_checker_the_journal_keeps_its_start_and_its_end() {
     report.args(["-c", "ulimit -n 100; exec \"$0\" report"]).arg(machine::built().join("spvguard"));
     spvguard_tests::shell::Said::by(&mut report).expect(0, &["5 offenders", "incomplete"]);
     assert_eq!(run.ids(&fatal), ["in-flight"]);
+}
+
+#[test]
+fn a_pipeline_from_the_cache_takes_no_more_memory_each_time_that_it_is_made() {
+    let name = "n".repeat(60_000);
+    let code = compute(&format!("OpEntryPoint GLCompute %main \"{name}\""));
+    let name = &*Box::leak(CString::new(name).unwrap().into_boxed_c_str());
+    let game = fake().mode("wait");
+    let play = |times: usize| {
+        game.play(|| {
+            let gpu = Gpu::plain();
+            let stage = Stage::compute(gpu.module(&code).unwrap()).entry(name);
+            let [before, after] = [1, times].map(|times| {
+                (0..times).for_each(|_| _ = gpu.compute(&stage).unwrap());
+                peak_mib(checkers("stderr".as_ref())[0]).unwrap()
+            });
+            assert!(after - before < 30.0, "{before} MiB, then {after}");
+        })
+    };
+    assert_eq!([0, 2000].map(|times| play(times).counts(["cached", "stages"])), [[0, 1], [3, 2001]]);
 }

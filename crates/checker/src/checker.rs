@@ -20,7 +20,7 @@ use crate::item::{CheckItem, Nameable};
 use crate::job::{Checked, Job, JobResult, PassedChecks};
 use crate::linking;
 use crate::passed_pipelines::Candidates;
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Scheduler, ShardId};
 use crate::submission::{Pending, Submission};
 use crate::validators::{Selection, Validator, select_validator};
 use crate::worker::{Assembler, Isolation};
@@ -174,7 +174,8 @@ impl Checker {
                 stage,
             });
         }
-        let cached = (!criteria.dumps_anyway(&item)).then(|| self.scheduler.cached(key, criteria));
+        let cached = (!criteria.dumps_anyway(&item))
+            .then(|| self.scheduler.cached(ShardId::of_item(criteria, &item), key));
         if let Some(pass) = cached.flatten() {
             self.totals.cached += 1;
             self.note_demands(&item, &pass.demands);

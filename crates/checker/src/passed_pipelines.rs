@@ -7,14 +7,14 @@ use tracing::debug;
 
 use crate::Checker;
 use crate::criteria::{Criteria, Key};
-use crate::scheduler::Pass;
+use crate::scheduler::{Pass, ShardId};
 use crate::submission::Submission;
 
 /// Those whose items are still being checked, in the order of their submission.
 pub type Candidates = VecDeque<Candidate>;
 
 pub struct Candidate {
-    digest: u128,
+    shard: ShardId,
     key: Key,
     items: Vec<Key>,
     /// Without demands so far.
@@ -35,7 +35,12 @@ fn is_plain(pipeline: &ResolvedPipeline, object: &Object) -> bool {
 #[doc(hidden)]
 impl Checker {
     /// In place of `submit_whole`, where each of its pipelines has passed before. Gives whether they have.
-    pub fn close_from_cache(&mut self, Submission { device, call, incident }: &Submission) -> bool {
+    /// `on_new` gets those that this run had not met.
+    pub fn close_from_cache(
+        &mut self,
+        Submission { device, call, incident }: &Submission,
+        mut on_new: impl FnMut(&Object),
+    ) -> bool {
         // A suspect of a lost device needs its items.
         let is_wanted = incident.is_none()
             && call.command != Command::CreateShaderModule
@@ -43,7 +48,7 @@ impl Checker {
         let Some(criteria) = is_wanted.then(|| self.criteria(*device)).flatten() else { return false };
         let passes = call.objects.iter().map(|object| {
             let key = criteria.pipeline_key(object)?;
-            Some((object, key, self.scheduler.cached(key, &criteria)?))
+            Some((object, key, self.scheduler.cached(ShardId::of_pipelines(&criteria), key)?))
         });
         let Some(passes) = passes.collect::<Option<Vec<_>>>() else { return false };
         for (object, key, pass) in passes {
@@ -56,6 +61,7 @@ impl Checker {
                 debug!("pipeline {:016x} passed in an earlier run", object.key);
                 self.totals.cached += u64::from(pass.verdicts);
                 self.scheduler.close_as_passed(key, pass);
+                on_new(object);
             }
         }
         true
@@ -64,25 +70,30 @@ impl Checker {
     /// `items` are all of the object's, with their modules. It was the first to bring `new` of them.
     pub(crate) fn propose(&mut self, object: &Object, items: Vec<Key>, new: usize, criteria: &Criteria) {
         let Some(pipeline) = object.pipeline().filter(|it| is_plain(it, object)) else { return };
+        let shard = ShardId::of_pipelines(criteria);
         let is_unknown =
-            |key: &Key| !self.scheduler.knows(*key) && self.scheduler.cached(*key, criteria).is_none();
+            |key: &Key| !self.scheduler.knows(*key) && self.scheduler.cached(shard, *key).is_none();
         let Some(key) = criteria.pipeline_key(object).filter(is_unknown) else { return };
         if let (Ok(verdicts), Ok(stages)) = (new.try_into(), pipeline.stages.len().try_into()) {
             let pass = Pass { verdicts, stages, demands: Vec::new() };
-            self.candidates.push_back(Candidate { digest: criteria.digest, key, items, pass });
+            self.candidates.push_back(Candidate { shard, key, items, pass });
         }
     }
 
     pub(crate) fn cache_passed_pipelines(&mut self) {
         let scheduler = &mut self.scheduler;
         while self.candidates.front().is_some_and(|it| !it.items.iter().any(|key| scheduler.is_open(*key))) {
-            let Some(Candidate { digest, key, items, pass }) = self.candidates.pop_front() else { break };
+            let Some(Candidate { shard, key, items, pass }) = self.candidates.pop_front() else { break };
+            // The program made it again while it was being checked.
+            if scheduler.has_verdict(key) {
+                continue;
+            }
             let demands = items.iter().map(|key| scheduler.demands_of_pass(*key)).collect::<Option<Vec<_>>>();
             // An entry does not say which shader has a demand.
             if let Some(demands) =
                 demands.map(|it| it.concat()).filter(|it| it.is_empty() || pass.stages == 1)
             {
-                scheduler.add_to_cache(digest, key, Pass { demands, ..pass });
+                scheduler.add_to_cache(shard, key, Pass { demands, ..pass });
             }
         }
     }

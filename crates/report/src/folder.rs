@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{fs, io};
 
 use spvguard_calls::text::{Count, Printable, REPEATS, decode};
@@ -65,10 +64,8 @@ impl RunFolder {
         self.dumps.add_stage(&mut self.files, shader, device, route, stage);
     }
 
-    pub fn add_stages_of(&mut self, device: DeviceId, pipeline: &Arc<Object>) {
-        pipeline
-            .shaders()
-            .for_each(|it| self.dumps.add_stages_in(&mut self.files, it.hash, device, pipeline));
+    pub fn add_stages_of(&mut self, device: DeviceId, pipeline: &Object) {
+        self.dumps.add_stages_of(&mut self.files, device, pipeline);
     }
 
     /// For after its findings are added, so that code which is dumped is not saved twice.

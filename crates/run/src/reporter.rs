@@ -56,11 +56,10 @@ impl Reporter {
 
     /// Gives what each create info makes, unless all of them passed in an earlier run.
     pub fn submit(&mut self, submission: Submission, code: &dyn CodeStore) -> Vec<Created> {
-        if !self.checker.close_from_cache(&submission) {
-            return self.checker.submit_whole(submission, code);
+        if self.checker.close_from_cache(&submission, |it| self.folder.add_stages_of(submission.device, it)) {
+            return Vec::new();
         }
-        submission.call.objects.iter().for_each(|it| self.folder.add_stages_of(submission.device, it));
-        Vec::new()
+        self.checker.submit_whole(submission, code)
     }
 
     /// The last goes first. Also for after any other call is submitted.

@@ -4,6 +4,7 @@
 //! a row of entries that games append to. A pass takes one for each demand and then one for its counts, each with
 //! its key. A full file becomes the older of two, and a key that is found there is appended again, so what is in use stays.
 
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -16,7 +17,8 @@ use spvguard_calls::StageKind;
 use spvguard_check::{Demand, Resource};
 use tracing::debug;
 
-use crate::criteria::Key;
+use crate::criteria::{Criteria, Key};
+use crate::item::CheckItem;
 use crate::job::PassedChecks;
 
 const FILE_SIZE: u64 = if cfg!(test) { 24 << 10 } else { 32 << 20 };
@@ -24,6 +26,8 @@ const FILE_SIZE: u64 = if cfg!(test) { 24 << 10 } else { 32 << 20 };
 const FOLDER_SIZE: u64 = 8 * FILE_SIZE;
 const MOST_FILES: usize = 1000;
 const ENTRY_SIZE: usize = 2 * size_of::<u32>() + size_of::<Key>();
+/// How many entries are looked through before the index is asked.
+const NEARBY: usize = 8;
 const PREFIX: &str = "passed-";
 
 /// The key comes last, so an entry that was cut off has none.
@@ -51,27 +55,42 @@ fn is_last(entry: &Entry) -> bool {
 /// A file's entries. They stay in its order, which is about that in which a game asks for them.
 struct Table {
     bytes: Vec<u8>,
+    /// The place after the pass that was last found.
+    cursor: Cell<usize>,
     /// Where each pass has its last entry. Keys are hashes already.
-    index: HashTable<u32>,
+    index: OnceCell<HashTable<u32>>,
 }
 
 impl Table {
-    fn new(bytes: Vec<u8>) -> Self {
-        let entries: &[Entry] = bytes.as_chunks().0;
-        let key_at = |place: &u32| key_of(&entries[*place as usize]);
-        let mut index = HashTable::with_capacity(entries.len());
-        for (place, entry) in (0..).zip(entries).filter(|it| is_last(it.1)) {
-            let key = key_of(entry);
-            index.entry(key as u64, |it| key_at(it) == key, |it| key_at(it) as u64).or_insert(place);
-        }
-        Self { bytes, index }
+    fn entries(&self) -> &[Entry] {
+        self.bytes.as_chunks().0
     }
 
     /// The entries of its pass.
     fn find(&self, key: Key) -> Option<&[Entry]> {
-        let entries: &[Entry] = self.bytes.as_chunks().0;
-        let last = *self.index.find(key as u64, |it| key_of(&entries[*it as usize]) == key)? as usize;
-        entries[..=last].chunk_by(|one, other| key_of(one) == key_of(other)).next_back()
+        let last = self.find_nearby(key).or_else(|| self.find_anywhere(key))?;
+        self.cursor.set(last + 1);
+        // Two games may have appended the same pass.
+        self.entries()[..=last].chunk_by(|one, next| !is_last(one) && key_of(one) == key_of(next)).next_back()
+    }
+
+    /// Far quicker than the index, which is too large for the processor's cache.
+    fn find_nearby(&self, key: Key) -> Option<usize> {
+        let mut nearby = self.entries().iter().enumerate().skip(self.cursor.get()).take(NEARBY);
+        nearby.find(|it| is_last(it.1) && key_of(it.1) == key).map(|it| it.0)
+    }
+
+    fn find_anywhere(&self, key: Key) -> Option<usize> {
+        let key_at = |place: &u32| key_of(&self.entries()[*place as usize]);
+        let index = self.index.get_or_init(|| {
+            let mut index = HashTable::with_capacity(self.entries().len());
+            for (place, entry) in (0..).zip(self.entries()).filter(|it| is_last(it.1)) {
+                let key = key_of(entry);
+                index.entry(key as u64, |it| key_at(it) == key, |it| key_at(it) as u64).or_insert(place);
+            }
+            index
+        });
+        index.find(key as u64, |it| key_at(it) == key).map(|it| *it as usize)
     }
 }
 
@@ -109,11 +128,43 @@ impl Pass {
     }
 }
 
+/// Says which files a key belongs in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ShardId {
+    /// That of the criteria.
+    digest: u128,
+    subject: Subject,
+}
+
+/// Most keys are those of stages, and a run whose pipelines have all passed before reads none of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Subject {
+    Modules,
+    Stages,
+    Pipelines,
+}
+
+impl ShardId {
+    pub fn of_item(criteria: &Criteria, item: &CheckItem) -> Self {
+        Self {
+            digest: criteria.digest,
+            subject: if item.is_module() { Subject::Modules } else { Subject::Stages },
+        }
+    }
+
+    pub fn of_pipelines(criteria: &Criteria) -> Self {
+        Self { digest: criteria.digest, subject: Subject::Pipelines }
+    }
+
+    fn file_name(self) -> String {
+        format!("{PREFIX}5-{:016x}-{:?}", self.digest as u64, self.subject).to_lowercase()
+    }
+}
+
 #[derive(Default)]
 pub struct Cache {
     folder: Option<PathBuf>,
-    /// By the digest of their criteria.
-    shards: HashMap<u128, Shard>,
+    shards: HashMap<ShardId, Shard>,
     is_trimmed: bool,
 }
 
@@ -129,38 +180,37 @@ impl Cache {
         Self { folder: Some(folder.into()), ..Self::default() }
     }
 
-    fn shard(&mut self, digest: u128) -> Option<&mut Shard> {
+    fn shard(&mut self, id: ShardId) -> Option<&mut Shard> {
         let folder = self.folder.as_ref()?;
-        Some(self.shards.entry(digest).or_insert_with(|| {
-            let files =
-                ["", ".old"].map(|ending| folder.join(format!("{PREFIX}4-{:016x}{ending}", digest as u64)));
+        Some(self.shards.entry(id).or_insert_with(|| {
+            let files = ["", ".old"].map(|ending| folder.join(id.file_name() + ending));
             Shard { tables: files.each_ref().map(|it| read_table(it)), files, unsaved: Vec::new() }
         }))
     }
 
     /// `None` for what is not known to pass.
-    pub fn passed(&mut self, digest: u128, key: Key) -> Option<Pass> {
-        let Shard { tables: [newer, older], unsaved, .. } = self.shard(digest)?;
+    pub fn passed(&mut self, id: ShardId, key: Key) -> Option<Pass> {
+        let Shard { tables: [newer, older], unsaved, .. } = self.shard(id)?;
         Pass::read(newer.find(key).or_else(|| older.find(key).inspect(|entries| unsaved.extend(*entries)))?)
     }
 
-    pub fn add(&mut self, digest: u128, key: Key, pass: &Pass) {
-        self.shard(digest).into_iter().for_each(|shard| shard.unsaved.extend(pass.entries(key)));
+    pub fn add(&mut self, id: ShardId, key: Key, pass: &Pass) {
+        self.shard(id).into_iter().for_each(|shard| shard.unsaved.extend(pass.entries(key)));
     }
 
-    pub fn passed_checks(&mut self, digest: u128, module: Key) -> PassedChecks {
+    pub fn passed_checks(&mut self, id: ShardId, module: Key) -> PassedChecks {
         let [validator, rules, hazards, remainder] =
-            keys_of_checks(module).map(|key| self.passed(digest, key).is_some());
+            keys_of_checks(module).map(|key| self.passed(id, key).is_some());
         PassedChecks { validator, rules, hazards, remainder }
     }
 
-    pub fn add_passed_checks(&mut self, digest: u128, module: Key, checks: PassedChecks) {
+    pub fn add_passed_checks(&mut self, id: ShardId, module: Key, checks: PassedChecks) {
         let PassedChecks { validator, rules, hazards, remainder } = checks;
         for (key, has_passed) in
             keys_of_checks(module).into_iter().zip([validator, rules, hazards, remainder])
         {
-            if has_passed && self.passed(digest, key).is_none() {
-                self.add(digest, key, &Pass::default());
+            if has_passed && self.passed(id, key).is_none() {
+                self.add(id, key, &Pass::default());
             }
         }
     }
@@ -189,7 +239,7 @@ fn read_table(path: &Path) -> Table {
         Vec::with_capacity(fs::metadata(path).map_or(0, |it| it.len().min(2 * FILE_SIZE)) as usize);
     _ = File::open(path).and_then(|file| file.take(2 * FILE_SIZE).read_to_end(&mut bytes));
     _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
-    Table::new(bytes)
+    Table { bytes, cursor: Cell::new(0), index: OnceCell::new() }
 }
 
 fn trim(folder: &Path) {
@@ -226,9 +276,13 @@ fn append([newer, older]: &[PathBuf; 2], entries: &[Entry]) -> io::Result<()> {
 mod tests {
     use super::*;
 
+    fn shard(digest: u128) -> ShardId {
+        ShardId { digest, subject: Subject::Modules }
+    }
+
     fn save(folder: &Path, keys: impl IntoIterator<Item = Key>) {
         let mut cache = Cache::open(folder);
-        keys.into_iter().for_each(|key| cache.add(0, key, &Pass::default()));
+        keys.into_iter().for_each(|key| cache.add(shard(0), key, &Pass::default()));
         cache.save();
     }
 
@@ -240,7 +294,28 @@ mod tests {
         File::options().write(true).open(file).unwrap().set_len(43).unwrap();
         save(folder.path(), [3]);
         let mut cache = Cache::open(folder.path());
-        assert_eq!([1, Key::MAX, 3].map(|key| cache.passed(0, key).is_some()), [true, false, true]);
+        assert_eq!([1, Key::MAX, 3].map(|key| cache.passed(shard(0), key).is_some()), [true, false, true]);
+    }
+
+    #[test]
+    fn a_pass_that_is_there_twice_is_found_whole_in_any_order() {
+        let (folder, mut keys) =
+            (tempfile::tempdir().unwrap(), Vec::from_iter((0..50).flat_map(|it| [it; 2])));
+        let demands = |key: Key| {
+            let demand = |amount| Demand { kind: StageKind(32), resource: Resource::SharedMemory, amount };
+            Vec::from_iter((1..=key as u64 % 3).map(demand))
+        };
+        let mut cache = Cache::open(folder.path());
+        keys.iter()
+            .for_each(|key| cache.add(shard(0), *key, &Pass { demands: demands(*key), ..Pass::default() }));
+        cache.save();
+
+        let mut cache = Cache::open(folder.path());
+        for step in [1, 2, 7, 49] {
+            keys.sort_by_key(|key| key * step % 51);
+            assert!(keys.iter().all(|key| cache.passed(shard(0), *key).unwrap().demands == demands(*key)));
+            assert!(cache.passed(shard(0), 50).is_none());
+        }
     }
 
     #[test]
@@ -253,7 +328,7 @@ mod tests {
             }
         });
         let mut cache = Cache::open(path);
-        assert!((0..400).all(|key| cache.passed(0, key).is_some()));
+        assert!((0..400).all(|key| cache.passed(shard(0), key).is_some()));
     }
 
     #[test]
@@ -261,13 +336,13 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         for game in 1..=20 {
             let mut cache = Cache::open(folder.path());
-            assert!(game == 1 || cache.passed(1, 0).is_some());
-            (0..1000).for_each(|key| cache.add(game, key, &Pass::default()));
+            assert!(game == 1 || cache.passed(shard(1), 0).is_some());
+            (0..1000).for_each(|key| cache.add(shard(game), key, &Pass::default()));
             cache.save();
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
         let mut cache = Cache::open(folder.path());
-        assert_eq!([1, 2, 20].map(|game| cache.passed(game, 0).is_some()), [true, false, true]);
+        assert_eq!([1, 2, 20].map(|game| cache.passed(shard(game), 0).is_some()), [true, false, true]);
     }
 
     #[test]
@@ -276,12 +351,12 @@ mod tests {
         let per_file = Key::from(FILE_SIZE).div_ceil(ENTRY_SIZE as Key);
         save(folder.path(), 0..per_file);
         let mut cache = Cache::open(folder.path());
-        assert!(cache.passed(0, 7).is_some());
+        assert!(cache.passed(shard(0), 7).is_some());
         cache.save();
         save(folder.path(), per_file..2 * per_file);
 
         let mut cache = Cache::open(folder.path());
-        assert_eq!([7, 8].map(|key| cache.passed(0, key).is_some()), [true, false]);
+        assert_eq!([7, 8].map(|key| cache.passed(shard(0), key).is_some()), [true, false]);
         let size: u64 =
             fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().metadata().unwrap().len()).sum();
         assert!(size <= 2 * FILE_SIZE);

@@ -13,13 +13,13 @@ use spvguard_check::Demand;
 use spvguard_check::validator::Tool;
 use spvguard_os as os;
 
-use crate::criteria::{Criteria, Key};
+use crate::criteria::Key;
 use crate::item::CheckItem;
 use crate::job::{Batching, Job, JobResult, PassedVariants, take_first_steps};
 use crate::validators::Validator;
 use crate::worker::{Isolation, Worker};
 use cache::Cache;
-pub use cache::Pass;
+pub use cache::{Pass, ShardId};
 use queue::Queue;
 
 pub struct Scheduler {
@@ -97,8 +97,8 @@ impl Scheduler {
     }
 
     /// From an earlier run.
-    pub fn cached(&mut self, key: Key, criteria: &Criteria) -> Option<Pass> {
-        self.cache.passed(criteria.digest, key)
+    pub fn cached(&mut self, shard: ShardId, key: Key) -> Option<Pass> {
+        self.cache.passed(shard, key)
     }
 
     pub fn close_as_passed(&mut self, key: Key, pass: Pass) {
@@ -106,8 +106,8 @@ impl Scheduler {
         self.verdicts.insert(key, Verdict::Passed(pass.demands.into()));
     }
 
-    pub fn add_to_cache(&mut self, digest: u128, key: Key, pass: Pass) {
-        self.cache.add(digest, key, &pass);
+    pub fn add_to_cache(&mut self, shard: ShardId, key: Key, pass: Pass) {
+        self.cache.add(shard, key, &pass);
         self.verdicts.insert(key, Verdict::Passed(pass.demands.into()));
     }
 
@@ -130,14 +130,14 @@ impl Scheduler {
     }
 
     pub fn close(&mut self, result @ JobResult { checked, facts }: &JobResult) {
-        let (key, digest) = (checked.key, checked.criteria.digest);
+        let (key, shard) = (checked.key, ShardId::of_item(&checked.criteria, &checked.item));
         if result.is_pass() {
-            self.add_to_cache(digest, key, Pass { demands: facts.demands.clone(), ..Pass::default() });
+            self.add_to_cache(shard, key, Pass { demands: facts.demands.clone(), ..Pass::default() });
         } else {
             self.verdicts.insert(key, Verdict::NotPassed { is_module_valid: facts.is_valid });
         }
         if checked.shader.is_some() {
-            self.cache.add_passed_checks(digest, key, facts.passed);
+            self.cache.add_passed_checks(shard, key, facts.passed);
         }
         self.open.remove(&key);
         self.urgent.remove(&key);
@@ -166,7 +166,9 @@ impl Scheduler {
                     Some(Verdict::Passed(_) | Verdict::NotPassed { is_module_valid: true })
                 )
             }
-            None => job.passed = self.cache.passed_checks(job.criteria.digest, job.key),
+            None => {
+                job.passed = self.cache.passed_checks(ShardId::of_item(&job.criteria, &job.item), job.key)
+            }
         }
         let is_urgent = self.urgent.contains(&job.key);
         self.queue.push(job, is_urgent);

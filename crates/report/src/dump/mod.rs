@@ -1,10 +1,10 @@
 //! `shaders/` and `stages.jsonl`.
 
 mod commands;
+mod unlisted;
 
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ use spvguard_check::validator::Options;
 
 use crate::files::Files;
 use crate::layout::{SHADERS, STAGES, device_file, json_line};
+use unlisted::{StageUse, Unlisted, stages_in};
 
 /// A line of `stages.jsonl`.
 #[derive(Serialize, Deserialize)]
@@ -44,16 +45,8 @@ pub struct Dumps {
     stems: HashMap<ShaderHash, String>,
     /// Those that have their `.spvasm` and `.txt` too.
     with_text: HashSet<ShaderHash>,
-    /// The stages of shaders that may be dumped later.
-    unlisted: HashMap<ShaderHash, Vec<Unlisted>>,
+    unlisted: Unlisted,
     listed: HashSet<u128>,
-}
-
-enum Unlisted {
-    /// A device, a route and a stage.
-    Packed(Vec<u8>),
-    /// It is not unpacked before that is needed.
-    InPipeline(DeviceId, Arc<Object>),
 }
 
 impl Dumps {
@@ -62,13 +55,14 @@ impl Dumps {
         let (mut stems, mut with_text) = (HashMap::default(), HashSet::default());
         for (hash, path) in names.map(|it| it.path()).filter_map(|path| Some((dumped_shader(&path)?, path))) {
             if path.extension().is_some_and(|it| it == "txt") {
-                with_text.insert(hash);
+                // A checker may have been killed between making it and writing to it.
+                with_text.extend(fs::metadata(&path).is_ok_and(|it| it.len() > 0).then_some(hash));
             } else if path.extension().is_some_and(|it| it == "spv") {
                 stems.insert(hash, format!("{SHADERS}/{}", path.file_stem().unwrap_or_default().display()));
             }
         }
         let listed = files.resume_lines(STAGES).iter().map(|line| identity(line)).collect();
-        Self { stems, with_text, unlisted: HashMap::default(), listed }
+        Self { stems, with_text, unlisted: Unlisted::default(), listed }
     }
 
     /// Gives the path of the code, where all could be saved.
@@ -111,18 +105,7 @@ impl Dumps {
         }
         self.stems
             .insert(shader.hash, files.replace(&format!("{stem}.spv"), &shader.code).then(|| stem.clone())?);
-        for unlisted in self.unlisted.remove(&shader.hash).unwrap_or_default() {
-            match unlisted {
-                Unlisted::InPipeline(device, pipeline) => {
-                    self.add_stages_in(files, shader.hash, device, &pipeline)
-                }
-                Unlisted::Packed(bytes) => {
-                    if let Ok((device, route, stage)) = postcard::from_bytes(&bytes) {
-                        self.add_stage(files, shader.hash, device, route, &stage);
-                    }
-                }
-            }
-        }
+        self.unlisted.stages_of(shader.hash).into_iter().for_each(|it| self.list(files, shader.hash, it));
         Some(stem)
     }
 
@@ -157,24 +140,12 @@ impl Dumps {
         self.add_text(files, used.shader.hash, &text);
     }
 
-    /// Those of the pipeline's stages that have this shader.
-    pub fn add_stages_in(
-        &mut self,
-        files: &mut Files,
-        shader: ShaderHash,
-        device: DeviceId,
-        pipeline: &Arc<Object>,
-    ) {
-        if !self.has(shader) {
-            return self
-                .unlisted
-                .entry(shader)
-                .or_default()
-                .push(Unlisted::InPipeline(device, pipeline.clone()));
-        }
-        let stages = pipeline.pipeline().into_iter().flat_map(|it| &it.stages);
-        for stage in stages.filter(|it| it.code.readable().is_some_and(|code| code.hash == shader)) {
-            self.add_stage(files, shader, device, stage.route, &stage.stage);
+    pub fn add_stages_of(&mut self, files: &mut Files, device: DeviceId, pipeline: &Object) {
+        self.unlisted.add_pipeline(device, pipeline);
+        for shader in pipeline.shaders().map(|it| it.hash) {
+            if self.has(shader) {
+                stages_in(pipeline, device, shader).for_each(|it| self.list(files, shader, it));
+            }
         }
     }
 
@@ -186,20 +157,16 @@ impl Dumps {
         route: Route,
         stage: &Stage,
     ) {
-        if !self.stems.contains_key(&shader) {
-            return self
-                .unlisted
-                .entry(shader)
-                .or_default()
-                .extend(postcard::to_stdvec(&(device, route, stage)).map(Unlisted::Packed));
+        if self.has(shader) {
+            self.list(files, shader, (device, route, stage.clone()));
+        } else {
+            self.unlisted.add_stage(shader, device, route, stage);
         }
-        let line = json_line(&StageLine {
-            shader,
-            stage: stage.kind.to_string(),
-            route,
-            device: Some(device_file(device)),
-            details: stage.clone(),
-        });
+    }
+
+    fn list(&mut self, files: &mut Files, shader: ShaderHash, (device, route, details): StageUse) {
+        let (stage, device) = (details.kind.to_string(), Some(device_file(device)));
+        let line = json_line(&StageLine { shader, stage, route, device, details });
         if self.listed.insert(identity(line.trim_end())) {
             files.append(STAGES, &line);
         }
@@ -238,4 +205,30 @@ pub fn printable_lines(text: &str) -> String {
         printable.push('\n');
     }
     printable
+}
+
+#[cfg(test)]
+mod tests {
+    use spvguard_calls::Device;
+    use spvguard_check::Listing;
+
+    use super::*;
+
+    #[test]
+    fn a_text_that_a_killed_checker_left_empty_is_written_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let shader =
+            Shader { hash: ShaderHash(1), code: vec![0; 4], listing: Listing::new("OpNop\n".into()) };
+        let used =
+            ShaderUse { shader: &shader, stage: None, options: &Options::for_device(&Device::default()) };
+        let save = || {
+            let mut files = Files::new(folder.path());
+            let code_file = Dumps::resume(&mut files).save(&mut files, used, &[], true).unwrap();
+            folder.path().join(code_file).with_extension("txt")
+        };
+        let (text_file, whole) = (save(), fs::read_to_string(save()).unwrap());
+        fs::write(&text_file, "").unwrap();
+        assert_eq!(fs::read_to_string(save()).unwrap(), whole);
+        assert!(whole.starts_with("shader 0000000000000001, 4 bytes"));
+    }
 }
