@@ -5,7 +5,7 @@ use once_cell::sync::Lazy;
 use super::ignored::{self, IsIgnored};
 use crate::model::packed::is_bare;
 use crate::model::structures::ALL;
-use crate::model::{Definition, Element, Shape};
+use crate::model::{Definition, Element, Member, Shape};
 
 pub struct Plan {
     /// In memory.
@@ -16,6 +16,8 @@ pub struct Plan {
 }
 
 pub struct Step {
+    /// The first that it reads.
+    pub member: &'static Member,
     pub offset: usize,
     pub is_ignored: Option<IsIgnored>,
     pub reads: Reads,
@@ -49,7 +51,7 @@ impl Plan {
             };
             match (steps.last_mut(), reads) {
                 (Some(Step { reads: Reads::Words(count), .. }), Reads::Words(_)) => *count += 1,
-                _ => steps.push(Step { offset, is_ignored, reads }),
+                _ => steps.push(Step { member, offset, is_ignored, reads }),
             }
         }
         Self { size: layout.size, is_chain_ignored: ignored::chain(definition), steps }

@@ -6,7 +6,8 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use super::ignored::{self, Place};
+use super::ignored::Place;
+use super::plan::{Plan, Step};
 use super::{DeviceState, Scope, View, raw};
 use crate::model::structures::VkPipelineShaderStageModuleIdentifierCreateInfoEXT;
 use crate::model::{Definition, Element, Shape};
@@ -66,8 +67,8 @@ impl Walk<'_, '_> {
     }
 
     fn structure(&mut self, view: View, scope: &Scope) -> Vec<Patch> {
-        let has_chain =
-            !ignored::chain(view.definition).is_some_and(|it| it(&Place { scope, owner: view, head: None }));
+        let is_ignored = Plan::all()[view.definition.index].is_chain_ignored;
+        let has_chain = !is_ignored.is_some_and(|it| it(&Place { scope, owner: view, head: None }));
         let mut patches = self.members(view, None, scope);
         patches.extend(has_chain.then(|| self.chain(view, scope)).flatten());
         patches
@@ -95,8 +96,8 @@ impl Walk<'_, '_> {
     fn members(&mut self, owner: View, head: Option<View>, scope: &Scope) -> Vec<Patch> {
         let (definition, mut patches) = (owner.definition, Vec::new());
         let offsets = &definition.layout().offsets;
-        for (member, &offset) in definition.members.iter().zip(offsets) {
-            if ignored::member(definition, member).is_some_and(|it| it(&Place { scope, owner, head })) {
+        for &Step { member, offset, is_ignored, .. } in &Plan::all()[definition.index].steps {
+            if is_ignored.is_some_and(|it| it(&Place { scope, owner, head })) {
                 continue;
             }
             let bytes = |size: usize| {

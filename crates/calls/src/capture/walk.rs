@@ -51,7 +51,7 @@ impl<'a> Walk<'_, 'a> {
 
     /// `head` is the structure in whose chain it stands.
     fn members(&mut self, owner: View, head: Option<View>) {
-        for &Step { offset, is_ignored, reads } in &self.plans[owner.definition.index].steps {
+        for &Step { offset, is_ignored, reads, .. } in &self.plans[owner.definition.index].steps {
             let address = owner.address(offset);
             // SAFETY: such members lie there, and each is read only where the driver does not ignore it.
             unsafe {
@@ -71,7 +71,7 @@ impl<'a> Walk<'_, 'a> {
     unsafe fn words(&mut self, start: *const u8, count: usize) {
         for at in 0..count {
             // SAFETY: the caller's promise.
-            self.whole.packed.number(unsafe { start.cast::<u32>().add(at).read_unaligned() }.into());
+            self.whole.packed.number(unsafe { read(Element::U32, start.add(at * size_of::<u32>())) });
         }
     }
 
