@@ -223,11 +223,11 @@ fn an_object_is_the_same_whether_or_not_its_create_info_was_unpacked() {
             (handle % 2 == 1).then(|| module.clone())
         });
         asked.sort();
-        (object.structure().unwrap(), object.code.len(), object.uses.len(), asked)
+        (object.structure().unwrap(), object.code.len(), object.uses.len(), asked, object.key)
     };
     for info in recorded(&given) {
         let packed = made(&|lookup| CreateInfo::Whole(info.clone()).resolve(lookup).unwrap());
-        assert_eq!(packed, made(&|lookup| Object::new(info.packed.unpack().unwrap(), lookup)));
+        assert_eq!(packed, made(&|lookup| Object::of_packed(&info.packed, lookup).unwrap()));
         handles += packed.3.len();
     }
     assert!(handles > 1000, "{handles}");

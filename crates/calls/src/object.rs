@@ -83,6 +83,11 @@ impl Object {
         Arc::new(Self { meaning: resolve::meaning(&info, &object.uses).into(), ..object })
     }
 
+    /// `None` for bytes that are damaged.
+    pub fn of_packed(info: &Packed, lookup: Lookup) -> Option<Arc<Self>> {
+        Some(Self::new(info.unpack().ok()?, lookup))
+    }
+
     /// `None` where a handle lies outside the bytes.
     fn without_unpacking(
         WholeInfo { mut packed, handles, code }: WholeInfo,

@@ -107,9 +107,9 @@ impl Checkpoint {
         let mut tracker = self.tally.restore(self.devices, self.setups, checker);
         let mut all = HashMap::new();
         for (key, info) in self.infos {
-            match info.unpack().map(|info| Object::new(info, &mut |_, key| all.get(&key).cloned())) {
-                Ok(object) => _ = all.insert(key, object),
-                Err(_) => tracker.has_gap = true,
+            match Object::of_packed(&info, &mut |_, key| all.get(&key).cloned()) {
+                Some(object) => _ = all.insert(key, object),
+                None => tracker.has_gap = true,
             }
         }
         [tracker.objects, tracker.bindable] =

@@ -51,10 +51,8 @@ impl Unlisted {
     }
 
     fn unpack(&self, Pipeline { info, uses, .. }: &Pipeline) -> Option<Arc<Object>> {
-        let info = Packed::from(&self.infos[info.clone()]).unpack().ok()?;
-        Some(Object::new(info, &mut |_, key| {
-            self.uses[uses.clone()].iter().find(|it| it.key == key).cloned()
-        }))
+        let (info, uses) = (Packed::from(&self.infos[info.clone()]), &self.uses[uses.clone()]);
+        Object::of_packed(&info, &mut |_, key| uses.iter().find(|it| it.key == key).cloned())
     }
 
     /// The room is kept, since as many will follow.
