@@ -14,17 +14,22 @@ conda_prefix() {
     [ -d "$prefix/bin" ] || micromamba create -y -q -p "$prefix" -c conda-forge "$@" >&2
 }
 
-# The generated tables come from these headers, and the known differences from this Khronos layer.
+# The known differences are those from this Khronos layer.
 conda_prefix "$stack" mesa-lavapipe=26.2 libvulkan-loader=1.4.341 libvulkan-headers=1.4.341 vulkan-tools=1.4.341 \
     vulkan-validation-layers=1.4.341 spirv-tools=2026.2 spirv-headers=1.4.350 glslang
 # The stack's own SPIRV-Tools is the release that its other packages were built with.
 validator=$(scripts/validator.sh)
 ln -sfn "$validator" "$stack/carried"
+conda_prefix "$cache/spvguard-python" python=3.11 pip
+# LunarG's package has a newer vk.xml than conda-forge's headers.
+registry=$cache/spvguard-registry-1.4.366
+[ -d "$registry" ] || "$cache/spvguard-python/bin/python" -m pip install -q --no-deps --target "$registry" \
+    "vulkan-object==${registry##*-}" >&2
+ln -sf "$registry/vulkan_object/vk.xml" "$stack/vk.xml"
 
 if [ "${1:-}" = --programs ]; then
     need_packages "${packages_for_programs[@]}"
     conda_prefix "$cache/spvguard-ffmpeg" ffmpeg=9
-    conda_prefix "$cache/spvguard-python" python=3.11 pip
     "$cache/spvguard-python/bin/python" -m pip install -q wgpu==0.33.0 taichi==1.7.4 ruff mypy >&2
     ln -sf "$cache/spvguard-ffmpeg/bin/ffmpeg" "$stack/bin/ffmpeg-with-vulkan"
     ln -sf "$cache/spvguard-python/bin/python" "$stack/bin/python-with-gpu-packages"

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::value_parser;
 use serde_json::{Value, json};
 use spvguard_calls::Device;
+use spvguard_calls::device::ApiVersion;
 use spvguard_calls::text::Printable;
 use spvguard_replay::{Driver, DriverOptions, Gpu, LOCAL, Machine, VENDORS, Vendor};
 
@@ -98,7 +99,9 @@ type Found = std::result::Result<Vec<Working>, String>;
 fn probe(gpu: &Gpu) -> std::result::Result<Working, String> {
     let options =
         DriverOptions { time_limit: Duration::MAX, memory_limit: u64::MAX, wants_statistics: false };
-    Ok(Working { device: Driver::start(gpu, &Device::boundless(), options)?.device, gpu: gpu.clone() })
+    // A driver that fails with some feature on is still good for the calls that do without it.
+    let plain = Device { api_version: ApiVersion::LATEST, ..Device::default() };
+    Ok(Working { device: Driver::start(gpu, &plain, options)?.device, gpu: gpu.clone() })
 }
 
 /// Each chip once, since Mesa has renamed one of AMD's. Fails where none works.

@@ -10,6 +10,7 @@ mod gate;
 mod gpus;
 mod help;
 mod inputs;
+mod interrupt;
 mod offline;
 mod progress;
 mod reduce;
@@ -93,7 +94,7 @@ enum Command {
     },
     /// Remove what install laid down
     Uninstall {
-        /// As given to install [default: where this program was installed, or else install's default]
+        /// As given to install [default: as for install]
         #[arg(long, value_name = "DIR")]
         prefix: Option<PathBuf>,
     },
@@ -125,39 +126,44 @@ enum Command {
 
 fn main() -> ExitCode {
     perform(Arguments::parse().command).unwrap_or_else(|error| {
+        let _waits_for_an_interrupt = interrupt::defer();
         say(error);
         FAILED.into()
     })
 }
 
 fn perform(command: Command) -> Result<ExitCode> {
+    use Command::*;
+    let has_temporary_files =
+        matches!(command, Check(_) | Report(_) | Diff(_) | Replay(_) | Gpus(_) | Reduce(_));
+    let _temporary_folder = has_temporary_files.then(interrupt::prepare).transpose()?;
     match command {
-        Command::Run(arguments) => return run::run(arguments),
-        Command::Check(arguments) => return check::check(&arguments),
-        Command::Report(arguments) => report::report(&arguments)?,
-        Command::Runs(arguments) => runs::list::list(&arguments)?,
-        Command::Diff(arguments) => return runs::diff::diff(&arguments),
-        Command::Clean(arguments) => runs::clean::clean(&arguments)?,
-        Command::Replay(arguments) => return replay::replay(&arguments),
-        Command::Gpus(arguments) => gpus::list(&arguments)?,
-        Command::Reduce(arguments) => reduce::reduce(&arguments)?,
-        Command::Explain { id } => show(&catalogue::explain(&id)?)?,
-        Command::Rules { format } => show(&catalogue::rules(format))?,
-        Command::Targets { format } => show(&catalogue::targets(format))?,
-        Command::Install { prefix } => show(&setup::install(prefix)?)?,
-        Command::Uninstall { prefix } => show(&setup::uninstall(prefix)?)?,
-        Command::Doctor => setup::doctor()?,
-        Command::Completions { shell } => show(&help::completions(Arguments::command(), shell))?,
-        Command::Man { folder } => help::write_man_pages(Arguments::command(), &folder)?,
-        Command::Probe => setup::probe()?,
-        Command::Checker { protocol: protocol::VERSION } => live::serve_as_process()?,
+        Run(arguments) => return run::run(arguments),
+        Check(arguments) => return check::check(&arguments),
+        Report(arguments) => report::report(&arguments)?,
+        Runs(arguments) => runs::list::list(&arguments)?,
+        Diff(arguments) => return runs::diff::diff(&arguments),
+        Clean(arguments) => runs::clean::clean(&arguments)?,
+        Replay(arguments) => return replay::replay(&arguments),
+        Gpus(arguments) => gpus::list(&arguments)?,
+        Reduce(arguments) => reduce::reduce(&arguments)?,
+        Explain { id } => show(&catalogue::explain(&id)?)?,
+        Rules { format } => show(&catalogue::rules(format))?,
+        Targets { format } => show(&catalogue::targets(format))?,
+        Install { prefix } => show(&setup::install(prefix)?)?,
+        Uninstall { prefix } => show(&setup::uninstall(prefix)?)?,
+        Doctor => setup::doctor()?,
+        Completions { shell } => show(&help::completions(Arguments::command(), shell))?,
+        Man { folder } => help::write_man_pages(Arguments::command(), &folder)?,
+        Probe => setup::probe()?,
+        Checker { protocol: protocol::VERSION } => live::serve_as_process()?,
         // The layer says so, where the user has sent its log.
-        Command::Checker { .. } => return Ok(FAILED.into()),
-        Command::Driver => spvguard_replay::serve_as_driver()?,
-        Command::Assemble { target_env, file } => {
+        Checker { .. } => return Ok(FAILED.into()),
+        Driver => spvguard_replay::serve_as_driver()?,
+        Assemble { target_env, file } => {
             std::io::stdout().write_all(&offline::assemble(&file, &target_env)?)?
         }
-        Command::Worker { fingerprint } => {
+        Worker { fingerprint } => {
             #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
             // SAFETY: a worker takes all its steps on one thread, for which this one waits.
             unsafe {

@@ -3,40 +3,53 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arc_swap::ArcSwapOption;
 use ash::vk;
-use parking_lot::RwLock;
 
 /// Keyed by the loader's table, which a physical device shares with its instance.
-pub struct Registry<T>(RwLock<BTreeMap<usize, Arc<T>>>);
+/// It has no lock, so threads do not wait for each other, and a forked child can use what it has inherited.
+pub struct Registry<T>(ArcSwapOption<BTreeMap<usize, Arc<T>>>);
 
 impl<T> Registry<T> {
     pub const fn new() -> Self {
-        Self(RwLock::new(BTreeMap::new()))
+        Self(ArcSwapOption::const_empty())
     }
 
     /// # Safety
     /// `handle` is a live dispatchable handle.
-    pub unsafe fn insert(&self, handle: impl vk::Handle, state: T) {
+    pub unsafe fn insert(&self, handle: impl vk::Handle, state: Arc<T>) {
         // SAFETY: the caller's promise.
-        self.0.write().extend(unsafe { key(handle) }.map(|key| (key, Arc::new(state))));
+        unsafe { key(handle) }.map(|key| self.change(|all| all.insert(key, state.clone())));
     }
 
     /// # Safety
     /// `handle` is null, or a live dispatchable handle.
     pub unsafe fn get(&self, handle: impl vk::Handle) -> Option<Arc<T>> {
         // SAFETY: the caller's promise.
-        self.0.read().get(&unsafe { key(handle) }?).cloned()
+        self.0.load().as_ref()?.get(&unsafe { key(handle) }?).cloned()
     }
 
     /// # Safety
     /// As for `get`.
     pub unsafe fn remove(&self, handle: impl vk::Handle) -> Option<Arc<T>> {
         // SAFETY: the caller's promise.
-        self.0.write().remove(&unsafe { key(handle) }?)
+        let key = unsafe { key(handle) }?;
+        self.change(|all| all.remove(&key))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.read().is_empty()
+        self.0.load().as_ref().is_none_or(|it| it.is_empty())
+    }
+
+    /// `change` gets a copy, and again where another thread was quicker.
+    fn change(&self, change: impl Fn(&mut BTreeMap<usize, Arc<T>>) -> Option<Arc<T>>) -> Option<Arc<T>> {
+        let mut displaced = None;
+        self.0.rcu(|all| {
+            let mut all = all.as_deref().cloned().unwrap_or_default();
+            displaced = change(&mut all);
+            Some(Arc::new(all))
+        });
+        displaced
     }
 }
 
@@ -47,11 +60,10 @@ unsafe fn key(handle: impl vk::Handle) -> Option<usize> {
     unsafe { (handle.as_raw() as usize as *const usize).as_ref() }.copied()
 }
 
-/// Declares a table of commands. One holds those of the layer below, and another our hooks.
+/// Declares a table of the commands below us.
 /// ash's own tables fill a missing command with one that panics.
 macro_rules! commands {
     ($table:ident { $($field:ident: $type:ty = $name:literal;)+ }) => {
-        #[derive(Default)]
         pub struct $table { $(pub $field: Option<$type>,)+ }
 
         impl $table {
@@ -62,15 +74,25 @@ macro_rules! commands {
                 unsafe { Self { $($field: std::mem::transmute::<vk::PFN_vkVoidFunction, Option<$type>>(lookup($name)),)+ } }
             }
 
-            pub fn find(&self, name: &std::ffi::CStr) -> vk::PFN_vkVoidFunction {
-                $(if name == $name {
-                    // SAFETY: the caller casts it back to the type of the command that it named.
-                    return unsafe { std::mem::transmute::<Option<$type>, vk::PFN_vkVoidFunction>(self.$field) };
-                })+
-                None
-            }
         }
     };
 }
 
 pub(crate) use commands;
+
+/// The hook with this name, as the loader takes it. Each row has a hook, its type and its command's name.
+macro_rules! find_hook {
+    ($wanted:expr; $($hook:path: $type:ty = $name:literal;)+) => {
+        match $wanted {
+            $(name if name == $name => $crate::dispatch::untyped($hook as $type as *const ()),)+
+            _ => None,
+        }
+    };
+}
+pub(crate) use find_hook;
+
+/// `hook` is the address of a function.
+pub fn untyped(hook: *const ()) -> vk::PFN_vkVoidFunction {
+    // SAFETY: only `unsafe` code can call it, which casts it back to the type of the command that it named.
+    unsafe { std::mem::transmute::<*const (), vk::PFN_vkVoidFunction>(hook) }
+}

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::CString;
 
 use ash::vk;
-use spvguard_calls::device::ApiVersion;
 use spvguard_calls::device::query::{ListQuery, Queries};
+use spvguard_calls::device::{ApiVersion, Application};
 use spvguard_check::Severity;
 use spvguard_run::protocol::Notice;
 
@@ -18,6 +18,7 @@ pub struct Instance {
     pub next: InstanceCommands,
     pub next_lookup: vk::PFN_vkGetInstanceProcAddr,
     pub api_version: ApiVersion,
+    pub application: Application,
     pub extensions: BTreeSet<String>,
     pub layer_settings: Vec<(String, String)>,
 }

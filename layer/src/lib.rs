@@ -4,6 +4,7 @@
 //! `unsafe` under the contract that `spvguard_calls::capture` calls "valid usage".
 #![allow(non_snake_case, reason = "the loader's convention names the library VkLayer_spvguard")]
 
+mod commands;
 mod device;
 mod dispatch;
 mod exit;
@@ -11,6 +12,7 @@ mod hooks;
 mod instance;
 mod layer_settings;
 mod loader;
+mod newer_commands;
 mod panics;
 mod recording;
 mod watch;

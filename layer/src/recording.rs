@@ -6,7 +6,9 @@ use std::sync::Arc;
 use ash::vk;
 use spvguard_calls::capture::{Capture, DeviceState, PendingCall, Replaced};
 use spvguard_calls::model::Definition;
-use spvguard_calls::{Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind};
+use spvguard_calls::{
+    BorrowedCode, Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind,
+};
 use spvguard_check::Severity;
 use spvguard_journal::Record;
 use spvguard_os as os;
@@ -48,8 +50,17 @@ impl Recording {
             mode: settings.mode,
             is_watched: settings.watches,
             instance,
-            state: DeviceState::new(device),
+            state: DeviceState::default(),
         }
+    }
+
+    pub fn replaces(&self) -> bool {
+        self.recorder.replacements.is_some()
+    }
+
+    /// For a key that the driver has made of code that may be a replacement.
+    pub fn scramble(&self, key: &mut [u8]) {
+        self.recorder.replacements.iter().for_each(|it| it.salt.scramble(key));
     }
 
     /// `None` where the user replaces no shader.
@@ -62,10 +73,10 @@ impl Recording {
         infos: *const c_void,
         count: u32,
     ) -> Option<Replaced> {
-        let replacements = self.recorder.replacements.as_ref()?;
+        let salt = self.recorder.replacements.as_ref()?.salt;
+        let find = |code: BorrowedCode| self.recorder.replacement(code);
         // SAFETY: the caller's promise, and the recorder is never freed.
-        let replaced =
-            unsafe { Replaced::new(definition, infos, count, &self.state, &|code| replacements.find(code)) };
+        let replaced = unsafe { Replaced::new(definition, infos, count, &self.state, salt, &find) };
         if let Some(kind) = replaced.obstacle {
             log_once!(
                 warn,

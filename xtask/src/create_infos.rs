@@ -35,21 +35,27 @@ const HANDLES: [(&str, &str); 7] = [
     ("VkRenderPass", "RenderPass"),
 ];
 
-pub fn table(registry: &Registry) -> String {
-    let mut writer = Writer { registry, reached: ROOTS.into() };
-    let (mut rows, mut typed) = (Vec::new(), BTreeMap::new());
+/// The name of each structure, with its row of the table.
+pub fn reached<'a>(registry: &'a Registry<'a>) -> Vec<(&'a str, String)> {
+    let (mut writer, mut rows) = (Writer { registry, reached: ROOTS.into() }, Vec::new());
     while let Some(&next) = writer.reached.get(rows.len()) {
         let node = registry.resolve(next);
-        let structure_type = registry.structure_type(node);
-        typed.extend(structure_type.map(|number| (number, next)));
-        rows.push(writer.definition(node, rows.len(), structure_type));
+        rows.push((next, writer.definition(node, rows.len(), registry.structure_type(node))));
     }
+    rows
+}
+
+pub fn table(registry: &Registry) -> String {
+    let (names, rows): (Vec<_>, Vec<_>) = reached(registry).into_iter().unzip();
+    let typed = BTreeMap::from_iter(
+        names.iter().filter_map(|it| Some((registry.structure_type(registry.resolve(it))?, it))),
+    );
     format!(
         "use crate::ObjectKind as K;\nuse crate::model::definition::{{Element::*, Length::*, Shape::*, member as m}};\n\
          use crate::model::Definition;\n\n{}\n/// In the order of their `index`.\npub static ALL: &[&Definition] = &[\n{}];\n\n\
          /// In the order of their types.\npub static TYPED: &[&Definition] = &[\n{}];\n",
         rows.concat(),
-        lines(writer.reached.iter().map(|it| format!("&{it}"))),
+        lines(names.iter().map(|it| format!("&{it}"))),
         lines(typed.values().map(|it| format!("&{it}"))),
     )
 }

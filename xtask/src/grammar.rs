@@ -43,12 +43,12 @@ struct Operand {
 }
 
 impl Grammar {
-    pub fn read(prefix: &Path) -> Result<Self> {
-        Self::named(prefix, "spirv.core")
+    pub fn read(file: &Path) -> Result<Self> {
+        Ok(serde_json::from_str(&read(file)?)?)
     }
 
     fn named(prefix: &Path, name: &str) -> Result<Self> {
-        Ok(serde_json::from_str(&read(&prefix.join(format!("include/spirv/unified1/{name}.grammar.json")))?)?)
+        Self::read(&prefix.join(format!("include/spirv/unified1/{name}.grammar.json")))
     }
 
     /// The numbers of the extended instructions that lead to a source line.
@@ -85,7 +85,7 @@ impl Grammar {
     }
 
     pub fn table(&self, validator: &Path) -> Result<String> {
-        let built_in = Self::read(&validator.join("spirv-headers"))?;
+        let built_in = Self::named(&validator.join("spirv-headers"), "spirv.core")?;
         let of_category = |category: &str| {
             let kinds = self.operand_kinds.iter().filter(|kind| kind.category == category);
             kinds.map(|kind| kind.kind.clone()).collect::<Vec<_>>()

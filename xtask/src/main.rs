@@ -4,6 +4,7 @@ mod create_infos;
 mod extensions;
 mod grammar;
 mod losses;
+mod providers;
 mod registry;
 mod requirements;
 mod structures;
@@ -19,14 +20,19 @@ use registry::Registry;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: cargo xtask generate|verify PREFIX
-PREFIX is the folder that scripts/stack.sh prints, with the registries and the SPIRV-Tools that we carry";
+const USAGE: &str = "usage: cargo xtask generate|verify PREFIX GRAMMAR
+PREFIX is the folder that scripts/stack.sh prints, with the registries and the SPIRV-Tools that we carry.
+GRAMMAR is spirv.core.grammar.json of KhronosGroup/SPIRV-Headers, at the commit that docs/architecture.md names.";
 
 fn main() -> ExitCode {
     let args: Vec<String> = env::args().skip(1).collect();
     let outcome = match args.as_slice() {
-        [task, prefix] if task == "generate" => for_each_table(prefix.as_ref(), write),
-        [task, prefix] if task == "verify" => for_each_table(prefix.as_ref(), verify),
+        [task, prefix, grammar] if task == "generate" => {
+            for_each_table(prefix.as_ref(), grammar.as_ref(), write)
+        }
+        [task, prefix, grammar] if task == "verify" => {
+            for_each_table(prefix.as_ref(), grammar.as_ref(), verify)
+        }
         _ => Err(USAGE.into()),
     };
     outcome.map_or_else(
@@ -38,11 +44,11 @@ fn main() -> ExitCode {
     )
 }
 
-fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Result<()> {
-    let xml = read(&prefix.join("share/vulkan/registry/vk.xml"))?;
+fn for_each_table(prefix: &Path, grammar: &Path, action: fn(&Path, &str) -> Result<()>) -> Result<()> {
+    let xml = read(&prefix.join("vk.xml"))?;
     let document = roxmltree::Document::parse(&xml)?;
     let registry = Registry::new(&document);
-    let grammar = Grammar::read(prefix)?;
+    let grammar = Grammar::read(grammar)?;
     let features = structures::Family::features(&registry);
     let properties = structures::Family::properties(&registry);
 
@@ -70,6 +76,7 @@ fn for_each_table(prefix: &Path, action: fn(&Path, &str) -> Result<()>) -> Resul
         ("check", "formats.rs", &vulkan, values::format_table(&registry)),
         ("calls", "values.rs", &vulkan, values::table(&registry)?),
         ("calls", "structures.rs", &vulkan, create_infos::table(&registry)),
+        ("replay", "providers.rs", &vulkan, providers::table(&registry)),
         ("calls", "features.rs", &vulkan, features.feature_table()),
         ("calls", "properties.rs", &vulkan, properties.property_table()),
         (

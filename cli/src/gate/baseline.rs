@@ -11,7 +11,7 @@ use spvguard_calls::ShaderHash;
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::Diagnostic;
 use spvguard_check::rules::overlap;
-use spvguard_report::{Contents, bundle, dumped_shader, layout, pattern};
+use spvguard_report::{bundle, dumped_shader, layout, pattern};
 use spvguard_run::settings::Tools;
 
 use crate::runs::{self, Run};
@@ -53,9 +53,7 @@ impl Baseline {
     pub fn read(path: &Path, tools: &Tools) -> Result<Self> {
         const HOW: &str = "`spvguard check --format json` prints a baseline";
         let diagnostics = if path.is_dir() || bundle::is_zip(path) {
-            let run = Run::open(path)?;
-            let summary = runs::finish(run.folder(), tools).map_err(at(path))?;
-            Contents::read(run.folder(), summary).map_err(at(path))?.findings
+            runs::read(Run::open(path)?.folder(), tools).map_err(at(path))?.findings
         } else {
             let diagnostics = fs::read(path).and_then(|bytes| layout::read_lines(&bytes));
             diagnostics.map_err(|error| at(path)(format!("{error}; {HOW}")))?
@@ -154,7 +152,7 @@ fn kinds(diagnostic: &Diagnostic) -> Vec<Kind> {
     kinds
 }
 
-/// A zip file's copy of a shader may have a path masked, and then only its file's name has the first hash.
+/// Earlier releases gave a shader with a masked path another hash, and then only its file's name has the first.
 fn hashes(diagnostic: &Diagnostic) -> HashSet<ShaderHash> {
     let dumped = diagnostic.origins.iter().filter_map(|it| dumped_shader(it.file.as_ref()));
     diagnostic.shader.into_iter().chain(dumped).collect()

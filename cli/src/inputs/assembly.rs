@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use spvguard_calls::text::decode;
-use spvguard_calls::{Device, MAX_CODE_SIZE};
+use spvguard_calls::{BorrowedCode, Device, MAX_CODE_SIZE};
 use spvguard_check::spirv::MAGIC;
 
 use super::{Input, InputReader, Outcome, Recorded, read_at, run_folder};
@@ -44,7 +44,7 @@ pub fn read(reader: &mut InputReader, input: &Input, file: &mut File) -> Result<
         let described = Device::from_profile(&reader.devices[device as usize - 1].profile)?;
         let code =
             reader.run.assemble(&text, &described).map_err(|why| format!("it does not assemble: {why}"))?;
-        let hash = reader.run.add_module(device, &code, stages);
+        let hash = reader.run.add_module(device, BorrowedCode::new(&code), stages);
         reader.run.add_origin(hash, input.origin());
     }
     Ok(Ok(()))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use spvguard_calls::device::{ApiVersion, Feature};
-use spvguard_calls::{Device, DeviceId, DeviceSetup};
+use spvguard_calls::{Device, DeviceId, DeviceSetup, device};
 
 use super::InputReader;
 
@@ -20,6 +20,7 @@ pub enum Recorded {
 pub struct Application {
     pub api_version: Option<ApiVersion>,
     pub disabled: BTreeSet<Feature>,
+    pub names: device::Application,
 }
 
 impl Application {
@@ -28,6 +29,7 @@ impl Application {
         Self {
             api_version: self.api_version.zip(other.api_version).map(|(a, b)| a.max(b)),
             disabled: &self.disabled & &other.disabled,
+            names: self.names,
         }
     }
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 use spvguard_calls::text::counted;
-use spvguard_calls::{DeviceId, DeviceSetup, MAX_CODE_SIZE};
+use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, MAX_CODE_SIZE};
 use spvguard_check::diagnostic::Origin;
 use spvguard_report::bundle;
 use spvguard_report::outcome::{Note, NoteKind};
@@ -30,7 +30,7 @@ use crate::{Result, progress};
 pub use devices::{Application, DeviceSource, Recorded};
 pub use hookshot::Selection;
 
-const STANDARD_INPUT: &str = "-";
+pub const STANDARD_INPUT: &str = "-";
 const MOST_NOTES: usize = 200;
 
 #[derive(Clone)]
@@ -209,6 +209,8 @@ impl<'a> InputReader<'a> {
                 let unpacked = Input { path: run.path().into(), ..input.clone() };
                 self.unpacked.push(run);
                 run_folder::read(self, &unpacked)?
+            } else if run_folder::read_dump(self, input)? {
+                Ok(())
             } else if head.starts_with(&hookshot::MAGIC) {
                 hookshot::read(self, input, file)?
             } else if assembly::is_assembly(input, &head) {
@@ -238,7 +240,7 @@ impl<'a> InputReader<'a> {
 
     fn add_module(&mut self, code: Vec<u8>, origin: Origin) {
         let device = self.device(Recorded::Nothing);
-        let hash = self.run.add_module(device, &code, Vec::new());
+        let hash = self.run.add_module(device, BorrowedCode::new(&code), Vec::new());
         self.run.add_origin(hash, origin);
     }
 

@@ -1,6 +1,6 @@
 //! An earlier run: its kept calls and dumped shaders, with the stages that they were used in and the devices that they were made on.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{self, Path, PathBuf};
@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use spvguard_calls::text::{Count, counted};
 use spvguard_calls::{
-    Command, DebugNames, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target, WholeCall,
+    BorrowedCode, Command, Device, DeviceId, MAX_CODE_SIZE, Route, ShaderHash, Stage, Target, WholeCall,
     with_all_they_use,
 };
 use spvguard_check::diagnostic::{Diagnostic, Origin};
-use spvguard_report::layout::{FINDINGS, SHADERS, STAGES, device_file, is_device_file, read_lines};
-use spvguard_report::{KeptCall, KeptCalls, StageLine, Summary, WITHOUT_SHADERS, dumped_shader};
+use spvguard_report::layout::{SHADERS, STAGES, device_file, is_device_file, read_lines};
+use spvguard_report::{
+    Contents, KeptCall, KeptCalls, OwnFiles, StageLine, Summary, WITHOUT_SHADERS, dumped_shader,
+};
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::settings::Tools;
 
@@ -29,16 +31,14 @@ pub struct EarlierRun {
     summary: Summary,
     /// A shader's stages, by the file of their device. `None` where the run does not say which it was.
     uses: HashMap<ShaderHash, BTreeMap<Option<String>, Stages>>,
-    names: HashMap<ShaderHash, DebugNames>,
+    findings: Vec<Diagnostic>,
+    own_files: OwnFiles,
     devices: HashMap<Option<String>, DeviceId>,
 }
 
 impl EarlierRun {
     fn open(folder: &Path, tools: &Tools) -> Result<Self> {
-        let summary = runs::finish(folder, tools)?;
-        // A run that is still going may be in the middle of a line.
-        let findings: Vec<Diagnostic> =
-            lines(folder, FINDINGS).or_else(|error| summary.ended.map_or(Ok(Vec::new()), |_| Err(error)))?;
+        let Contents { summary, findings, .. } = runs::read(folder, tools)?;
         let mut uses: HashMap<_, BTreeMap<_, Stages>> = HashMap::new();
         for (shader, device) in findings.iter().filter_map(|it| Some((it.shader?, it.device.clone()))) {
             uses.entry(shader).or_default().entry(Some(device)).or_default();
@@ -48,9 +48,14 @@ impl EarlierRun {
             let of_findings = || own.keys().next().filter(|_| own.len() == 1).cloned().flatten();
             own.entry(device.or_else(of_findings)).or_default().push((route, details));
         }
-        let named = findings.into_iter().filter(|it| it.names != DebugNames::default());
-        let names = named.rev().filter_map(|it| Some((it.shader?, it.names))).collect();
-        Ok(Self { folder: folder.into(), summary, uses, names, devices: HashMap::new() })
+        Ok(Self {
+            folder: folder.into(),
+            summary,
+            uses,
+            findings,
+            own_files: OwnFiles::read(folder),
+            devices: HashMap::new(),
+        })
     }
 
     /// At least one.
@@ -88,8 +93,12 @@ fn lines<T: serde::de::DeserializeOwned>(run: &Path, name: &str) -> Result<Vec<T
     }
 }
 
-/// `None` for a file that is no dump in a run folder.
-pub fn uses_of_dump(reader: &mut InputReader, file: &Path) -> Result<Option<Vec<(DeviceId, Stages)>>> {
+/// `None` for a file that is no dump in a run folder. `work` gets that run, and the hash in the file's name.
+fn with_run_of_dump<T>(
+    reader: &mut InputReader,
+    file: &Path,
+    work: impl FnOnce(&mut InputReader, &mut EarlierRun, ShaderHash) -> Result<T>,
+) -> Result<Option<T>> {
     let file = path::absolute(file)?;
     let folder = file
         .parent()
@@ -99,9 +108,51 @@ pub fn uses_of_dump(reader: &mut InputReader, file: &Path) -> Result<Option<Vec<
     let Some((folder, shader)) = folder.zip(dumped_shader(&file)) else { return Ok(None) };
     let last = reader.run_of_last_dump.take().filter(|it| it.folder == folder);
     let mut earlier = last.map_or_else(|| EarlierRun::open(folder, reader.tools), Ok)?;
-    let uses = earlier.uses_of(reader, shader);
+    let outcome = work(reader, &mut earlier, shader);
     reader.run_of_last_dump = Some(earlier);
-    uses.map(Some)
+    outcome.map(Some)
+}
+
+pub fn uses_of_dump(reader: &mut InputReader, file: &Path) -> Result<Option<Vec<(DeviceId, Stages)>>> {
+    with_run_of_dump(reader, file, |reader, earlier, shader| earlier.uses_of(reader, shader))
+}
+
+/// A binary dump that lies in its run folder is checked as the run used it. Gives whether the file is one.
+pub fn read_dump(reader: &mut InputReader, input: &Input) -> Result<bool> {
+    let add = |reader: &mut InputReader, earlier: &mut EarlierRun, _| {
+        add_dump(reader, earlier, &input.path, input.origin(), &HashSet::new())
+    };
+    Ok(input.has_extension("spv") && with_run_of_dump(reader, &input.path, add)?.is_some())
+}
+
+/// Gives its hash. `in_calls` are the stages that are checked with their pipelines.
+fn add_dump(
+    reader: &mut InputReader,
+    earlier: &mut EarlierRun,
+    path: &Path,
+    origin: Origin,
+    in_calls: &HashSet<StageUse>,
+) -> Result<ShaderHash> {
+    let (mut file, size, named) = (File::open(path)?, path.metadata()?.len(), dumped_shader(path));
+    if size > MAX_CODE_SIZE {
+        reader.add_whole(&mut file, 0, size, origin)?;
+        return Ok(named.unwrap_or(ShaderHash(size)));
+    }
+    let (bytes, name) = (read_at(&mut file, 0, size)?, path.file_name().unwrap_or_default().display());
+    let hash = earlier.own_files.hash_of_code(&format!("{SHADERS}/{name}"), &bytes);
+    if hash != ShaderHash::of(&bytes) {
+        reader.run.expect_masked_code();
+    }
+    // The run knows a shader that the user has repaired by its file's name.
+    for (device, mut stages) in earlier.uses_of(reader, named.unwrap_or(hash))? {
+        let had_stages = !stages.is_empty();
+        stages.retain(|(route, stage)| !in_calls.contains(&(device, hash, *route, stage.clone().into())));
+        if !(had_stages && stages.is_empty()) {
+            reader.run.add_module(device, BorrowedCode { hash, bytes: &bytes }, stages);
+        }
+    }
+    reader.run.add_origin(hash, origin);
+    Ok(hash)
 }
 
 pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
@@ -111,38 +162,33 @@ pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
         let name = shown(path.strip_prefix(&input.path)?);
         Ok(Origin { file: shown(&Path::new(&input.name).join(name)), ..input.origin() })
     };
+    if kept.has_masked_code {
+        reader.run.expect_masked_code();
+    }
     let in_calls = add_calls(reader, &mut earlier, &kept)?;
     let mut shaders: HashSet<_> = kept.code.keys().copied().collect();
 
+    let mut lacking = BTreeSet::from_iter(
+        earlier.findings.iter().filter(|it| it.file.is_some()).filter_map(|it| it.shader),
+    );
     for entry in walk(&input.path.join(SHADERS)).flatten() {
-        let (path, size) = (entry.path(), entry.metadata()?.len());
-        reader.advance(size);
+        let path = entry.path();
+        reader.advance(entry.metadata()?.len());
         if entry.file_type().is_file() && path.extension().is_some_and(|it| it == "spv") {
-            let mut file = File::open(path)?;
-            if size > MAX_CODE_SIZE {
-                reader.add_whole(&mut file, 0, size, origin(path)?)?;
-                shaders.extend(dumped_shader(path).or(Some(ShaderHash(size))));
-                continue;
-            }
-            let code = read_at(&mut file, 0, size)?;
-            // The run knows it by its name, and a report may have masked a path inside it.
-            let (hash, named) = (ShaderHash::of(&code), dumped_shader(path));
-            for (device, mut stages) in earlier.uses_of(reader, named.unwrap_or(hash))? {
-                let had_stages = !stages.is_empty();
-                stages.retain(|(route, stage)| {
-                    !in_calls.contains(&(device, hash, *route, stage.clone().into()))
-                });
-                if !(had_stages && stages.is_empty()) {
-                    reader.run.add_module(device, &code, stages);
-                }
-            }
-            reader.run.add_origin(hash, origin(path)?);
-            if let Some(names) = earlier.names.get(&named.unwrap_or(hash)) {
-                reader.run.add_names(hash, names.clone());
-            }
-            shaders.insert(hash);
+            shaders.insert(add_dump(reader, &mut earlier, path, origin(path)?, &in_calls)?);
+            dumped_shader(path).map(|it| lacking.remove(&it));
         }
     }
+    if let Some(first) = lacking.first() {
+        reader.fail(
+            input,
+            format!(
+                "it lacks the code of {} with findings, such as {first}",
+                counted(lacking.len() as u64, "shader")
+            ),
+        );
+    }
+    reader.run.take_names_from(earlier.findings);
     for (hash, path) in &kept.code {
         reader.run.add_origin(*hash, origin(path)?);
     }

@@ -1,14 +1,15 @@
 //! Where a check's run folder goes. Nothing but an earlier check's files is ever replaced.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use spvguard_os::describe_write_error;
-use spvguard_report::{CHECK_PROGRAM, dumped_shader, folder, layout};
+use spvguard_report::{CHECK_PROGRAM, OwnFiles, folder, layout};
 use spvguard_run::folder::{LOG, is_run_folder, new_run};
 use tempfile::TempDir;
 
-use crate::{Result, at};
+use crate::inputs::STANDARD_INPUT;
+use crate::{Result, at, say};
 
 pub enum Destination {
     Kept(PathBuf),
@@ -24,18 +25,20 @@ impl Destination {
             input.canonicalize().is_ok_and(|it| out.canonicalize().is_ok_and(|out| it.starts_with(out)))
         };
         // One that was interrupted has no summary, and a game's has a journal until it has one.
-        let is_ours = || {
+        let is_a_checks = || {
             folder::read_summary(out)
-                .map_or(!out.join("journal").exists(), |it| it.program.name == CHECK_PROGRAM)
+                .map_or(OwnFiles::is_listed_in(out) && !out.join("journal").exists(), |it| {
+                    it.program.name == CHECK_PROGRAM
+                })
         };
         let folder = match is_run_folder(out) {
             true if inputs.iter().any(is_input) => {
                 return Err(at(out)("it is an input too; give --out another folder").into());
             }
-            true if !is_ours() => {
+            true if !is_a_checks() => {
                 return Err(at(out)("it holds a game's run; give --out another folder").into());
             }
-            true => clear(out).map(|()| out.into()).map_err(at(out))?,
+            true => clear(out, inputs).map(|()| out.into())?,
             false if fs::read_dir(out).is_ok_and(|mut it| it.next().is_some()) => new_run(out).1,
             false => out.into(),
         };
@@ -52,26 +55,24 @@ impl Destination {
     }
 }
 
-fn clear(run: &Path) -> io::Result<()> {
-    let own = [
-        layout::FINDINGS,
-        layout::STAGES,
-        layout::CALLS,
-        layout::REPLAY,
-        layout::SUMMARY,
-        layout::SUMMARY_TEXT,
-    ];
-    let own = own.map(|name| run.join(name));
-    let dumps = fs::read_dir(run.join(layout::SHADERS)).into_iter().flatten().flatten().map(|it| it.path());
-    let code = fs::read_dir(run.join(layout::CODE)).into_iter().flatten().flatten().map(|it| it.path());
-    let is_code = |file: &PathBuf| {
-        let hash = file.file_stem().and_then(|it| it.to_str()?.parse().ok());
-        hash.is_some_and(|hash| *file == run.join(layout::code_file(hash)))
-    };
-    own.into_iter()
-        .filter(|it| it.exists())
-        .chain((1..).map(|id| run.join(layout::device_file(id))).take_while(|it| it.exists()))
-        .chain(dumps.filter(|it| dumped_shader(it).is_some()))
-        .chain(code.filter(is_code))
-        .try_for_each(fs::remove_file)
+/// Removes an earlier check's files, but for those that the user has changed.
+fn clear(run: &Path, inputs: &[PathBuf]) -> Result<()> {
+    // A slip in an input's name must not cost the earlier results.
+    for input in inputs.iter().filter(|it| *it != Path::new(STANDARD_INPUT)) {
+        input.metadata().map_err(at(input))?;
+    }
+    let own = OwnFiles::read(run);
+    let changed = Vec::from_iter(own.others().into_iter().filter(|it| layout::is_run_file(it)));
+    // The new run can do without a shader's text, and without nothing else.
+    let is_text = |name: &&String| name.starts_with(layout::SHADERS) && !name.ends_with(".spv");
+    if let Some(needed) = changed.iter().find(|it| !is_text(it)) {
+        return Err(at(&run.join(needed))(
+            "it is not as spvguard wrote it, so it stays; move it, or give --out another folder",
+        )
+        .into());
+    }
+    changed
+        .iter()
+        .for_each(|it| say(at(&run.join(it))("it is not as spvguard wrote it, so it stays as it is")));
+    Ok(own.remove().map_err(at(run))?)
 }

@@ -123,6 +123,7 @@ impl DeviceSource for Devices<'_> {
                 device.api_version =
                     application.api_version.unwrap_or(device.api_version).min(ApiVersion::LATEST);
                 device.features.retain(|feature| !application.disabled.contains(feature));
+                device.extras.application = Some(application.names);
                 (
                     device,
                     " with every feature that the archive does not record as off",

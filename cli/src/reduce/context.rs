@@ -10,7 +10,7 @@ use spvguard_calls::{
 use spvguard_replay::MadeUp;
 use spvguard_run::collection::{Collection, Content};
 
-use crate::replay::job::{Job, Work};
+use crate::replay::job::{Job, Work, stages_of};
 
 pub struct Context {
     shader: ShaderHash,
@@ -99,11 +99,5 @@ impl Context {
 }
 
 fn stages_in(call: &ResolvedCall, shader: ShaderHash) -> Vec<(Code, Route, Stage)> {
-    let ResolvedCall::Pipelines(pipelines) = call else { return Vec::new() };
-    let stages = pipelines.iter().flat_map(|it| it.stages.iter().chain(&it.library_stages));
-    stages
-        .filter_map(|it| {
-            Some((it.code.readable().filter(|it| it.hash == shader)?, it.route, (*it.stage).clone()))
-        })
-        .collect()
+    stages_of(call).into_iter().filter(|it| it.0.hash == shader).collect()
 }

@@ -4,10 +4,9 @@ mod context;
 mod fault;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
@@ -26,11 +25,9 @@ use spvguard_run::folder::is_run_folder;
 use crate::inputs::Selection;
 use crate::offline::{self, Destination, Inputs, Reading, device};
 use crate::replay::job::{Replayer, wanted_devices};
-use crate::{Result, at, files, gpus, say};
+use crate::{Result, at, files, gpus, interrupt, say};
 use context::Context;
 use fault::Fault;
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[command(after_help = "Ctrl-C and the time limit keep the smallest module so far.")]
@@ -42,7 +39,7 @@ pub struct Arguments {
     hash: Option<String>,
     #[arg(long, hide = true, conflicts_with = "hash")]
     shader: Option<String>,
-    /// The module to write. Its disassembly goes beside it, as .spvasm
+    /// The module to write. Its disassembly goes beside it, as .spvasm. Only an earlier result is replaced
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Keep the finding with this id or number, in place of the first
@@ -100,6 +97,7 @@ pub fn reduce(arguments: &Arguments) -> Result<()> {
     }
 
     let mut checker = offline::checker(tools, &collection)?;
+    check_places(&arguments.out, &text_file, &checker)?;
     let contexts = Context::all_of(shader, &collection);
     let mut fault = match gpus.first() {
         Some(working) => Fault::of_driver(
@@ -131,7 +129,7 @@ fn shrink(
     arguments: &Arguments,
     started: Instant,
 ) -> Result<(Vec<u32>, &'static str)> {
-    ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Relaxed))?;
+    interrupt::catch_next();
     let (bar, mut attempts, mut ending) = (ProgressBar::new_spinner(), 0, "");
     let mut best = words.len();
     let options =
@@ -139,7 +137,7 @@ fn shrink(
     let words = fault.with_values(words);
     let small = spvguard_reduce::reduce(words, options, &mut |candidate| {
         ending = match () {
-            () if IS_INTERRUPTED.load(Relaxed) => ", until it was interrupted",
+            () if interrupt::has_come() => ", until it was interrupted",
             () if started.elapsed() >= Duration::from_secs(arguments.time_limit.into()) => {
                 ", until its time limit"
             }
@@ -161,9 +159,13 @@ fn shrink(
 
 /// Fails where a file that is written would be the input.
 fn text_file(Arguments { input, out, .. }: &Arguments) -> Result<PathBuf> {
-    let text_file = out.with_extension("spvasm");
-    let is_input =
-        |file: &Path| file.canonicalize().is_ok_and(|it| input.canonicalize().is_ok_and(|input| it == input));
+    let mut text_file = out.clone();
+    // `bad.small` must not get the text of `bad.spv`.
+    match out.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
+        true => _ = text_file.set_extension("spvasm"),
+        false => text_file.as_mut_os_string().push(".spvasm"),
+    }
+    let is_input = |file: &Path| files::is_same_file(file, input);
     match () {
         () if out.is_dir() || out.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm")) => {
             Err(at(out)("--out names the binary, such as small.spv, and the .spvasm goes beside it").into())
@@ -173,6 +175,20 @@ fn text_file(Arguments { input, out, .. }: &Arguments) -> Result<PathBuf> {
         }
         () => Ok(text_file),
     }
+}
+
+/// An earlier result is a module with exactly its disassembly beside it. Anything else is the user's.
+fn check_places(file: &Path, text_file: &Path, checker: &Checker) -> Result<()> {
+    let Some(taken) = [file, text_file].into_iter().find(|it| files::has_content(it)) else { return Ok(()) };
+    let [code, text] = [file, text_file].map(|it| fs::read(it).unwrap_or_default());
+    let is_earlier_result = !code.is_empty() && text == disassembly(&spirv::words(&code), checker).as_bytes();
+    let why = "it is not as `spvguard reduce` wrote it, so it stays; give --out another name";
+    let changed = if files::has_content(text_file) { text_file } else { taken };
+    if is_earlier_result { Ok(()) } else { Err(at(changed)(why).into()) }
+}
+
+fn disassembly(words: &[u32], checker: &Checker) -> String {
+    printable_lines(checker.assembler(Isolation::OwnWorkers).disassemble(&Module::read(words)).text())
 }
 
 /// A dump that lies in its run folder is reduced as the run used it.
@@ -191,16 +207,9 @@ fn choose_shader(
 ) -> Result<ShaderHash> {
     let all = BTreeSet::from_iter(collection.code.keys().copied());
     let candidates: BTreeSet<_> = match named.map(|it| it.trim().to_lowercase()) {
-        // A report may have masked a path in the code, which then goes by its file's name.
         Some(start) => {
-            let in_run = |hash| collection.origins.get(hash).and_then(|it| dumped_shader(it.file.as_ref()));
             let start = start.split('.').next().unwrap_or_default();
-            all.iter()
-                .filter(|hash| {
-                    [Some(**hash), in_run(*hash)].iter().flatten().any(|it| it.to_string().starts_with(start))
-                })
-                .copied()
-                .collect()
+            all.into_iter().filter(|hash| hash.to_string().starts_with(start)).collect()
         }
         None => Some(findings.iter().filter_map(|it| it.shader).collect())
             .filter(|it: &BTreeSet<_>| !it.is_empty())
@@ -221,8 +230,7 @@ fn choose_shader(
 }
 
 fn write(words: &[u32], file: &Path, text_file: &Path, checker: &Checker) -> Result<()> {
-    let code = spirv::bytes(words);
-    files::replace(file, false, |file| Ok(file.write_all(&code)?))?;
-    let listing = checker.assembler(Isolation::OwnWorkers).disassemble(&Module::read(words));
-    files::replace(text_file, false, |file| Ok(file.write_all(printable_lines(listing.text()).as_bytes())?))
+    let (code, text) = (spirv::bytes(words), disassembly(words, checker));
+    files::write(file, |file| Ok(file.write_all(&code)?))?;
+    files::write(text_file, |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use spvguard_calls::device::{ApiVersion, Feature};
 use spvguard_calls::{
-    Code, CodeStore, Device, DeviceId, DeviceSetup, Hazards, Policy, ResolvedCall, Route, ShaderHash, Stage,
-    WholeCall,
+    BorrowedCode, Code, CodeStore, Device, DeviceId, DeviceSetup, Hazards, Policy, ResolvedCall, Route,
+    ShaderHash, Stage, WholeCall,
 };
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::{Diagnostic, render};
 use spvguard_checker::Checker;
-use spvguard_replay::{Attempt, Driver, DriverOptions, Gpu, MadeUp, Outcome, obstacle};
+use spvguard_replay::{Attempt, Driver, DriverOptions, Gpu, MadeUp, Outcome, fit};
 use spvguard_run::collection::{Collection, Content, Entry};
 
 /// A module with more is replayed at these.
@@ -92,6 +92,7 @@ impl<'a> Replayer<'a> {
     }
 
     /// `findings` are the job's own. Errors beside those mean that this GPU cannot take it.
+    /// Where it cannot take a recorded call, each of the call's stages is tried in a made-up pipeline.
     pub fn replay(
         &mut self,
         job: &Job,
@@ -99,46 +100,23 @@ impl<'a> Replayer<'a> {
         checker: &mut Checker,
         code: &dyn CodeStore,
     ) -> Attempt {
-        self.try_replay(job, findings, checker, code)
-            .unwrap_or_else(|why| Attempt::new(Outcome::Skipped, why))
-    }
-
-    fn try_replay(
-        &mut self,
-        job: &Job,
-        findings: &[Diagnostic],
-        checker: &mut Checker,
-        code: &dyn CodeStore,
-    ) -> Result<Attempt, String> {
-        let made_up;
-        let (call, code) = match &job.work {
-            Work::Call(call, _) => (call, code),
-            Work::Module(module, _, stage) => {
-                let bytes =
-                    code.reader(module.hash).and_then(|read| read().ok()).filter(|_| module.flaw.is_none());
-                made_up = MadeUp::new(&bytes.ok_or("its code could not be read")?, stage)?;
-                (&made_up.call, &made_up.code as &dyn CodeStore)
-            }
+        let mut task = Task { replayer: self, device: job.device, findings, checker };
+        let call = match &job.work {
+            Work::Call(call, _) => call,
+            Work::Module(module, _, stage) => return task.in_made_up_pipeline(*module, stage, code),
         };
-        let (id, driver) = self.driver_for(job.device, checker)?;
-        obstacle(call, &driver.device).map_or(Ok(()), Err)?;
-        let here = checker.check_calls(id, &call.resolved_with_libraries(), code).into_diagnostics();
-        let count =
-            |all: &[Diagnostic], like: &Diagnostic| errors(all).filter(|it| kind(it) == kind(like)).count();
-        if let Some(new) = errors(&here).find(|it| {
-            count(&here, it) > count(findings, it)
-                && !findings.iter().any(|own| own.severity == it.severity && own.message == it.message)
-        }) {
-            return Err(format!("here it would be {}", render::headline(new)));
+        let recorded = task.call(call, code);
+        if recorded.outcome != Outcome::Skipped {
+            return recorded;
         }
-        let is_valid = errors(&here).next().is_none();
-        let attempt = driver.compile(call, code);
-        if !is_valid {
-            driver.restart();
+        let stages = stages_of(&call.resolved());
+        let attempts = stages.iter().map(|(module, _, stage)| task.in_made_up_pipeline(*module, stage, code));
+        match attempts.reduce(worse) {
+            Some(attempt) if attempt.outcome == Outcome::Skipped => attempt,
+            Some(attempt) => Attempt { made_up: Some(recorded.reason), ..attempt },
+            None => recorded,
         }
-        Ok(attempt)
     }
-
     fn driver_for(
         &mut self,
         device: DeviceId,
@@ -159,6 +137,74 @@ impl<'a> Replayer<'a> {
         };
         Ok((*id, driver))
     }
+}
+
+/// One job on its way to a driver.
+struct Task<'t, 'a> {
+    replayer: &'t mut Replayer<'a>,
+    device: DeviceId,
+    /// The job's own.
+    findings: &'t [Diagnostic],
+    checker: &'t mut Checker,
+}
+
+impl Task<'_, '_> {
+    fn in_made_up_pipeline(&mut self, module: Code, stage: &Stage, code: &dyn CodeStore) -> Attempt {
+        let bytes = code.reader(module.hash).and_then(|read| read().ok()).filter(|_| module.flaw.is_none());
+        let bytes = bytes.ok_or("its code could not be read".into());
+        let made_up =
+            bytes.and_then(|bytes| MadeUp::new(BorrowedCode { hash: module.hash, bytes: &bytes }, stage));
+        made_up.map_or_else(skipped, |it| self.call(&it.call, &it.code))
+    }
+
+    fn call(&mut self, call: &WholeCall, code: &dyn CodeStore) -> Attempt {
+        self.try_call(call, code).unwrap_or_else(skipped)
+    }
+
+    fn try_call(&mut self, call: &WholeCall, code: &dyn CodeStore) -> Result<Attempt, String> {
+        let recorded = &self.replayer.wanted[&self.device];
+        let (id, driver) = self.replayer.driver_for(self.device, self.checker)?;
+        let call = fit(call, recorded, &driver.device)?;
+        let here = self.checker.check_calls(id, &call.resolved_with_libraries(), code).into_diagnostics();
+        let count =
+            |all: &[Diagnostic], like: &Diagnostic| errors(all).filter(|it| kind(it) == kind(like)).count();
+        let is_new = |it: &&Diagnostic| {
+            count(&here, it) > count(self.findings, it)
+                && errors(self.findings).all(|own| own.message != it.message)
+        };
+        if let Some(new) = errors(&here).find(is_new) {
+            return Err(format!("here it would be {}", render::headline(new)));
+        }
+        let attempt = driver.compile(&call, code);
+        if errors(&here).next().is_some() {
+            driver.restart();
+        }
+        Ok(attempt)
+    }
+}
+
+fn skipped(why: String) -> Attempt {
+    Attempt::new(Outcome::Skipped, why)
+}
+
+/// Of two stages' attempts, the one that stands for both.
+fn worse(mut first: Attempt, second: Attempt) -> Attempt {
+    match (first.outcome, second.outcome) {
+        (Outcome::Compiled, Outcome::Compiled) => {
+            first.statistics.extend(second.statistics);
+            first
+        }
+        (Outcome::Compiled, _) => second,
+        (Outcome::Skipped, outcome) if outcome.is_failure() => second,
+        _ => first,
+    }
+}
+
+/// Those that have code, with the stages of the libraries.
+pub fn stages_of(call: &ResolvedCall) -> Vec<(Code, Route, Stage)> {
+    let ResolvedCall::Pipelines(pipelines) = call else { return Vec::new() };
+    let stages = pipelines.iter().flat_map(|it| it.library_stages.iter().chain(&it.stages));
+    stages.filter_map(|it| Some((it.code.readable()?, it.route, (*it.stage).clone()))).collect()
 }
 
 pub fn errors(findings: &[Diagnostic]) -> impl Iterator<Item = &Diagnostic> {

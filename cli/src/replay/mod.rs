@@ -45,7 +45,7 @@ pub struct Arguments {
     #[arg(long)]
     stats: bool,
     /// Let calls that were skipped pass
-    #[arg(long, alias = "allow-skipped")]
+    #[arg(long)]
     allow_unchecked: bool,
     #[command(flatten)]
     drivers: gpus::Choice,
@@ -68,13 +68,13 @@ pub fn replay(arguments: &Arguments) -> Result<ExitCode> {
     let wanted = job::wanted_devices(&collection, inputs.plain_device)?;
     let rows = Replay { arguments, tools, collection: &collection, wanted }.on(&gpus)?;
     rows.iter().for_each(|row| add_failures(row, &collection, &mut inputs.run));
-    let Inputs { run, mut notes, files, .. } = inputs;
+    let Inputs { mut run, mut notes, files, .. } = inputs;
+    let lines: String = rows.iter().map(json_line).collect();
+    run.add_file(REPLAY, &lines);
     let (summary, mut diagnostics) =
         run.finish(notes.iter().map(Note::to_string).collect()).map_err(at(folder))?;
     notes.extend(check::shortfall(&summary, &notes).inspect(|note| say(&note.text)));
     notes.extend(rows.iter().flat_map(skips));
-    let lines: String = rows.iter().map(json_line).collect();
-    std::fs::write(folder.join(REPLAY), &lines).map_err(at(folder))?;
 
     diagnostics.iter_mut().filter(|_| arguments.out.is_none()).for_each(|it| it.file = None);
     let mut outcome = Outcome {
@@ -125,7 +125,7 @@ impl Replay<'_> {
             (|| offline::checker(tools, collection), arguments.drivers.options(arguments.stats));
         let mut rows = on_all_cores(&jobs, new_checker, |checker, job| {
             bar.inc(1);
-            Row::new(job.clone(), job.findings(checker, &collection.code), collection)
+            Row::new(job.clone(), job.findings(checker, &collection.code), collection, &wanted[&job.device])
         })?;
         for Working { gpu, .. } in gpus {
             bar.set_message(gpu.name.clone());
@@ -150,7 +150,7 @@ fn add_failures(row: &Row, collection: &Collection, run: &mut OfflineRun) {
                 let code = collection.read(module.hash).unwrap_or_default();
                 WholeCall {
                     command: Command::CreateShaderModule,
-                    objects: vec![Object::of_module(BorrowedCode::new(&code))],
+                    objects: vec![Object::of_module(BorrowedCode { hash: module.hash, bytes: &code })],
                 }
             }
         };

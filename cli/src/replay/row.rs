@@ -1,13 +1,13 @@
 //! One call with what each GPU made of it: a line of `replay.jsonl`.
 
 use serde::{Serialize, Serializer};
-use spvguard_calls::{ResolvedCall, ShaderHash, StageKind};
+use spvguard_calls::{Device, ResolvedCall, ShaderHash, StageKind};
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::Diagnostic;
-use spvguard_replay::{Attempt, Gpu};
+use spvguard_replay::{Attempt, Gpu, not_enabled};
 use spvguard_run::collection::Collection;
 
-use super::job::{Job, Work};
+use super::job::{Job, Work, stages_of};
 
 #[derive(Serialize)]
 pub struct Row {
@@ -22,6 +22,9 @@ pub struct Row {
     #[serde(serialize_with = "ids")]
     pub errors: Vec<Diagnostic>,
     pub results: Vec<OnGpu>,
+    /// What the call needs, and the program did not enable.
+    #[serde(skip)]
+    pub not_enabled: Option<String>,
     #[serde(skip)]
     pub job: Job,
 }
@@ -51,7 +54,7 @@ pub struct OnGpu {
 }
 
 impl Row {
-    pub fn new(job: Job, mut findings: Vec<Diagnostic>, collection: &Collection) -> Self {
+    pub fn new(job: Job, mut findings: Vec<Diagnostic>, collection: &Collection, recorded: &Device) -> Self {
         let shaders = shaders(&job.work);
         let origin = shaders.first().and_then(|it| collection.origins.get(&it.shader));
         let names =
@@ -78,7 +81,19 @@ impl Row {
         };
         findings.retain(|it| it.severity == Severity::Error);
         let file = origin.map_or(call.clone(), |it| it.file.clone());
-        Self { call, command, file, shaders, verdict, errors: findings, results: Vec::new(), job }
+        let not_enabled =
+            if let Work::Call(call, _) = &job.work { not_enabled(call, recorded) } else { None };
+        Self {
+            call,
+            command,
+            file,
+            shaders,
+            verdict,
+            errors: findings,
+            results: Vec::new(),
+            not_enabled,
+            job,
+        }
     }
 
     pub fn add(&mut self, gpu: &Gpu, attempt: Attempt) {
@@ -96,13 +111,8 @@ fn shaders(work: &Work) -> Vec<Shader> {
     match work {
         Work::Module(code, _, stage) => vec![new(code.hash, stage)],
         Work::Call(call, _) => match call.resolved() {
-            ResolvedCall::Pipelines(all) => {
-                let stages = all.iter().flat_map(|it| it.library_stages.iter().chain(&it.stages));
-                stages.filter_map(|it| Some(new(it.code.readable()?.hash, &it.stage))).collect()
-            }
-            ResolvedCall::Module(code) | ResolvedCall::WithoutPipeline(code, _) => {
-                vec![new(code.hash, &Default::default())]
-            }
+            ResolvedCall::Module(code) => vec![new(code.hash, &Default::default())],
+            call => stages_of(&call).iter().map(|(code, _, stage)| new(code.hash, stage)).collect(),
         },
     }
 }

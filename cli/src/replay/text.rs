@@ -38,7 +38,15 @@ pub fn totals(rows: &[Row], gpus: &[Working]) -> Vec<String> {
             .iter()
             .filter(|it| it.1 > 0 || it.0 == Outcome::Compiled)
             .map(|it| format!("{} {}", Count(it.1 as u64), it.0));
-        format!("on {}: {}", working.gpu.name, Vec::from_iter(shown).join(", "))
+        let made_up = rows.iter().filter(|it| it.results[column].attempt.made_up.is_some()).count() as u64;
+        let made_up =
+            (made_up > 0).then(|| format!("; for {}, only the shaders were tried", counted(made_up, "call")));
+        format!(
+            "on {}: {}{}",
+            working.gpu.name,
+            Vec::from_iter(shown).join(", "),
+            made_up.unwrap_or_default()
+        )
     };
     let invalid = rows.iter().filter(|it| it.verdict == Verdict::Invalid).count();
     let all = format!("{}, {} invalid", counted(rows.len() as u64, "call"), Count(invalid as u64));
@@ -60,7 +68,9 @@ fn table(rows: &[Row], gpus: &[Working]) -> Vec<String> {
             Verdict::Invalid => "invalid",
             Verdict::Unchecked => "unchecked",
         };
-        let outcomes = row.results.iter().map(|it| it.attempt.outcome.to_string());
+        let outcomes = row.results.iter().map(|OnGpu { attempt, .. }| {
+            format!("{}{}", attempt.outcome, if attempt.made_up.is_some() { " (made up)" } else { "" })
+        });
         cells.push([clipped(&row.call, 120), verdict.into()].into_iter().chain(outcomes).collect());
     }
     let widths = Vec::from_iter(
@@ -86,31 +96,40 @@ fn failures(row: &Row) -> Vec<String> {
     lines.extend(row.shaders.iter().map(|it| format!("  {} shader {}", it.stage, it.shader)));
     for OnGpu { gpu, attempt } in row.results.iter().filter(|it| it.attempt.outcome.is_failure()) {
         lines.push(format!("  on {gpu}: {}", attempt.reason));
+        lines.extend(attempt.made_up.iter().map(|why| format!("    in a made-up pipeline, since {why}")));
         lines.extend(attempt.said.iter().map(|line| format!("    > {line}")));
         lines.extend(attempt.frames.iter().take(MOST_FRAMES).map(|frame| format!("    at {frame}")));
     }
-    lines.push(match (row.errors.first(), row.verdict) {
-        (Some(error), _) => format!(
+    lines.push(match (row.errors.first(), &row.not_enabled, row.verdict) {
+        (Some(error), ..) => format!(
             "  it is invalid, so the bug is its generator's: {}",
             clipped(&render::headline(error), 300)
         ),
-        (_, Verdict::Valid) => "  it is valid, so the bug is the driver's".into(),
+        (_, Some(need), _) => format!(
+            "  the call needs what the program did not enable, so the bug may be the program's: {need}"
+        ),
+        (.., Verdict::Valid) => "  it is valid, so the bug is the driver's".into(),
         _ => "  it could not be judged, so the bug may be its generator's or the driver's".into(),
     });
     lines
 }
 
-/// A line for each kind of reason.
+/// A line for each kind of reason that a call was not replayed as it is.
 fn skips(rows: &[Row]) -> Vec<String> {
     let mut kinds = BTreeMap::new();
     for row in rows {
-        for OnGpu { gpu, attempt } in row.results.iter().filter(|it| it.attempt.outcome == Outcome::Skipped) {
-            kinds.entry((gpu, pattern(&attempt.reason))).or_insert((0, &attempt.reason, &row.call)).0 += 1;
+        for OnGpu { gpu, attempt } in &row.results {
+            let (what, reason) = match &attempt.made_up {
+                Some(reason) => ("tried in made-up pipelines", reason),
+                None if attempt.outcome == Outcome::Skipped => ("skipped", &attempt.reason),
+                None => continue,
+            };
+            kinds.entry((gpu, what, pattern(reason))).or_insert((0, reason, &row.call)).0 += 1;
         }
     }
-    let line = |((gpu, _), (count, reason, call)): (_, (u64, &String, _))| {
+    let line = |((gpu, what, _), (count, reason, call)): (_, (u64, &String, _))| {
         let others = Some(count - 1).filter(|it| *it > 0).map(|it| format!(" and {} more", Count(it)));
-        format!("skipped on {gpu}: {} ({call}{})", clipped(reason, 300), others.unwrap_or_default())
+        format!("{what} on {gpu}: {} ({call}{})", clipped(reason, 300), others.unwrap_or_default())
     };
     kinds.into_iter().map(line).collect()
 }

@@ -10,7 +10,7 @@ use spvguard_report::outcome::{Note, NoteKind, Outcome};
 use spvguard_report::{Contents, bundle, fossilize, grouped, page};
 use spvguard_run::folder::is_run_folder;
 
-use crate::files::write;
+use crate::files::Output;
 use crate::format::{Format, tell};
 use crate::gate::Gate;
 use crate::runs::{self, Run};
@@ -43,16 +43,20 @@ pub struct Arguments {
 
 pub fn report(arguments: &Arguments) -> Result<()> {
     let settings = runs::settings();
+    let path = arguments.run.as_ref().map_or(settings.dump_dir.clone(), |it| runs::locate(it, &settings));
+    let outputs =
+        [(Output::Page, &arguments.html), (Output::Zip, &arguments.zip), (Output::Archive, &arguments.foz)];
+    let outputs =
+        Vec::from_iter(outputs.into_iter().filter_map(|(kind, place)| Some((kind, place.as_ref()?))));
+    outputs.iter().try_for_each(|(kind, place)| kind.check_place(place, &[&path]))?;
     if arguments.run.is_none() && !settings.dump_dir.exists() {
         return Err(
             at(&settings.dump_dir)("there is no run yet; play with `spvguard run -- PROGRAM` first").into()
         );
     }
-    let path = arguments.run.as_ref().map_or(settings.dump_dir.clone(), |it| runs::locate(it, &settings));
     let run = Run::open(&path)?;
-    let summary = runs::finish(run.folder(), &settings.tools).map_err(at(&run.name))?;
-    let contents = Contents::read(run.folder(), summary).map_err(at(&run.name))?;
-    let makes_files = arguments.html.is_some() || arguments.zip.is_some() || arguments.foz.is_some();
+    let contents = runs::read(run.folder(), &settings.tools).map_err(at(&run.name))?;
+    let makes_files = !outputs.is_empty();
     let printed =
         (arguments.format != Format::Text).then(|| arguments.format.render(&outcome(&run, &contents)));
     let printed = printed.transpose()?.flatten();
@@ -73,19 +77,24 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     }
 
     let contents = contents.into_shareable(!arguments.no_shaders)?;
+    if let [first, others @ ..] = &contents.changed[..] {
+        let more =
+            (!others.is_empty()).then(|| format!(" and {}", counted(others.len() as u64, "more file")));
+        say(format!("left out, for not being as spvguard wrote it: {first}{}", more.unwrap_or_default()));
+    }
     if let Some(path) = &arguments.foz {
         write_archive(&run, &contents, path, arguments.format)?;
     }
     let wrote = |path: &Path| tell(arguments.format, &format!("wrote {}", path.display()));
     if let Some(path) = &arguments.html {
         let page = page::render(&contents, None)?;
-        write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
+        Output::Page.write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
         wrote(path)?;
     }
     if let Some(path) = &arguments.zip {
         let packed = if arguments.brief { bundle::pack_briefly(&contents) } else { bundle::pack(&contents) };
         let bundle::Packed { bytes, masked } = packed.map_err(at(&run.name))?;
-        write(path, |file| Ok(file.write_all(&bytes)?))?;
+        Output::Zip.write(path, |file| Ok(file.write_all(&bytes)?))?;
         if bytes.len() > bundle::ATTACHABLE {
             say(format!(
                 "at {} MB it may be too large to attach; --brief keeps it under 10 MB",
@@ -94,7 +103,7 @@ pub fn report(arguments: &Arguments) -> Result<()> {
         }
         if masked > 0 {
             say(format!(
-                "a home folder's name is masked in the debug strings of {}",
+                "a user's name or home folder is masked in the debug strings of {}",
                 counted(masked, "shader")
             ));
         }
@@ -105,7 +114,7 @@ pub fn report(arguments: &Arguments) -> Result<()> {
 
 fn write_archive(run: &Run, contents: &Contents, path: &Path, format: Format) -> Result<()> {
     let mut written = fossilize::Written::default();
-    write(path, |file| {
+    Output::Archive.write(path, |file| {
         written = fossilize::write(contents, file).map_err(at(&run.name))?;
         let advice = "a run keeps those of its offenders, and all with SPVGUARD_DUMP=all";
         if written.modules == 0 {

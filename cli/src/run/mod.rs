@@ -26,9 +26,6 @@ The SPVGUARD_* variables apply as well.")]
 pub struct Arguments {
     #[command(flatten)]
     gate: GateArguments,
-    /// As --fail-on error, but what could not be judged exits with 2 only if no shader could
-    #[arg(long)]
-    fail_on_error: bool,
     /// wait: the verdict comes before the driver is called; refuse: and a faulty call fails
     #[arg(long, value_parser = ["background", "wait", "refuse"], ignore_case = true)]
     mode: Option<String>,
@@ -70,9 +67,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let folders = run_list::read(&list).unwrap_or_default();
     drop(list);
     let runs = Runs::finish(&folders, &settings.tools, &gate);
-    let is_strict = arguments.gate.fail_on.is_some() || arguments.gate.baseline.is_some();
-    let verdict =
-        ((is_strict || arguments.fail_on_error) && status.success()).then(|| runs.verdict(is_strict));
+    let is_gated = arguments.gate.fail_on.is_some() || arguments.gate.baseline.is_some();
+    let verdict = (is_gated && status.success()).then(|| runs.verdict());
     say(runs.total());
     Ok(verdict.map_or_else(|| os::end_like(status), ExitCode::from))
 }

@@ -35,7 +35,7 @@ impl Runs {
     pub fn finish(folders: &[PathBuf], tools: &Tools, gate: &Gate) -> Self {
         let mut all = Self::default();
         for folder in folders {
-            match runs::finish(folder, tools).and_then(|summary| Contents::read(folder, summary)) {
+            match runs::read(folder, tools) {
                 Ok(Contents { summary, .. }) if summary.saw_no_shader() && summary.ended.is_some() => {}
                 Ok(Contents { summary, findings, .. }) => {
                     _ = writeln!(io::stderr(), "spvguard: {}", summary.text(GROUPS_SHOWN));
@@ -69,12 +69,10 @@ impl Runs {
         self.outcomes.iter().map(|it| count(&it.summary)).sum()
     }
 
-    /// Unless it `is_strict`, one shader that was judged is enough.
-    pub fn verdict(&self, is_strict: bool) -> u8 {
+    pub fn verdict(&self) -> u8 {
         // A run folder that could not be written may have its errors only in the summary.
         let has_fault = |it: &Outcome| it.has_fault() || !it.has_baseline && it.summary.has_error();
         let has_unchecked = self.outcomes.iter().any(Outcome::fails_for_unchecked);
-        let has_judged = self.sum(|it| it.modules) > self.sum(|it| it.unchecked);
         if self.outcomes.iter().any(has_fault) {
             FOUND_ERRORS
         } else if self.outcomes.is_empty()
@@ -82,7 +80,7 @@ impl Runs {
             || !self.outcomes.iter().all(Outcome::is_whole)
         {
             FAILED
-        } else if has_unchecked && (is_strict || !has_judged) {
+        } else if has_unchecked {
             say(crate::NOT_ALL_JUDGED);
             FAILED
         } else {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use spvguard_calls::text::counted;
+use spvguard_report::OwnFiles;
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::history;
 
@@ -14,7 +15,7 @@ use crate::{Result, at, say};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It shows what it would remove, and asks. A run that is in use stays, and so does any file that spvguard did not write."
+    after_help = "It shows what it would remove, and asks. A run that is in use stays, and so does any file that spvguard did not write or that was changed since."
 )]
 pub struct Arguments {
     /// Runs, by folder or name, or folders of runs [default: SPVGUARD_DUMP_DIR]
@@ -38,7 +39,7 @@ pub fn clean(arguments: &Arguments) -> Result<()> {
     }
     let bytes: u64 = runs
         .iter()
-        .flat_map(|it| history::own_files(&it.folder))
+        .flat_map(|it| OwnFiles::read(&it.folder).paths())
         .flat_map(|it| it.metadata())
         .map(|it| it.len())
         .sum();

@@ -6,14 +6,15 @@ use std::process::ExitCode;
 
 use spvguard_report::diff::Diff;
 use spvguard_report::layout::json_line;
-use spvguard_report::{Contents, Summary, bundle, page};
+use spvguard_report::{Summary, bundle, page};
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::settings::Settings;
 use walkdir::WalkDir;
 
 use super::Run;
 use crate::catalogue::Format;
-use crate::{FAILED, FOUND_ERRORS, Result, at, files, say};
+use crate::files::Output;
+use crate::{FAILED, FOUND_ERRORS, Result, at, say};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,6 +35,10 @@ pub struct Arguments {
 
 pub fn diff(arguments: &Arguments) -> Result<ExitCode> {
     let settings = super::settings();
+    arguments
+        .html
+        .iter()
+        .try_for_each(|it| Output::Page.check_place(it, &[&arguments.old, &arguments.new]))?;
     let ((old, _), (new, latest)) =
         (read_side(&arguments.old, &settings)?, read_side(&arguments.new, &settings)?);
     let diff = Diff::new(&old, &new);
@@ -46,9 +51,9 @@ pub fn diff(arguments: &Arguments) -> Result<ExitCode> {
     }
     if let Some(path) = &arguments.html {
         let run = Run::open(&latest)?;
-        let contents = Contents::read(run.folder(), super::finish(run.folder(), &settings.tools)?)?;
+        let contents = super::read(run.folder(), &settings.tools)?;
         let page = page::render(&contents.into_shareable(true)?, Some(&diff))?;
-        files::write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
+        Output::Page.write(path, |file| Ok(file.write_all(page.as_bytes())?))?;
         say(format!("wrote {}", path.display()));
     }
     Ok(ExitCode::from(match () {
@@ -69,8 +74,9 @@ fn read_side(path: &Path, settings: &Settings) -> Result<(Vec<Summary>, PathBuf)
             walk.skip_current_dir();
         }
         if is_folder || bundle::is_zip(entry.path()) || entry.depth() == 0 && !entry.file_type().is_dir() {
-            let summary = super::finish(Run::open(entry.path())?.folder(), &settings.tools)
-                .map_err(at(entry.path()))?;
+            let summary = super::read(Run::open(entry.path())?.folder(), &settings.tools)
+                .map_err(at(entry.path()))?
+                .summary;
             runs.push((summary, entry.into_path()));
         }
     }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use spvguard_calls::text::{Printable, counted};
-use spvguard_check::Severity;
 use spvguard_report::folder::read_summary;
 use spvguard_report::{Ending, Summary};
 use spvguard_run::history;
@@ -37,6 +36,7 @@ impl Listed {
         match &self.summary {
             _ if history::is_in_use(&self.folder) => "running".into(),
             Some(Summary { device_lost: Some(_), .. }) => "lost its device".into(),
+            Some(summary @ Summary { stalled: Some(_), .. }) => format!("stalled, and {}", summary.fate()),
             Some(Summary { ended: Some(Ending::Clean), incomplete: true, .. }) => "done, incomplete".into(),
             Some(Summary { ended: Some(Ending::Clean), .. }) => "done".into(),
             Some(summary @ Summary { ended: Some(Ending::Died), .. }) => summary.fate(),
@@ -46,9 +46,7 @@ impl Listed {
 
     fn totals(&self) -> String {
         let Some(summary) = &self.summary else { return String::new() };
-        let warnings =
-            summary.findings.iter().filter(|it| it.severity == Severity::Warning).map(|it| it.count);
-        format!("{}, {}", summary.totals(), counted(warnings.sum(), "warning"))
+        format!("{}, {}", summary.totals(), counted(summary.warnings(), "warning"))
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use spvguard_calls::text::{Count, Printable};
-use spvguard_report::{FORMAT, Summary, bundle, folder};
+use spvguard_report::{Contents, FORMAT, Summary, bundle, folder};
 use spvguard_run::folder::is_run_folder;
 use spvguard_run::settings::{Settings, Tools};
 use spvguard_run::{history, live};
@@ -62,6 +62,11 @@ pub fn find(path: &Path) -> Result<PathBuf> {
     let latest =
         if is_run_folder(path) { Some(path.into()) } else { history::runs_in(path).map_err(at(path))?.pop() };
     Ok(path::absolute(latest.ok_or_else(|| format!("{} is no run folder, and holds none", path.display()))?)?)
+}
+
+/// As `finish`, with all that the run has found. Fails for a run that is damaged.
+pub fn read(run: &Path, tools: &Tools) -> Result<Contents> {
+    Contents::read(run, finish(run, tools)?)
 }
 
 /// Checks what its journal still holds, and gives its summary.

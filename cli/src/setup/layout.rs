@@ -54,6 +54,17 @@ impl Part {
         }
     }
 
+    /// For a manifest. An archive's differs from the one in our source only in its library.
+    pub fn is_as_packaged(self, content: &[u8]) -> bool {
+        let without_library = |text: &[u8]| {
+            let mut manifest: Value = serde_json::from_slice(text).ok()?;
+            manifest.get_mut("layer")?.as_object_mut()?.retain(|key, _| !key.starts_with("library_"));
+            Some(manifest)
+        };
+        without_library(content)
+            == without_library(if self == Self::Switch { SWITCH } else { MANIFEST }.as_bytes())
+    }
+
     /// Of a manifest.
     pub fn layer_kind(self) -> Option<LayerKind> {
         match self {
@@ -110,9 +121,8 @@ impl Layout {
         }
     }
 
-    /// Replaces the file and leaves the old one to whoever is running it.
-    pub fn write(&self, part: Part) -> Result<()> {
-        let content = match part {
+    pub fn content(&self, part: Part) -> Result<Vec<u8>> {
+        Ok(match part {
             Part::Program | Part::Validator | Part::Optimizer => {
                 let source = part.source().ok_or("this program's files are gone")?;
                 fs::read(&source).map_err(at(&source))?
@@ -122,8 +132,12 @@ impl Layout {
             Part::Manifest => manifest(&self.path(Part::Library), usize::BITS)?,
             Part::Manifest32 => manifest(&self.path(Part::Library32), 32)?,
             Part::Switch => SWITCH.into(),
-        };
-        files::replace(&self.path(part), part.layer_kind().is_none(), |file| Ok(file.write_all(&content)?))
+        })
+    }
+
+    /// Replaces the file and leaves the old one to whoever is running it.
+    pub fn write(&self, part: Part, content: &[u8]) -> Result<()> {
+        files::replace(&self.path(part), part.layer_kind().is_none(), |file| Ok(file.write_all(content)?))
     }
 
     /// What the user still has to do for the loader to find this layout.

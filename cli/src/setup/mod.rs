@@ -4,7 +4,7 @@ mod doctor;
 mod layout;
 mod receipt;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use spvguard_calls::ShaderHash;
@@ -13,6 +13,7 @@ use spvguard_checker::internal::CARRIED_FOLDER;
 use spvguard_os::{self as os, user_folder};
 use spvguard_run::LAYER_NAME;
 
+use crate::files::is_same_file;
 use crate::{Result, at};
 use layout::{Layout, Part};
 use receipt::Receipt;
@@ -22,15 +23,30 @@ pub use doctor::{doctor, probe};
 pub fn install(prefix: Option<PathBuf>) -> Result<String> {
     let layout = prefix.as_deref().map_or_else(Layout::of_user, Layout::below)?;
     let mut receipt = Receipt::read(&layout)?.unwrap_or_default();
-    let mut lines = Vec::new();
-    let outcome = Part::carried().try_for_each(|part| {
-        let path = layout.path(part);
-        if part.source().is_some_and(|source| is_same_file(&source, &path)) {
-            return Ok(());
+    let mut parts = Vec::new();
+    for part in Part::carried() {
+        let (path, content) = (layout.path(part), layout.content(part)?);
+        let is_free = path.symlink_metadata().is_err() || receipt.has(part, &path);
+        // An archive that was unpacked there has brought its own, and `uninstall` leaves those.
+        let is_unpacked =
+            !is_free && Layout::of_this_program().is_some_and(|it| is_same_file(&it.prefix, &layout.prefix));
+        if is_unpacked && part.layer_kind().is_none()
+            || part.source().is_some_and(|it| is_same_file(&it, &path))
+        {
+            continue;
+        } else if !is_free
+            && !fs::read(&path).is_ok_and(|it| it == content || is_unpacked && part.is_as_packaged(&it))
+        {
+            return Err(at(&path)("`spvguard install` did not write this file, or it was changed since. Nothing was installed; move it, or give --prefix").into());
         }
-        receipt.add(part, &path);
+        parts.push((part, path, content));
+    }
+    let mut lines = Vec::new();
+    let outcome = parts.into_iter().try_for_each(|(part, path, content)| {
+        receipt.add_folders_of(&path);
+        layout.write(part, &content)?;
+        receipt.add(part, &content);
         lines.push(format!("wrote {}", path.display()));
-        layout.write(part)?;
         // The registry is outside any prefix.
         let kind = part.layer_kind().filter(|_| prefix.is_none());
         Ok(kind.map_or(Ok(()), |kind| os::register_layer(kind, &path)).map_err(at(&path))?)
@@ -51,14 +67,17 @@ pub fn install(prefix: Option<PathBuf>) -> Result<String> {
 }
 
 pub fn uninstall(prefix: Option<PathBuf>) -> Result<String> {
-    let own = || Layout::of_this_program().filter(Receipt::exists);
-    let layout =
-        prefix.map_or_else(|| own().map_or_else(Layout::of_user, Ok), |prefix| Layout::below(&prefix))?;
+    let layout = prefix.as_deref().map_or_else(Layout::of_user, Layout::below)?;
     let Some(receipt) = Receipt::read(&layout)? else {
-        return Ok(printable(&[format!("nothing is installed in {}", layout.prefix.display())]));
+        let own = Layout::of_this_program().filter(Receipt::exists);
+        let hint = own.map(|it| {
+            format!("`spvguard uninstall --prefix {}` removes this program.", os::quoted(&it.prefix))
+        });
+        return Ok(printable(&Vec::from_iter(
+            [format!("nothing is installed in {}", layout.prefix.display())].into_iter().chain(hint),
+        )));
     };
-    let mut lines: Vec<_> =
-        receipt.undo(&layout)?.iter().map(|it| format!("removed {}", it.display())).collect();
+    let mut lines = receipt.undo(&layout)?;
     lines.push("Run folders and the cache are kept.".into());
     Ok(printable(&lines))
 }
@@ -84,13 +103,9 @@ pub fn private_copy() -> Result<Layout> {
     }
     // The program at this path may have come without a validator this time.
     _ = fs::remove_dir_all(layout.prefix.join(CARRIED_FOLDER));
-    parts().try_for_each(|part| layout.write(part))?;
+    parts().try_for_each(|part| layout.write(part, &layout.content(part)?))?;
     fs::write(&stamp_file, stamp).map_err(at(&stamp_file))?;
     Ok(layout)
-}
-
-fn is_same_file(first: &Path, second: &Path) -> bool {
-    first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
 }
 
 fn printable(lines: &[String]) -> String {

@@ -55,3 +55,20 @@ pub static CHAINED: &[&Definition] = &[
     &VkSamplerReductionModeCreateInfo, &VkSamplerYcbcrConversionCreateInfo,
     &VkShaderDescriptorSetAndBindingMappingInfoEXT, &VkSubpassDescriptionDepthStencilResolve,
 ];
+
+/// The structures of features that an archive has. The replayer turns off those of them that an archive does not
+/// list as on, and refuses an archive that has any other.
+pub const FEATURES: [&str; 12] = [
+    "VkPhysicalDeviceDescriptorBufferFeaturesEXT",
+    "VkPhysicalDeviceFragmentShadingRateEnumsFeaturesNV",
+    "VkPhysicalDeviceFragmentShadingRateFeaturesKHR",
+    "VkPhysicalDeviceImage2DViewOf3DFeaturesEXT",
+    "VkPhysicalDeviceImageRobustnessFeatures",
+    "VkPhysicalDeviceMaintenance8FeaturesKHR",
+    "VkPhysicalDeviceMeshShaderFeaturesEXT",
+    "VkPhysicalDeviceMeshShaderFeaturesNV",
+    "VkPhysicalDevicePipelineRobustnessFeatures",
+    "VkPhysicalDevicePrimitivesGeneratedQueryFeaturesEXT",
+    "VkPhysicalDeviceRobustness2FeaturesKHR",
+    "VkPhysicalDeviceShaderObjectFeaturesEXT",
+];

@@ -30,7 +30,7 @@ pub use code::{BorrowedCode, Code, CodeReader, CodeStore, Flaw, MAX_CODE_SIZE, i
 pub use device::Device;
 pub use generated::values;
 pub use hash::ShaderHash;
-pub use loss::{DeviceLost, Fault, Suspect, Unfinished};
+pub use loss::{DeviceLost, Fault, Stall, Suspect, Unfinished};
 pub use object::{Lookup, Object, UNKNOWN_OBJECT, WholeCall, with_all_they_use};
 pub use resolved::{ResolvedCall, ResolvedPipeline, ResolvedStage, StageCode};
 pub use setup::{DeviceSetup, Hazards, Ignore, Policy, Program, Target};

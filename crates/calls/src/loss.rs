@@ -1,4 +1,4 @@
-//! A lost device. Part of the journal's format, and of `summary.json`.
+//! A lost device, and work that has stalled. Part of the journal's format, and of `summary.json`.
 
 use std::collections::BTreeSet;
 
@@ -23,6 +23,14 @@ pub struct DeviceLost {
     /// Bound objects whose shaders are not known: destroyed, or made from identifiers or binaries.
     pub unknown: u64,
     pub fault: Option<Fault>,
+}
+
+/// The work that had stalled when a program died, with no device reported lost.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stall {
+    pub suspects: Vec<Suspect>,
+    /// As in `DeviceLost`.
+    pub unknown: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,9 +1,8 @@
 //! A create info with all that it refers to.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use once_cell::sync::OnceCell;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -36,7 +35,7 @@ pub struct Object {
     /// The kinds of object that it names, and that were not found.
     pub missing: Vec<ObjectKind>,
     /// Read on demand, since a pipeline that passed in an earlier run needs none.
-    meaning: OnceCell<Meaning>,
+    meaning: OnceLock<Meaning>,
     height: u32,
 }
 
@@ -70,7 +69,7 @@ impl References {
             uses,
             code,
             missing,
-            meaning: OnceCell::new(),
+            meaning: OnceLock::new(),
         }
     }
 }
@@ -232,15 +231,20 @@ impl WholeCall {
         new: BorrowedCode,
         mut change: impl FnMut(&mut Structure),
     ) -> Option<Self> {
+        self.changed(|structure| {
+            if structure.definition.has("pCode") && structure.code().is_some_and(|it| it.hash == old) {
+                structure.set_code(new);
+            }
+            change(structure);
+        })
+    }
+
+    /// A copy in which `change` has had each structure. `None` where only a digest was recorded.
+    pub fn changed(&self, mut change: impl FnMut(&mut Structure)) -> Option<Self> {
         let mut made = HashMap::new();
         for object in with_all_they_use(&self.objects, &mut HashSet::new()) {
             let mut info = object.structure()?;
-            info.change_each(&mut |structure| {
-                if structure.definition.has("pCode") && structure.code().is_some_and(|it| it.hash == old) {
-                    structure.set_code(new);
-                }
-                change(structure);
-            });
+            info.change_each(&mut change);
             made.insert(object.key, Object::new(info, &mut |_, key| made.get(&key).cloned()));
         }
         self.keys().look_up(&made)

@@ -86,6 +86,10 @@ impl StageKind {
         self.names().1
     }
 
+    pub fn is_file_suffix(word: &str) -> bool {
+        word == Self::default().file_suffix() || STAGES.iter().any(|it| it.1 == word)
+    }
+
     fn names(self) -> (&'static str, &'static str) {
         let stage = STAGES.get(self.0.trailing_zeros() as usize).filter(|_| self.is_known());
         let name = if self == Self::CLUSTER_CULLING { "cluster culling" } else { "unknown" };

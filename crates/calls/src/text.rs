@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+/// The log's file in a run folder.
+pub const LOG: &str = "spvguard.log";
 /// The `tracing` target of lines that would flood a terminal. They go only to files.
 pub const REPEATS: &str = "repeats";
 

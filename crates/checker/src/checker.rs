@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::Printable;
 use spvguard_calls::{
-    CodeStore, DebugNames, DeviceId, DeviceSetup, ObjectKind, ResolvedCall, ResolvedPipeline, Route,
+    CodeStore, DebugNames, DeviceId, DeviceSetup, Handle, ObjectKind, ResolvedCall, ResolvedPipeline, Route,
     ShaderHash, Stage, StageCounts,
 };
 use spvguard_check::validator::ValidatorSetting;
@@ -59,11 +59,11 @@ pub struct Totals {
     pub cached: u64,
 }
 
-/// The first name that a shader or a stage is given stays. Part of a checkpoint's format.
+/// The first name that a shader or a pipeline is given stays. Part of a checkpoint's format.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Names {
-    shaders: BTreeMap<ShaderHash, String>,
-    /// By `Nameable::stage`.
+    pub shaders: BTreeMap<ShaderHash, String>,
+    /// By `Nameable::owner`.
     pipelines: BTreeMap<u64, String>,
 }
 
@@ -210,17 +210,30 @@ impl Checker {
         let unnamed: Vec<_> = items.iter().copied().filter(lacks_name).collect();
         for item in &unnamed {
             match kind {
-                ObjectKind::Pipeline => self.names.pipelines.insert(item.stage, name.into()),
+                ObjectKind::Pipeline => self.names.pipelines.insert(item.owner, name.into()),
                 _ => item.shader.and_then(|shader| self.names.shaders.insert(shader, name.into())),
             };
         }
         unnamed
     }
 
+    /// Equal pipelines share a key, and this is the name of the one that matters now.
+    pub(crate) fn rename_pipeline(&mut self, key: Handle, name: Option<String>) {
+        match name {
+            Some(name) => self.names.pipelines.insert(key, name),
+            None => self.names.pipelines.remove(&key),
+        };
+    }
+
+    /// For input whose hashes are not those of its bytes, so that no later run takes a verdict for other code's.
+    pub fn stop_caching(&mut self) {
+        self.scheduler.stop_caching();
+    }
+
     pub fn names_of(&self, item: Nameable) -> DebugNames {
         DebugNames {
             shader_name: item.shader.and_then(|shader| self.names.shaders.get(&shader)).cloned(),
-            pipeline_name: self.names.pipelines.get(&item.stage).cloned(),
+            pipeline_name: self.names.pipelines.get(&item.owner).cloned(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use spvguard_calls::device::Extras;
 use spvguard_calls::{Device, DeviceSetup, Object, Policy};
 use spvguard_check::validator::Options;
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
@@ -44,7 +45,10 @@ impl Criteria {
         let targets =
             setup.policy.targets.iter().map(|target| read(&target.profile)).collect::<Option<_>>()?;
         let versions = (env!("CARGO_PKG_VERSION"), crate::FINGERPRINT, validator.fingerprint());
-        let digest = xxh3_128(&packed(&(versions, &setup.profile, &options, &setup.policy)));
+        // No verdict depends on the program's name, and its version changes with each build.
+        let unnamed =
+            Device { extras: Extras { application: None, ..device.extras.clone() }, ..device.clone() };
+        let digest = xxh3_128(&packed(&(versions, unnamed.to_profile(), &options, &setup.policy)));
         let policy = setup.policy.clone();
         Some(Self {
             gpus: Gpus { profile: setup.profile.as_str().into(), targets: policy.targets.clone() }.into(),

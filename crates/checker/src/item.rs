@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::pipeline::Context;
-use spvguard_calls::{Code, Command, DeviceId, Route, ShaderHash, Stage};
+use spvguard_calls::{Code, Command, DeviceId, Handle, Route, ShaderHash, Stage};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A module, a stage of it, that stage in its pipeline, or what the driver did with one.
@@ -20,6 +20,9 @@ pub struct CheckItem {
     /// The code of the context's previous stage.
     pub previous: Option<Code>,
     pub incident: Option<Incident>,
+    /// The key of the pipeline that brought it, which gives its findings that pipeline's name. No verdict depends on it.
+    #[serde(skip)]
+    pub pipeline: Option<Handle>,
 }
 
 /// What the driver did with a call. Part of a checkpoint's format.
@@ -27,14 +30,28 @@ pub struct CheckItem {
 pub enum Incident {
     /// With its `VkResult`.
     Refused(Command, i32),
+    /// The program crashed inside this call.
     InFlight(Command),
     /// In a replay.
-    Failed {
-        is_refusal: bool,
-        message: Arc<str>,
-    },
+    Failed { is_refusal: bool, message: Arc<str> },
     /// It was in unfinished work when this command reported that the device is lost.
     Suspect(Arc<str>),
+    /// The program ended inside this call, and is not known to have crashed.
+    Interrupted(Command),
+    /// It was in work that had stalled when the program died.
+    Stalled,
+}
+
+impl Incident {
+    /// Whether the program ended inside the call.
+    pub fn is_in_flight(&self) -> bool {
+        matches!(self, Self::InFlight(_) | Self::Interrupted(_))
+    }
+
+    /// Whether the call may explain how a run ended, so that it is kept whatever its shaders' verdicts are.
+    pub fn is_evidence(&self) -> bool {
+        !matches!(self, Self::Refused(..) | Self::Failed { .. })
+    }
 }
 
 impl CheckItem {
@@ -47,11 +64,21 @@ impl CheckItem {
             context: None,
             previous: None,
             incident: None,
+            pipeline: None,
         }
     }
 
     pub fn of_stage(device: DeviceId, route: Route, code: Option<Code>, stage: Arc<Stage>) -> Self {
-        Self { device, route, code, stage: Some(stage), context: None, previous: None, incident: None }
+        Self {
+            device,
+            route,
+            code,
+            stage: Some(stage),
+            context: None,
+            previous: None,
+            incident: None,
+            pipeline: None,
+        }
     }
 
     /// The stage, where it is the stage alone that is checked.
@@ -65,7 +92,9 @@ impl CheckItem {
 
     /// The module that is checked before this.
     pub fn module(&self) -> Option<Self> {
-        self.code.filter(|_| !self.is_module()).map(|code| Self::of_module(self.device, self.route, code))
+        self.code
+            .filter(|_| !self.is_module())
+            .map(|code| Self { pipeline: self.pipeline, ..Self::of_module(self.device, self.route, code) })
     }
 
     /// Of all the code that it needs.
@@ -74,7 +103,8 @@ impl CheckItem {
     }
 
     pub fn nameable(&self) -> Nameable {
-        Nameable { shader: self.code.map(|it| it.hash), stage: xxh3_64(&packed(&(self.code, &self.stage))) }
+        let owner = self.pipeline.unwrap_or_else(|| xxh3_64(&packed(&(self.code, &self.stage))));
+        Nameable { shader: self.code.map(|it| it.hash), owner }
     }
 }
 
@@ -82,8 +112,8 @@ impl CheckItem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Nameable {
     pub shader: Option<ShaderHash>,
-    /// A hash of the code and the stage.
-    pub stage: u64,
+    /// The pipeline's key. Journals before version 3 have a hash of the code and the stage in its place.
+    pub owner: u64,
 }
 
 impl Nameable {

@@ -45,7 +45,7 @@ pub mod internal {
     pub use crate::job::{Checked, JobResult};
     pub use crate::linking::Created;
     pub use crate::submission::{Pending, Submission};
-    pub use crate::tracker::ObjectTracker;
+    pub use crate::tracker::{Additions, ObjectTracker};
     pub use crate::validators::{CARRIED_FOLDER, Selection, select_validator};
     pub use crate::worker::{Assembler, Isolation, serve_as_worker};
 }

@@ -4,7 +4,9 @@
 use std::sync::Arc;
 
 use spvguard_calls::pipeline::{Context, State};
-use spvguard_calls::{DeviceId, ResolvedCall, ResolvedPipeline, ResolvedStage, Route, StageCode, StageKind};
+use spvguard_calls::{
+    DeviceId, Handle, ResolvedCall, ResolvedPipeline, ResolvedStage, Route, StageCode, StageKind,
+};
 
 use crate::item::{CheckItem, Incident};
 
@@ -117,6 +119,10 @@ impl Created {
     /// Its own, and the stages of its libraries.
     pub fn items(&self) -> impl Iterator<Item = &CheckItem> {
         self.own.iter().chain(&self.linked)
+    }
+
+    pub fn belong_to(&mut self, pipeline: Handle) {
+        self.own.iter_mut().chain(&mut self.linked).for_each(|it| it.pipeline = Some(pipeline));
     }
 
     /// The module that is made, or each stage with code.

@@ -41,10 +41,7 @@ impl Checker {
         Submission { device, call, incident }: &Submission,
         mut on_new: impl FnMut(&Object),
     ) -> bool {
-        // A suspect of a lost device needs its items.
-        let is_wanted = incident.is_none()
-            && call.command != Command::CreateShaderModule
-            && self.setups.get(device).is_some_and(|it| !it.is_watched);
+        let is_wanted = incident.is_none() && call.command != Command::CreateShaderModule;
         let Some(criteria) = is_wanted.then(|| self.criteria(*device)).flatten() else { return false };
         let passes = call.objects.iter().map(|object| {
             let key = criteria.pipeline_key(object)?;

@@ -32,7 +32,11 @@ pub struct Pending {
 
 impl Submission {
     pub fn split(&self) -> Vec<Created> {
-        linking::split(self.device, &self.call.resolved())
+        let mut created = linking::split(self.device, &self.call.resolved());
+        for (created, object) in created.iter_mut().zip(&self.call.objects).filter(|it| it.1.info.is_some()) {
+            created.belong_to(object.key);
+        }
+        created
     }
 }
 
@@ -40,11 +44,10 @@ impl Submission {
 impl Checker {
     /// As `submit`, and `take_checked_call` gives the call back with its verdicts.
     pub fn submit_whole(&mut self, submission: Submission, code: &dyn CodeStore) -> Vec<Created> {
-        let resolved = submission.call.resolved();
         if submission.incident.is_none() {
-            self.count(&resolved);
+            self.count(&submission.call.resolved());
         }
-        let created = linking::split(submission.device, &resolved);
+        let created = submission.split();
         self.queue(submission, &created, code);
         created
     }
@@ -92,7 +95,7 @@ impl Checker {
             }
         }
         self.cache_passed_pipelines();
-        let is_evidence = matches!(submission.incident, Some(Incident::InFlight(_) | Incident::Suspect(_)));
+        let is_evidence = submission.incident.as_ref().is_some_and(Incident::is_evidence);
         let is_kept_anyway = is_evidence || criteria.policy.dumps_all;
         if is_kept_anyway || keys.iter().flatten().any(|key| self.scheduler.demands_of_pass(*key).is_none()) {
             let code =

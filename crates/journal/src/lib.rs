@@ -11,6 +11,7 @@ mod paths;
 mod reader;
 mod record;
 mod segment;
+mod sync;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -19,8 +20,9 @@ pub use lookahead::Lookahead;
 pub use paths::{JournalPaths, LockOwner};
 pub use reader::{ReadError, Reader, SavedState};
 pub use record::Record;
+pub use sync::JournalSync;
 pub use writer::Writer;
 
 /// Raise it with any change to the bytes of a released frame, record or checkpoint, and go on
 /// reading the older ones. A variant added at the end of an enum changes no bytes.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;

@@ -8,6 +8,8 @@ use std::time::Duration;
 use spvguard_os as os;
 
 pub const CHECKPOINT: &str = "checkpoint";
+pub const CHECKPOINT_DRAFT: &str = "checkpoint.draft";
+const RESERVE: &str = "summary.room";
 const OVERFLOW_PREFIX: &str = "spvguard-";
 /// The scratch folder is memory, so a journal waits there for `spvguard report` no longer than this.
 const OVERFLOW_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -65,13 +67,25 @@ impl JournalPaths {
         files.any(|it| holds_records(&it.file_name()) && File::open(it.path()).is_ok())
     }
 
+    /// A file of the user's stays, and its folder with it.
     pub fn remove(&self) {
-        self.folders().for_each(|folder| _ = fs::remove_dir_all(folder));
+        let is_own = |name: &OsStr| {
+            let text = name.to_str().unwrap_or_default();
+            let locks = [LockOwner::Game, LockOwner::Checker].map(LockOwner::lock_name);
+            [CHECKPOINT, CHECKPOINT_DRAFT, RESERVE].iter().chain(&locks).any(|it| *it == text)
+                || segment_number(name).is_some()
+                || text.strip_suffix(".spare").is_some_and(|it| it.parse::<u64>().is_ok())
+        };
+        for folder in self.folders().filter(|it| !it.is_symlink()) {
+            let files = fs::read_dir(folder).into_iter().flatten().flatten();
+            files.filter(|it| is_own(&it.file_name())).for_each(|it| _ = fs::remove_file(it.path()));
+            _ = fs::remove_dir(folder);
+        }
     }
 
     /// Holds room for the run's summary on a disk that fills up.
     pub fn reserve(&self) -> PathBuf {
-        self.main.join("summary.room")
+        self.main.join(RESERVE)
     }
 
     /// The file whose lock says that the owner is at work.

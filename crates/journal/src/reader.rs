@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ use super::frame::{CODE, Found, Frame, Frames, RECORD, START, STATE, Stop, Store
 use super::paths::{CHECKPOINT, segment_number};
 use super::segment::SEGMENT_SIZE;
 use super::{JournalPaths, Record, VERSION};
+use crate::paths::CHECKPOINT_DRAFT;
 
 /// So that a long backlog does not use up the open files.
 const MOST_OPENED_AHEAD: usize = 32;
@@ -198,9 +199,10 @@ impl Reader {
 
     pub fn checkpoint(&mut self, live: &HashSet<ShaderHash>, state: &impl Serialize) -> io::Result<()> {
         let folder = self.paths.folders().next().ok_or(io::ErrorKind::NotFound)?;
-        let (draft, path) = (folder.join("checkpoint.draft"), folder.join(CHECKPOINT));
+        let (draft, path) = (folder.join(CHECKPOINT_DRAFT), folder.join(CHECKPOINT));
         self.write_checkpoint(&draft, live, state).inspect_err(|_| _ = fs::remove_file(&draft))?;
         os::replace_file(draft, &path)?;
+        os::sync_folder(folder)?;
         let checkpoint = File::open(path)?;
         self.code.clear();
         self.load(checkpoint).map_err(io::Error::other)?;
@@ -224,7 +226,7 @@ impl Reader {
         let position: Position = (self.number, self.segments.get(&self.number).map_or(0, |it| it.offset));
         let payload = postcard::to_stdvec(&(position, state)).map_err(io::Error::other)?;
         Frame::new(STATE, &payload).write(&mut output)?;
-        output.flush()
+        output.into_inner()?.sync_data()
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use spvguard_calls::version1::{self, Digest};
 use spvguard_calls::{
-    Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, Unfinished,
+    Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, ShaderHash, Unfinished,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +61,15 @@ pub enum Record {
     },
     /// Follows `DeviceLost`.
     DeviceFault(Fault),
+    /// The device's submitted work makes no progress. With nothing unfinished, it does again.
+    Stalled {
+        device: DeviceId,
+        unfinished: Vec<Unfinished>,
+    },
+    /// The user has a file to replace this shader with.
+    Replaceable(ShaderHash, String),
+    /// The program has made that shader.
+    Replaced(ShaderHash),
 }
 
 impl Record {

@@ -64,9 +64,12 @@ impl Writer {
             outcome => outcome?,
         }
         match record {
-            Record::Started(_) | Record::System(_) | Record::Launch(_) | Record::Device(..) => {
-                self.preamble.push(record.clone())
-            }
+            Record::Started(_)
+            | Record::System(_)
+            | Record::Launch(_)
+            | Record::Device(..)
+            | Record::Replaceable(..)
+            | Record::Replaced(_) => self.preamble.push(record.clone()),
             Record::DeviceDestroyed(id) => {
                 self.preamble.retain(|it| !matches!(it, Record::Device(other, _) if other == id))
             }

@@ -3,6 +3,7 @@
 //! The folders `linux` and `windows` offer the same names, and this crate exports one of them.
 
 pub mod message;
+pub mod sync;
 #[cfg_attr(unix, path = "linux/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;

@@ -19,6 +19,8 @@ pub struct Attempt {
     /// The last lines that the driver printed.
     pub said: Vec<String>,
     pub statistics: Vec<Executable>,
+    /// Why the call's shaders were tried in made-up pipelines, in place of the call itself.
+    pub made_up: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,7 +45,7 @@ pub struct Executable {
 impl Attempt {
     pub fn new(outcome: Outcome, reason: impl Into<String>) -> Self {
         let (signal, frames, said, statistics) = Default::default();
-        Self { outcome, reason: reason.into(), signal, frames, said, statistics }
+        Self { outcome, reason: reason.into(), signal, frames, said, statistics, made_up: None }
     }
 
     /// The innermost frame outside the C and C++ libraries, through which every `abort` and `memcpy` goes.
@@ -87,6 +89,7 @@ impl fmt::Display for Outcome {
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.reason)?;
+        self.made_up.iter().try_for_each(|_| f.write_str(" in a made-up pipeline"))?;
         self.place().iter().try_for_each(|place| write!(f, ", at {place}"))
     }
 }

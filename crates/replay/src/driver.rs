@@ -45,6 +45,7 @@ impl<'a> Driver<'a> {
         let start = Start {
             profile: wanted.to_profile(),
             rank: gpu.rank,
+            executable: wanted.extras.application.as_ref().and_then(|it| it.executable.clone()),
             wants_statistics: options.wants_statistics,
         };
         let (process, profile) = Process::start(gpu, &start)?;
@@ -57,7 +58,7 @@ impl<'a> Driver<'a> {
         self.process = None;
     }
 
-    /// For a call without an `obstacle`.
+    /// For a call that `fit` has given.
     pub fn compile(&mut self, call: &WholeCall, code: &dyn CodeStore) -> Attempt {
         let Some(task) = task(call, code) else {
             return Attempt::new(Outcome::Skipped, "the code of one of its shaders was not kept");
@@ -120,6 +121,8 @@ impl Process {
     fn start(gpu: &Gpu, start: &Start) -> Result<(Self, String)> {
         let spawn = || -> io::Result<Self> {
             let mut command = gpu.command()?;
+            let executable = start.executable.iter().filter(|it| !it.contains('\0'));
+            command.envs(executable.map(|it| ("MESA_DRICONF_EXECUTABLE_OVERRIDE", it)));
             let (stream, stderr) = (os::connect(&mut command)?, os::memory_file()?);
             stream.set_read_timeout(Some(LOOK_EVERY))?;
             // Other layers print there, and our own stdout is for results.

@@ -1,8 +1,8 @@
 //! The frames that a dying driver's process wrote, with their symbols.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::{fmt, fs};
 
 use object::{Object, ObjectSymbol, SymbolKind};
@@ -38,7 +38,7 @@ impl Frame {
 
 /// A reduction meets the same libraries many times.
 fn symbols_of(path: &str) -> Arc<Symbols> {
-    static KNOWN: LazyLock<Mutex<HashMap<String, Arc<Symbols>>>> = LazyLock::new(Mutex::default);
+    static KNOWN: Mutex<BTreeMap<String, Arc<Symbols>>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(|it| it.into_inner());
     known
         .entry(path.into())

@@ -1,11 +1,12 @@
 //! This machine's Vulkan loader and GPU.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
+use std::ptr;
 
 use ash::vk;
 use spvguard_calls::Device;
 use spvguard_calls::device::query::{ListQuery, Output, Queries};
-use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS};
+use spvguard_calls::device::{ApiVersion, Application, Extension, FEATURE_STRUCTS};
 
 use crate::Result;
 
@@ -14,17 +15,19 @@ pub struct Local {
     entry: &'static ash::Entry,
     pub(crate) instance: ash::Instance,
     api_version: ApiVersion,
+    /// Those of the instance.
+    pub(crate) extensions: Vec<CString>,
     pub(crate) gpu: vk::PhysicalDevice,
 }
 
 impl Local {
     /// With the GPU that a game would take.
     pub fn open() -> Result<Self> {
-        Self::with(ApiVersion::LATEST, 0)
+        Self::with(ApiVersion::LATEST, &Application::default(), 0)
     }
 
     /// `rank` counts the GPUs from the one that a game would take.
-    pub(crate) fn with(wanted: ApiVersion, rank: usize) -> Result<Self> {
+    pub(crate) fn with(wanted: ApiVersion, application: &Application, rank: usize) -> Result<Self> {
         use vk::PhysicalDeviceType as Type;
         const NO_DRIVER: &str =
             "no Vulkan driver offers a GPU; install your GPU's driver, or Mesa's lavapipe";
@@ -36,8 +39,24 @@ impl Local {
                 ApiVersion::from_packed(entry.try_enumerate_instance_version().ok().flatten().unwrap_or(0));
             // A loader of 1.0 refuses any other version. Later ones take any.
             let api_version = if offered == ApiVersion::default() { offered } else { wanted };
-            let application = vk::ApplicationInfo::default().api_version(api_version.packed());
-            let info = vk::InstanceCreateInfo::default().application_info(&application);
+            let [name, engine] =
+                [&application.name, &application.engine].map(|it| CString::new(it.clone()?).ok());
+            let application = vk::ApplicationInfo {
+                p_application_name: name.as_ref().map_or(ptr::null(), |it| it.as_ptr()),
+                application_version: application.version,
+                p_engine_name: engine.as_ref().map_or(ptr::null(), |it| it.as_ptr()),
+                engine_version: application.engine_version,
+                api_version: api_version.packed(),
+                ..Default::default()
+            };
+            let listed = entry.enumerate_instance_extension_properties(None).unwrap_or_default();
+            let listed = listed.iter().flat_map(|it| it.extension_name_as_c_str());
+            let extensions =
+                Vec::from_iter(listed.filter(|it| is_needed(it, api_version)).map(CString::from));
+            let names = Vec::from_iter(extensions.iter().map(|it| it.as_ptr()));
+            let info = vk::InstanceCreateInfo::default()
+                .application_info(&application)
+                .enabled_extension_names(&names);
             let instance = entry.create_instance(&info, None).map_err(|error| match error {
                 vk::Result::ERROR_INCOMPATIBLE_DRIVER => NO_DRIVER.into(),
                 _ => format!("vkCreateInstance failed with VK_{error:?}"),
@@ -53,7 +72,7 @@ impl Local {
             } else {
                 "this machine has fewer GPUs"
             })?;
-            Ok(Self { entry, instance, api_version, gpu })
+            Ok(Self { entry, instance, api_version, extensions, gpu })
         }
     }
 
@@ -126,4 +145,10 @@ impl Local {
         }
         Ok(())
     }
+}
+
+/// Whether device extensions that bear on pipelines depend on this one of the instance.
+fn is_needed(extension: &CStr, version: ApiVersion) -> bool {
+    let known = extension.to_str().ok().and_then(Extension::named);
+    extension == ash::khr::surface::NAME || known.and_then(|it| it.since).is_some_and(|since| since > version)
 }

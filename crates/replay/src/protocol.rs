@@ -16,6 +16,8 @@ pub struct Start {
     pub profile: String,
     /// Counts the GPUs from the one that a game would take.
     pub rank: usize,
+    /// Mesa also chooses its workarounds by the name of the program's file.
+    pub executable: Option<String>,
     pub wants_statistics: bool,
 }
 

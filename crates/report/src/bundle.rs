@@ -4,13 +4,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
+use spvguard_calls::text::decode;
 use spvguard_calls::with_all_they_use;
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::contents::{Contents, own_files};
+use super::contents::Contents;
 use crate::calls::CallLine;
 use crate::layout::{self, is_device_file};
 use crate::{Result, StageLine, page};
@@ -26,7 +28,7 @@ const MOST_USES_OF_A_SHADER: usize = 20;
 
 pub struct Packed {
     pub bytes: Vec<u8>,
-    /// The number of shaders in whose code a home folder was masked.
+    /// The number of shaders in whose code a name was masked.
     pub masked: u64,
 }
 
@@ -44,7 +46,7 @@ pub fn pack_briefly(contents: &Contents) -> Result<Packed> {
 }
 
 pub fn pack(contents: &Contents) -> Result<Packed> {
-    let Contents { folder: run, summary, findings, dumps, homes, is_brief, .. } = contents;
+    let Contents { folder: run, summary, findings, dumps, mask, is_brief, .. } = contents;
     let mut zip = ZipWriter::new(io::Cursor::new(Vec::new()));
     let has_room = |uses: &mut HashMap<_, usize>, hash| {
         !is_brief
@@ -59,17 +61,21 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
     add(layout::SUMMARY_TEXT, (summary.text(usize::MAX) + "\n").as_bytes())?;
     add(layout::SUMMARY, &serde_json::to_vec_pretty(summary)?)?;
     add(layout::FINDINGS, findings.iter().map(layout::json_line).collect::<String>().as_bytes())?;
-    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    for path in own_files(run) {
-        let name = name_of(&path);
+    for name in layout::files_in(run) {
         if is_device_file(&name) {
-            add(&name, &fs::read(path)?)?;
+            let text = decode(&fs::read(run.join(&name))?)?;
+            let profile: serde_json::Value =
+                serde_json::from_str(&text).map_err(|error| format!("{name}: {error}"))?;
+            add(&name, format!("{:#}\n", mask.json(&profile)?).as_bytes())?;
         } else if name == layout::STAGES {
-            let stages: Vec<StageLine> = layout::read_lines(&fs::read(path)?)?;
+            let stages: Vec<StageLine> = layout::read_lines(&fs::read(run.join(&name))?)?;
             let mut uses = HashMap::new();
             let kept =
                 stages.iter().filter(|it| dumps.contains_key(&it.shader) && has_room(&mut uses, it.shader));
-            add(&name, kept.map(layout::json_line).collect::<String>().as_bytes())?;
+            add(
+                &name,
+                kept.map(|it| Ok(layout::json_line(&mask.json(it)?))).collect::<Result<String>>()?.as_bytes(),
+            )?;
         }
     }
 
@@ -78,17 +84,20 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
     }
 
     let mut masked = 0;
-    for path in dumps.values().flatten() {
-        let (bytes, is_code) = (fs::read(path)?, path.extension().is_some_and(|it| it == "spv"));
-        let shared = if is_code { homes.out_of_code(&bytes) } else { homes.out_of_text(&bytes) };
-        masked += u64::from(is_code && *shared != *bytes);
-        add(&format!("{}/{}", layout::SHADERS, name_of(path)), &shared)?;
+    for name in dumps.values().flatten() {
+        let bytes = fs::read(run.join(name))?;
+        let shared = match name.rsplit('.').next() {
+            Some("spv") => mask.code(&bytes),
+            Some("spvasm") => mask.assembly(&bytes),
+            _ => mask.text(&bytes),
+        };
+        masked += u64::from(name.ends_with(".spv") && shared != bytes);
+        add(name, &shared)?;
     }
     let kept = contents.calls()?;
-    let is_dumped =
-        |hash| dumps.get(&hash).zip(kept.code.get(&hash)).is_some_and(|(files, path)| files.contains(path));
+    let is_dumped = |hash| dumps.get(&hash).is_some_and(|files| files.iter().any(|it| it.ends_with(".spv")));
     let (mut lines, mut seen, mut others) = (Vec::new(), HashSet::new(), BTreeSet::new());
-    // A module that is neither an offender nor part of a pipeline shows nothing.
+    // A module that a brief report leaves out has no call there.
     let calls = kept.calls.iter().filter(|it| {
         it.call.objects.iter().all(|it| it.module().is_none_or(|it| dumps.contains_key(&it.hash)))
     });
@@ -101,7 +110,7 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
             objects.iter().flat_map(|it| &it.code).map(|it| it.hash).filter(|hash| !is_dumped(*hash)),
         );
         for line in objects.into_iter().filter_map(|it| CallLine::of_object(it)).chain([it.line()]) {
-            lines.push(layout::json_line(&homes.out_of_call(&line)?));
+            lines.push(layout::json_line(&mask.json(&line)?));
         }
     }
     if !lines.is_empty() {
@@ -109,8 +118,8 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
     }
     for (hash, path) in kept.code.iter().filter(|it| others.contains(it.0)) {
         let bytes = fs::read(path)?;
-        let shared = homes.out_of_code(&bytes);
-        masked += u64::from(*shared != *bytes);
+        let shared = mask.code(&bytes);
+        masked += u64::from(shared != bytes);
         add(&layout::code_file(*hash), &shared)?;
     }
     Ok(Packed { bytes: zip.finish()?.into_inner(), masked })
@@ -122,6 +131,12 @@ pub fn is_zip(path: &Path) -> bool {
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
         && head == *b"PK\x03\x04"
+}
+
+/// Whether `pack` wrote this file.
+pub fn is_report(path: &Path) -> bool {
+    let zip = File::open(path).ok().and_then(|it| ZipArchive::new(it).ok());
+    zip.is_some_and(|zip| [PAGE, layout::SUMMARY].iter().all(|it| zip.index_for_name(it).is_some()))
 }
 
 /// `None` for a file that is no report. Only a run folder's own names are unpacked.
@@ -137,7 +152,7 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
     }
     let run = tempfile::Builder::new().prefix("spvguard-").tempdir()?;
     [layout::SHADERS, layout::CODE].iter().try_for_each(|name| fs::create_dir(run.path().join(name)))?;
-    let mut room = LARGEST_CONTENT;
+    let (mut room, started) = (LARGEST_CONTENT, SystemTime::now());
     for index in 0..zip.len() {
         let entry = zip.by_index(index)?;
         let name = entry.name()?.into_owned();
@@ -151,7 +166,10 @@ pub fn unpack(path: &Path) -> Result<Option<TempDir>> {
         }
         room -= size;
         // One byte more reaches the end, where the checksum is compared.
-        let copied = io::copy(&mut entry.take(size + 1), &mut File::create(run.path().join(&name))?);
+        let mut file = File::create(run.path().join(&name))?;
+        let copied = io::copy(&mut entry.take(size + 1), &mut file);
+        // `OwnFiles` takes a file that is newer than the summary for one that the user has changed.
+        file.set_modified(started)?;
         if copied.map_err(|error| format!("{name}: {error}"))? != size {
             return Err(format!("{name} is not of the size that the zip file states").into());
         }

@@ -1,6 +1,6 @@
 //! What a report is made of, and what of it may leave this machine.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -9,23 +9,28 @@ use spvguard_calls::ShaderHash;
 use spvguard_calls::text::{Count, counted};
 use spvguard_check::diagnostic::Diagnostic;
 
-use super::privacy::Homes;
+use super::privacy::Mask;
 use crate::groups::SMALLEST_FEW;
 use crate::selection::by_importance;
-use crate::{KeptCalls, Result, Summary, dumped_shader, grouped, layout};
+use crate::{KeptCalls, OwnFiles, Result, Summary, consistency, dumped_shader, grouped, layout};
 
 pub const WITHOUT_SHADERS: &str = "this report was made without its shaders";
+
+/// Begins the note of a report that has only some findings.
+pub(crate) const BRIEF: &str = "this report is brief";
 
 #[derive(Clone)]
 pub struct Contents {
     pub folder: PathBuf,
     pub summary: Summary,
     pub findings: Vec<Diagnostic>,
-    /// The files of each shader that has a finding.
-    pub dumps: BTreeMap<ShaderHash, Vec<PathBuf>>,
+    /// The files of each shader in `shaders/`.
+    pub dumps: BTreeMap<ShaderHash, Vec<String>>,
     /// The lines of `replay.jsonl`.
     pub replay: Vec<Value>,
-    pub homes: Homes,
+    /// Files under our names that the user has made or changed, and that are therefore left out.
+    pub changed: Vec<String>,
+    pub mask: Mask,
     /// False where the game's code, and so its calls, must stay behind.
     pub has_shaders: bool,
     /// Only a few stages and calls go with each shader.
@@ -45,12 +50,12 @@ impl Contents {
         }
         let findings: Vec<Diagnostic> =
             layout::read_lines(&lines).map_err(|error| format!("{}: {error}", layout::FINDINGS))?;
-        let wanted: BTreeSet<_> = findings.iter().filter_map(|it| it.shader).collect();
+        consistency::check(run, &summary, &findings)?;
         let mut dumps: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for file in own_files(&run.join(layout::SHADERS)) {
-            if let Some(hash) = dumped_shader(&file).filter(|it| wanted.contains(it)) {
-                dumps.entry(hash).or_default().push(file);
-            }
+        for name in layout::files_in(run).into_iter().filter(|it| it.starts_with(layout::SHADERS)) {
+            dumped_shader(name.as_ref())
+                .into_iter()
+                .for_each(|hash| dumps.entry(hash).or_default().push(name.clone()));
         }
         let replay = fs::read(run.join(layout::REPLAY)).map_or(Ok(Vec::new()), |it| layout::read_lines(&it));
         let replay = replay.map_err(|error| format!("{}: {error}", layout::REPLAY))?;
@@ -60,7 +65,8 @@ impl Contents {
             findings,
             dumps,
             replay,
-            homes: Homes::new()?,
+            changed: Vec::new(),
+            mask: Mask::of_this_user()?,
             has_shaders: true,
             is_brief: false,
         })
@@ -69,7 +75,7 @@ impl Contents {
     /// None where the game's code must stay behind.
     pub(crate) fn calls(&self) -> Result<KeptCalls> {
         if self.has_shaders {
-            KeptCalls::read(&self.folder, self.summary.ended.is_some())
+            KeptCalls::read_without(&self.folder, self.summary.ended.is_some(), &self.changed)
         } else {
             Ok(KeptCalls::default())
         }
@@ -84,9 +90,9 @@ impl Contents {
         let mut summary = self.summary.with_lists_cut(most.saturating_mul(100));
         if findings.len() < self.findings.len() {
             let (kept, all) = (Count(findings.len() as u64), counted(self.findings.len() as u64, "finding"));
-            summary.notes.push(format!(
-                "this report is brief: of {all}, it has the {kept} in the smallest shaders of each kind"
-            ));
+            summary
+                .notes
+                .push(format!("{BRIEF}: of {all}, it has the {kept} in the smallest shaders of each kind"));
         }
         Self {
             folder: self.folder.clone(),
@@ -94,7 +100,8 @@ impl Contents {
             findings,
             dumps,
             replay: self.replay.clone(),
-            homes: self.homes.clone(),
+            changed: self.changed.clone(),
+            mask: self.mask.clone(),
             is_brief: true,
             ..*self
         }
@@ -108,20 +115,16 @@ impl Contents {
             self.summary.notes.retain(|note| note != WITHOUT_SHADERS);
             self.summary.notes.push(WITHOUT_SHADERS.into());
         }
-        self.summary = self.homes.out_of(&self.summary)?;
-        self.replay = self.homes.out_of(&self.replay)?;
-        self.findings = self.findings.iter().map(|it| self.homes.out_of(it)).collect::<Result<_>>()?;
+        let mut others = OwnFiles::read(&self.folder).others();
+        others.retain(|it| self.has_shaders && it.contains('/') && layout::is_run_file(it));
+        self.dumps.values_mut().for_each(|files| files.retain(|it| others.binary_search(it).is_err()));
+        self.dumps.retain(|_, files| !files.is_empty());
+        self.changed = others;
+        self.summary = self.mask.data(&self.summary)?;
+        self.replay = self.mask.data(&self.replay)?;
+        self.findings = self.findings.iter().map(|it| self.mask.data(it)).collect::<Result<_>>()?;
         Ok(self)
     }
-}
-
-/// Sorted, and without links.
-pub fn own_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut files: Vec<_> =
-        entries.filter(|it| it.file_type().is_ok_and(|it| it.is_file())).map(|it| it.path()).collect();
-    files.sort();
-    files
 }
 
 fn strip_code(diagnostic: &mut Diagnostic) {

@@ -29,7 +29,7 @@ pub struct RunFolder {
     calls: CallWriter,
     groups: Groups,
     /// Holds room for the summary.
-    reserve: PathBuf,
+    reserve: Option<PathBuf>,
     late_names: u64,
     named_needs: HashMap<(Severity, Option<ShaderHash>, Option<String>), Vec<String>>,
     /// The identities of findings that no file holds, so a checkpoint must.
@@ -37,9 +37,17 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
+    /// What the folder already holds stays as it is.
+    pub fn new(path: &Path) -> Self {
+        Self::with(Files::new(path), None)
+    }
+
     /// Goes on from whatever an earlier checker wrote.
     pub fn resume(path: &Path, reserve: PathBuf) -> Self {
-        let mut files = Files::new(path);
+        Self::with(Files::resume(path), Some(reserve))
+    }
+
+    fn with(mut files: Files, reserve: Option<PathBuf>) -> Self {
         let mut groups = Groups::default();
         for diagnostic in files.resume_lines(FINDINGS).iter().flat_map(|line| serde_json::from_str(line)) {
             groups.add(&diagnostic);
@@ -58,6 +66,15 @@ impl RunFolder {
 
     pub fn add_device(&mut self, id: DeviceId, profile: &str) {
         self.files.replace(&device_file(id), profile);
+    }
+
+    pub fn add_file(&mut self, name: &str, content: &str) {
+        self.files.replace(name, content);
+    }
+
+    /// The files that were written since the last call.
+    pub fn take_unsynced(&mut self) -> Vec<PathBuf> {
+        self.files.take_unsynced()
     }
 
     pub fn add_stage(&mut self, shader: ShaderHash, device: DeviceId, route: Route, stage: &Stage) {
@@ -93,6 +110,7 @@ impl RunFolder {
 
         let shader = shader.filter(|_| policy.dumps_all || !reported.is_empty());
         let with_text = policy.dumps_all || reported.iter().any(|it| self.groups.shows_in_full(it));
+        let had_text = shader.is_some_and(|it| self.dumps.has_text(it.shader.hash));
         let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings, with_text));
         let leads = causes::leads(&reported);
         let written = reported.into_iter().enumerate().map(|(at, diagnostic)| {
@@ -113,6 +131,9 @@ impl RunFolder {
                 if shader.is_none() || file.is_some() {
                     self.files.append(FINDINGS, &json_line(&diagnostic));
                 }
+            } else if let Some(used) = shader.filter(|_| !had_text) {
+                // A hard reset kept the finding's line, and not its dump.
+                self.dumps.add_text(&mut self.files, used.shader.hash, &text);
             }
             (diagnostic, text)
         });
@@ -142,11 +163,12 @@ impl RunFolder {
         self.dumps.add_text(&mut self.files, hash, &text);
     }
 
-    /// Writes the findings again, with where their shaders were found and in that order.
+    /// Writes the findings again, with where their shaders were found and in that order. `named` are a game's
+    /// own findings, which have the names that it gave.
     pub fn add_origins(
         &mut self,
         all: impl Iterator<Item = (ShaderHash, Origin)>,
-        names: &HashMap<ShaderHash, DebugNames>,
+        named: &[Diagnostic],
     ) -> io::Result<Vec<Diagnostic>> {
         let mut diagnostics: Vec<Diagnostic> = read_lines(&fs::read(self.path().join(FINDINGS))?)?;
         let mut found: HashMap<ShaderHash, (usize, Vec<Origin>)> = HashMap::new();
@@ -161,11 +183,19 @@ impl RunFolder {
                 render::origins(origins, usize::MAX).map(|it| format!("Found {}", Printable(it))).collect();
             self.dumps.add_text(&mut self.files, *hash, &lines.join("\n"));
         }
+        let mut names = HashMap::<_, HashMap<_, _>>::new();
+        for (shader, it) in named.iter().filter_map(|it| Some((it.shader?, it))) {
+            names.entry(shader).or_default().insert(it.identity(), &it.names);
+        }
         let of = |diagnostic: &Diagnostic| found.get(&diagnostic.shader?);
         for diagnostic in &mut diagnostics {
             diagnostic.origins = of(diagnostic).map(|it| it.1.clone()).unwrap_or_default();
             if let Some(given) = diagnostic.shader.and_then(|hash| names.get(&hash)) {
-                diagnostic.names = given.clone();
+                diagnostic.names = given
+                    .get(&diagnostic.identity())
+                    .copied()
+                    .cloned()
+                    .unwrap_or_else(|| shared_names(given));
             }
         }
         diagnostics.sort_by_cached_key(|it| {
@@ -199,7 +229,11 @@ impl RunFolder {
             .replace_anyway(SUMMARY, serde_json::to_string_pretty(summary).unwrap_or_default() + "\n")
         {
             let cut = |most| json_line(&Summary { incomplete: true, ..summary.with_lists_cut(most) });
-            self.files.overwrite(SUMMARY, &self.reserve, [usize::MAX, 100, 10, 0].into_iter().map(cut));
+            self.files.overwrite(
+                SUMMARY,
+                self.reserve.as_deref(),
+                [usize::MAX, 100, 10, 0].into_iter().map(cut),
+            );
         }
         if !self.files.replace_anyway(SUMMARY_TEXT, summary.text(usize::MAX) + "\n") {
             _ = fs::remove_file(self.path().join(SUMMARY_TEXT));
@@ -219,18 +253,21 @@ impl RunFolder {
         self.files.fail(why);
     }
 
-    /// File by file, since a journal that is still open may stay until the game has ended.
-    pub fn discard(&self) {
-        fs::read_dir(self.path())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .for_each(|it| _ = fs::remove_file(it.path()));
-        _ = fs::remove_dir(self.path());
+    pub fn discard(&mut self) {
+        self.files.discard();
     }
 
     pub fn path(&self) -> &Path {
         &self.files.folder
+    }
+}
+
+/// For a finding that the game's run did not have: the names that hold for all those that it had in that shader.
+fn shared_names(by_identity: &HashMap<u128, &DebugNames>) -> DebugNames {
+    let pipelines = HashSet::<_>::from_iter(by_identity.values().map(|it| &it.pipeline_name));
+    DebugNames {
+        shader_name: by_identity.values().find_map(|it| it.shader_name.clone()),
+        pipeline_name: pipelines.iter().next().filter(|_| pipelines.len() == 1).and_then(|it| (*it).clone()),
     }
 }
 

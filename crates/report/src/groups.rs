@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use spvguard_calls::ShaderHash;
+use spvguard_check::causes::Lack;
 use spvguard_check::diagnostic::Diagnostic;
 use spvguard_check::{Severity, causes};
 
@@ -52,6 +53,8 @@ pub fn grouped<'e>(diagnostics: impl IntoIterator<Item = &'e Diagnostic>) -> Vec
 pub struct Groups {
     by_kind: BTreeMap<Kind, Members>,
     seen: HashSet<u128>,
+    /// Of the warnings that need something.
+    lacks: Vec<Lack>,
 }
 
 struct Members {
@@ -93,6 +96,9 @@ impl Groups {
             members.lead = own;
         }
         self.seen.insert(diagnostic.identity());
+        if diagnostic.severity == Severity::Warning && !diagnostic.needs.is_empty() {
+            self.lacks.push(Lack::of(diagnostic));
+        }
         members.count
     }
 
@@ -114,10 +120,17 @@ impl Groups {
         };
         (summary.offenders, summary.unchecked) =
             (modules_with(Severity::Error), modules_with(Severity::Unchecked));
-        for target in &mut summary.targets {
-            let own = groups.iter().filter(|it| it.target.as_ref() == Some(&target.name));
-            target.warnings = own.map(|it| it.count).sum();
-        }
+        // As on the terminal, a warning that another one stands for does not count.
+        let leads = causes::leads_among(&self.lacks);
+        let warnings = |target: Option<&String>| {
+            let all =
+                groups.iter().filter(|it| it.severity == Severity::Warning && it.target.as_ref() == target);
+            let stood_for =
+                (0..leads.len()).filter(|at| leads[*at] != *at && self.lacks[*at].target.as_ref() == target);
+            all.map(|it| it.count).sum::<u64>() - stood_for.count() as u64
+        };
+        summary.targets.iter_mut().for_each(|it| it.warnings = warnings(Some(&it.name)));
+        summary.own_warnings = Some(warnings(None));
         summary.findings = groups;
     }
 }

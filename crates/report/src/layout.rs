@@ -1,11 +1,16 @@
 //! The names of a run folder's files, and the form of those that hold lines of JSON.
 
-use std::io;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use spvguard_calls::text::decode;
-use spvguard_calls::{DeviceId, ShaderHash};
+use spvguard_calls::{DeviceId, ShaderHash, StageKind};
 
+pub use spvguard_calls::text::LOG;
+/// Lists the others.
+pub const OWN_FILES: &str = "files.jsonl";
 pub const FINDINGS: &str = "findings.jsonl";
 pub const STAGES: &str = "stages.jsonl";
 pub const CALLS: &str = "calls.jsonl";
@@ -46,10 +51,35 @@ pub fn is_data_file(name: &str) -> bool {
             file.strip_suffix(".spv").and_then(|it| it.parse().ok()).is_some_and(|it| code_file(it) == name)
         }
         Some((top, file)) => {
-            top == SHADERS
-                && !file.contains(['/', '\\', ':'])
-                && crate::dumped_shader(file.as_ref()).is_some()
+            top == SHADERS && !file.contains(['/', '\\', ':']) && dumped_shader(file.as_ref()).is_some()
         }
         None => [SUMMARY, FINDINGS, STAGES, CALLS, REPLAY].contains(&name) || is_device_file(name),
     }
+}
+
+/// Whether spvguard ever writes a file of this name, apart from the list of them.
+pub fn is_run_file(name: &str) -> bool {
+    is_data_file(name) || [LOG, SUMMARY_TEXT].contains(&name)
+}
+
+/// The shader that a file in `shaders/` is about, where its name is one of ours.
+pub fn dumped_shader(file: &Path) -> Option<ShaderHash> {
+    let [hash, stage, "spv" | "spvasm" | "txt"] =
+        file.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    hash.parse().ok().filter(|_| StageKind::is_file_suffix(stage))
+}
+
+/// The path of each file in a run folder, in `shaders/` and in `code/`, with `/` in it. Links are left out.
+pub fn files_in(run: &Path) -> Vec<String> {
+    let folders = ["", SHADERS, CODE].into_iter().filter(|it| it.is_empty() || !run.join(it).is_symlink());
+    let names = folders.flat_map(|folder| {
+        let entries = fs::read_dir(run.join(folder)).into_iter().flatten().flatten();
+        entries.filter(|it| it.file_type().is_ok_and(|it| it.is_file())).map(move |it| {
+            format!("{folder}/{}", it.file_name().display()).trim_start_matches('/').to_owned()
+        })
+    });
+    BTreeSet::from_iter(names).into_iter().collect()
 }

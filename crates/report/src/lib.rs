@@ -7,6 +7,7 @@
 
 pub mod bundle;
 mod calls;
+mod consistency;
 mod contents;
 pub mod diff;
 mod dump;
@@ -16,6 +17,7 @@ pub mod fossilize;
 mod groups;
 pub mod layout;
 pub mod outcome;
+mod own_files;
 pub mod page;
 mod pattern;
 mod privacy;
@@ -24,8 +26,10 @@ mod summary;
 
 pub use calls::{KeptCall, KeptCalls};
 pub use contents::{Contents, WITHOUT_SHADERS};
-pub use dump::{ShaderUse, StageLine, dumped_shader, printable_lines};
+pub use dump::{ShaderUse, StageLine, printable_lines};
 pub use groups::grouped;
+pub use layout::dumped_shader;
+pub use own_files::OwnFiles;
 pub use pattern::pattern;
 pub use summary::{DeviceSummary, Ending, FORMAT, ShaderDemand, Summary, TargetSummary};
 

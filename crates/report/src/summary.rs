@@ -5,8 +5,10 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::{Count, Printable, clipped, counted};
-use spvguard_calls::{Device, DeviceId, DeviceLost, InFlight, Program, ShaderHash, StageCounts, Suspect};
-use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR, SUSPECT};
+use spvguard_calls::{
+    Device, DeviceId, DeviceLost, InFlight, Program, ShaderHash, StageCounts, Stall, Suspect,
+};
+use spvguard_check::rules::limits_of_checking::{LOST, NO_VALIDATOR, STALLED, SUSPECT};
 use spvguard_check::{Demand, LargestDemands, Resource, Severity, causes};
 
 use crate::layout::device_file;
@@ -39,6 +41,8 @@ pub struct Summary {
     /// Errors first, and the most frequent of those.
     pub findings: Vec<Group>,
     pub devices: Vec<DeviceSummary>,
+    /// The warnings that are about no target. Earlier releases did not write it.
+    pub own_warnings: Option<u64>,
     pub targets: Vec<TargetSummary>,
     pub demands: Vec<ShaderDemand>,
     pub ended: Option<Ending>,
@@ -47,11 +51,12 @@ pub struct Summary {
     /// Whether binds and submits were followed.
     pub watched: bool,
     pub device_lost: Option<DeviceLost>,
+    pub stalled: Option<Stall>,
     /// Bytes of the journal that wait to be checked.
     pub backlog: u64,
     /// Records were lost, or files could not be written.
     pub incomplete: bool,
-    /// What `spvguard check` had to say of its input.
+    /// What there is to say of a check's input, or of the replacements for a game's shaders.
     pub notes: Vec<String>,
 }
 
@@ -187,16 +192,35 @@ impl Summary {
 
     /// Those with other findings come first, and then those in use for the first time.
     pub(crate) fn rank_suspects(&mut self) {
-        let Some(lost) = &mut self.device_lost else { return };
         let is_fault = |it: &&Group| {
-            it.severity != Severity::Unchecked && it.target.is_none() && !SUSPECT.has_id(&it.id)
+            it.severity != Severity::Unchecked
+                && it.target.is_none()
+                && !SUSPECT.has_id(&it.id)
+                && !STALLED.has_id(&it.id)
         };
         let faulty =
-            HashSet::<_>::from_iter(self.findings.iter().filter(is_fault).flat_map(|it| &it.shaders));
-        lost.suspects
+            HashSet::<_>::from_iter(self.findings.iter().filter(is_fault).flat_map(|it| it.shaders.clone()));
+        for suspects in self.suspects_mut() {
+            suspects
+                .iter_mut()
+                .for_each(|it| it.has_findings = it.shaders.iter().any(|it| faulty.contains(it)));
+            suspects.sort_by_key(|it| (!it.has_findings, !it.first_use));
+        }
+    }
+
+    /// Those of a lost device, and those of stalled work.
+    fn suspects_mut(&mut self) -> impl Iterator<Item = &mut Vec<Suspect>> {
+        self.device_lost
             .iter_mut()
-            .for_each(|it| it.has_findings = it.shaders.iter().any(|it| faulty.contains(it)));
-        lost.suspects.sort_by_key(|it| (!it.has_findings, !it.first_use));
+            .map(|it| &mut it.suspects)
+            .chain(self.stalled.iter_mut().map(|it| &mut it.suspects))
+    }
+
+    /// With those of the targets.
+    pub fn warnings(&self) -> u64 {
+        let all =
+            || self.findings.iter().filter(|it| it.severity == Severity::Warning).map(|it| it.count).sum();
+        self.own_warnings.map_or_else(all, |own| own + self.targets.iter().map(|it| it.warnings).sum::<u64>())
     }
 
     /// Without the groups of which every shader has another that names the same missing feature.
@@ -223,13 +247,15 @@ impl Summary {
         cut.findings.truncate(most);
         cut.findings.iter_mut().for_each(|it| it.shaders.truncate(most));
         cut.demands.truncate(most);
-        cut.device_lost.iter_mut().for_each(|it| it.suspects.truncate(most));
+        cut.suspects_mut().for_each(|it| it.truncate(most));
         cut
     }
 
     /// The shaders that it ended in or may have been lost by, the likeliest first.
     pub fn last_shaders(&self) -> impl Iterator<Item = ShaderHash> {
-        let suspects = self.device_lost.iter().flat_map(|it| &it.suspects).map(|it| &it.shaders);
+        let stalled = self.stalled.iter().flat_map(|it| &it.suspects);
+        let suspects =
+            self.device_lost.iter().flat_map(|it| &it.suspects).chain(stalled).map(|it| &it.shaders);
         self.in_flight.iter().map(|it| &it.shaders).chain(suspects).flatten().copied()
     }
 
@@ -245,7 +271,13 @@ impl Summary {
 
     /// The stages that were not read, and the targets.
     pub fn details(&self) -> Vec<String> {
-        self.unread().into_iter().chain(self.targets.iter().flat_map(TargetSummary::lines)).collect()
+        let own = self.own_warnings.filter(|_| !self.targets.is_empty());
+        let own = own.map(|it| format!("on the device itself: {}", counted(it, "warning")));
+        self.unread()
+            .into_iter()
+            .chain(own)
+            .chain(self.targets.iter().flat_map(TargetSummary::lines))
+            .collect()
     }
 
     pub fn unread(&self) -> Vec<String> {
@@ -284,7 +316,11 @@ impl Summary {
             .in_flight
             .iter()
             .map(|it| format!("  {} had not returned{}", it.call, shaders(it.shaders.iter(), usize::MAX)));
-        calls.chain(self.device_lost.iter().flat_map(loss_lines)).collect()
+        let stall = self
+            .stalled
+            .iter()
+            .flat_map(|it| suspect_lines("its work on the GPU had stalled", &it.suspects, it.unknown));
+        calls.chain(self.device_lost.iter().flat_map(loss_lines)).chain(stall).collect()
     }
 
     pub fn fate(&self) -> String {
@@ -316,12 +352,11 @@ impl Summary {
     }
 }
 
-fn loss_lines(DeviceLost { call, suspects, unknown, fault }: &DeviceLost) -> Vec<String> {
-    const MOST_SUSPECTS: usize = 10;
-    let mut lines = vec![format!(
-        "  {call} reported a lost device, with {} in unfinished work",
-        counted(suspects.len() as u64, "suspect")
-    )];
+const MOST_SUSPECTS: usize = 10;
+
+fn suspect_lines(event: &str, suspects: &[Suspect], unknown: u64) -> Vec<String> {
+    let mut lines =
+        vec![format!("  {event}, with {} in unfinished work", counted(suspects.len() as u64, "suspect"))];
     for Suspect { shaders: hashes, name, has_findings, first_use } in suspects.iter().take(MOST_SUSPECTS) {
         let why = match (has_findings, first_use) {
             (true, true) => "has findings, and is in use for the first time",
@@ -338,9 +373,14 @@ fn loss_lines(DeviceLost { call, suspects, unknown, fault }: &DeviceLost) -> Vec
             .map(|_| format!("    and {} more in summary.json", suspects.len() - MOST_SUSPECTS)),
     );
     lines.extend(
-        (*unknown > 0)
-            .then(|| format!("    and {} whose shaders are not known", counted(*unknown, "bound object"))),
+        (unknown > 0)
+            .then(|| format!("    and {} whose shaders are not known", counted(unknown, "bound object"))),
     );
+    lines
+}
+
+fn loss_lines(DeviceLost { call, suspects, unknown, fault }: &DeviceLost) -> Vec<String> {
+    let mut lines = suspect_lines(&format!("{call} reported a lost device"), suspects, *unknown);
     let said = fault
         .iter()
         .flat_map(|it| [&it.description].into_iter().chain(it.details.iter().take(MOST_SUSPECTS)));

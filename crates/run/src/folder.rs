@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use spvguard_calls::Program;
 use spvguard_os as os;
 
-pub const LOG: &str = "spvguard.log";
+pub use spvguard_calls::text::LOG;
 pub const TIME_FORMAT: &str = "%Y%m%dT%H%M%SZ";
 const LONGEST_NAME: usize = 48;
 
@@ -30,7 +30,9 @@ pub fn new_run(dump_dir: &Path) -> (Program, PathBuf) {
 pub fn is_run_folder(path: &Path) -> bool {
     use spvguard_report::layout::{FINDINGS, SUMMARY};
     let has = |name| path.join(name).exists();
-    has(LOG) || has(SUMMARY) && has(FINDINGS) || spvguard_journal::JournalPaths::of(path).is_begun()
+    spvguard_report::OwnFiles::is_listed_in(path)
+        || has(SUMMARY) && has(FINDINGS)
+        || spvguard_journal::JournalPaths::of(path).is_begun()
 }
 
 fn file_safe(name: &str) -> String {

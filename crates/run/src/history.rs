@@ -1,16 +1,17 @@
 //! The runs that a folder holds, and their removal.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use spvguard_journal::{JournalPaths, LockOwner};
 use spvguard_report::folder::read_summary;
-use spvguard_report::layout::{self, CODE, FINDINGS, SHADERS};
-use spvguard_report::{Ending, FORMAT};
+use spvguard_report::layout::{FINDINGS, SHADERS};
+use spvguard_report::{Ending, FORMAT, OwnFiles};
 
-use crate::folder::{LOG, TIME_FORMAT, is_run_folder};
+use crate::folder::{TIME_FORMAT, is_run_folder};
 
 /// A run with nothing to show goes once its program has this many newer ones.
 const MOST_NEWER: usize = 20;
@@ -38,28 +39,20 @@ pub fn is_in_use(run: &Path) -> bool {
     [LockOwner::Game, LockOwner::Checker].into_iter().any(|owner| JournalPaths::of(run).is_held_by(owner))
 }
 
-/// The files that spvguard wrote there, but for the journal. Whatever else the folder holds is the user's.
-pub fn own_files(run: &Path) -> Vec<PathBuf> {
-    let folders = ["", SHADERS, CODE].into_iter().filter(|it| it.is_empty() || !run.join(it).is_symlink());
-    let names = folders.flat_map(|folder| {
-        let files = fs::read_dir(run.join(folder)).into_iter().flatten().flatten();
-        files.filter_map(move |it| {
-            Some(format!("{folder}/{}", it.file_name().to_str()?).trim_start_matches('/').to_owned())
-        })
-    });
-    let is_own = |name: &str| name == LOG || name == layout::SUMMARY_TEXT || layout::is_data_file(name);
-    names.filter(|name| is_own(name.trim_end_matches(".draft"))).map(|name| run.join(name)).collect()
-}
-
 /// Fails where the folder stays, such as for a file of the user's.
 pub fn remove(run: &Path) -> std::io::Result<()> {
-    let journal = JournalPaths::of(run);
+    let (journal, mut own) = (JournalPaths::of(run), OwnFiles::read(run));
     if journal.is_begun() {
+        own.claim_log();
         journal.remove();
     }
-    own_files(run).iter().try_for_each(fs::remove_file)?;
-    [SHADERS, CODE].iter().for_each(|name| _ = fs::remove_dir(run.join(name)));
-    fs::remove_dir(run)
+    own.remove()?;
+    fs::remove_dir(run).map_err(|error| match error.kind() {
+        ErrorKind::DirectoryNotEmpty => {
+            std::io::Error::other("it holds files that spvguard did not write, or that were changed since")
+        }
+        _ => error,
+    })
 }
 
 /// Of the program that `newest` is a run of.
@@ -74,9 +67,9 @@ pub fn remove_expired(newest: &Path) {
 /// The first release, which wrote no `launch`, did not say that runs go.
 fn shows_nothing(run: &Path) -> bool {
     let is_plain =
-        |entries| !run.is_symlink() && entries == own_files(run).len() && !run.join(SHADERS).exists();
+        || !run.is_symlink() && !run.join(SHADERS).exists() && OwnFiles::read(run).others().is_empty();
     run.join(FINDINGS).metadata().is_ok_and(|it| it.len() == 0)
-        && fs::read_dir(run).is_ok_and(|entries| is_plain(entries.count()))
+        && is_plain()
         && read_summary(run).is_ok_and(|it| {
             let is_uneventful = it.ended == Some(Ending::Clean) && !it.incomplete && it.device_lost.is_none();
             is_uneventful && it.launch.is_some() && it.format <= FORMAT

@@ -1,18 +1,18 @@
 //! A run without a game: it is handed calls from files, and uses every core.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::path::Path;
 
 use spvguard_calls::{
-    BorrowedCode, Code, CodeStore, DebugNames, Device, DeviceId, DeviceSetup, Flaw, ObjectKind, Program,
-    ResolvedCall, Route, ShaderHash, Stage, WholeCall, in_memory,
+    BorrowedCode, Code, CodeStore, Device, DeviceId, DeviceSetup, Flaw, ObjectKind, Program, ResolvedCall,
+    Route, ShaderHash, Stage, WholeCall, in_memory,
 };
 use spvguard_check::diagnostic::{Diagnostic, Origin};
 use spvguard_check::validator::Options;
 use spvguard_checker::internal::{Assembler, Incident, Isolation, Nameable, Submission};
 use spvguard_os::message;
+use spvguard_report::folder::RunFolder;
 use spvguard_report::{Ending, Summary};
 
 use crate::collection::Collection;
@@ -31,8 +31,8 @@ pub struct OfflineRun {
     threads: usize,
     /// Where each shader was found. On disk, since only those of the dumped ones are needed in the end.
     origins: BufWriter<File>,
-    /// What a game called its offenders, for those that come from its run.
-    names: HashMap<ShaderHash, DebugNames>,
+    /// A game's own findings, for the names that it gave to their shaders and pipelines.
+    named: Vec<Diagnostic>,
     /// Set it before the first device, to get all that the run is handed.
     pub collection: Option<Collection>,
 }
@@ -41,9 +41,9 @@ impl OfflineRun {
     /// `origins` is an empty file that nobody else uses.
     pub fn start(folder: &Path, program: Program, tools: &Tools, origins: File) -> io::Result<Self> {
         let (threads, origins) = (cores(), BufWriter::new(origins));
-        let reporter = Reporter::start(folder, tools, Isolation::OwnWorkers, threads, || {})?;
+        let reporter = Reporter::start(RunFolder::new(folder), tools, Isolation::OwnWorkers, threads, || {})?;
         let assembler = reporter.checker.assembler(Isolation::OwnWorkers);
-        Ok(Self { reporter, program, assembler, threads, origins, names: HashMap::new(), collection: None })
+        Ok(Self { reporter, program, assembler, threads, origins, named: Vec::new(), collection: None })
     }
 
     /// No two devices of a run may be equal.
@@ -58,9 +58,19 @@ impl OfflineRun {
     }
 
     /// Without stages, the module is checked at each of its entry points.
-    pub fn add_module(&mut self, device: DeviceId, bytes: &[u8], stages: Vec<(Route, Stage)>) -> ShaderHash {
-        self.make_room(if bytes.len() < LARGE_CODE { OPEN_PER_THREAD } else { 1 });
-        self.add_code(device, BorrowedCode::new(bytes), None, stages)
+    pub fn add_module(
+        &mut self,
+        device: DeviceId,
+        code: BorrowedCode,
+        stages: Vec<(Route, Stage)>,
+    ) -> ShaderHash {
+        self.make_room(if code.bytes.len() < LARGE_CODE { OPEN_PER_THREAD } else { 1 });
+        self.add_code(device, code, None, stages)
+    }
+
+    /// Call it before adding code that goes by the hash which it had before a name in it was masked.
+    pub fn expect_masked_code(&mut self) {
+        self.reporter.checker.stop_caching();
     }
 
     /// For code of more than `MAX_CODE_SIZE` bytes, which is not read.
@@ -94,9 +104,7 @@ impl OfflineRun {
         let checker = &mut self.reporter.checker;
         let created = checker.submit_whole(Submission { device, call, incident: None }, code);
         if let Some(name) = name {
-            let items = created.iter().flat_map(|it| &it.own);
-            let modules: Vec<_> = items.clone().filter_map(|it| it.module()).collect();
-            checker.name(&Nameable::all(items.chain(&modules)), ObjectKind::Pipeline, name);
+            checker.name(&Nameable::all(created.iter().flat_map(|it| &it.own)), ObjectKind::Pipeline, name);
         }
         self.reporter.note_submissions();
     }
@@ -130,8 +138,8 @@ impl OfflineRun {
         }
     }
 
-    pub fn add_names(&mut self, hash: ShaderHash, names: DebugNames) {
-        self.names.entry(hash).or_insert(names);
+    pub fn take_names_from(&mut self, findings: impl IntoIterator<Item = Diagnostic>) {
+        self.named.extend(findings);
     }
 
     pub fn findings_so_far(&self) -> usize {
@@ -152,6 +160,11 @@ impl OfflineRun {
         }
     }
 
+    /// For a file of the run folder that a command makes by itself.
+    pub fn add_file(&mut self, name: &str, content: &str) {
+        self.reporter.folder.add_file(name, content);
+    }
+
     /// `notes` say what of the input was not checked. Gives the findings, in the order of the input.
     pub fn finish(mut self, notes: Vec<String>) -> io::Result<(Summary, Vec<Diagnostic>)> {
         self.settle();
@@ -159,7 +172,7 @@ impl OfflineRun {
         file.rewind()?;
         let origins = std::iter::from_fn(|| message::receive(&mut file).ok());
         let origins = origins.map(|(hash, file, offset, key)| (hash, Origin { file, offset, key }));
-        let findings = self.reporter.folder.add_origins(origins, &self.names)?;
+        let findings = self.reporter.folder.add_origins(origins, &self.named)?;
         let summary = self.reporter.complete(Summary {
             program: self.program,
             ended: Some(Ending::Clean),

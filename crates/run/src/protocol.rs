@@ -10,7 +10,7 @@ use crate::log::LogSettings;
 use crate::settings::Tools;
 
 /// A layer and a program of different releases work together while this is the same.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The game's first message.
 #[derive(Clone, Debug, Serialize, Deserialize)]

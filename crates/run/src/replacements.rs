@@ -1,10 +1,12 @@
 //! The shaders of `SPVGUARD_REPLACE_DIR`, which take the place of a program's.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
 
+use spvguard_calls::capture::Salt;
 use spvguard_calls::text::Printable;
 use spvguard_calls::{BorrowedCode, MAX_CODE_SIZE, ShaderHash};
 use spvguard_check::spirv::{self, MAGIC, Module};
@@ -18,6 +20,7 @@ pub struct Replacements {
     all: BTreeMap<ShaderHash, Replacement>,
     /// The `spvguard` program, which assembles text.
     assembler: Option<PathBuf>,
+    pub salt: Salt,
 }
 
 #[derive(Default)]
@@ -56,12 +59,18 @@ impl Replacements {
             );
             return None;
         }
-        Some(Self { all, assembler: os::find_spvguard(search_path) })
+        Some(Self {
+            all,
+            assembler: os::find_spvguard(search_path),
+            salt: Salt(RandomState::new().hash_one(std::process::id())),
+        })
     }
 
-    pub fn find(&self, original: BorrowedCode) -> Option<&[u32]> {
+    /// `on_first_use` is called when the program first makes a shader that there is a file for.
+    pub fn find(&self, original: BorrowedCode, on_first_use: impl FnOnce()) -> Option<&[u32]> {
         let Replacement { files, words } = self.all.get(&original.hash)?;
         let load = || {
+            on_first_use();
             let (file, hash) = (edited(files, original)?, original.hash);
             let (words, file) = (self.read(file, original), Printable(file.display()));
             match &words {
@@ -76,13 +85,9 @@ impl Replacements {
         words.get_or_init(load).as_deref()
     }
 
-    pub fn report_unused(&self) {
-        for (hash, unused) in self.all.iter().filter(|it| it.1.words.get().is_none()) {
-            warn!(
-                "{} was never used: the program gave the driver no code with the hash {hash}",
-                Printable(unused.files[0].display())
-            );
-        }
+    /// Each shader, with a file that replaces it.
+    pub fn files(&self) -> impl Iterator<Item = (ShaderHash, &Path)> {
+        self.all.iter().map(|(hash, it)| (*hash, &*it.files[0]))
     }
 
     fn read(&self, file: &Path, original: BorrowedCode) -> Result<Vec<u32>> {
@@ -122,7 +127,10 @@ fn edited<'a>(files: &'a [PathBuf], original: BorrowedCode) -> Option<&'a PathBu
     files.iter().max_by_key(|file| {
         let about = file.metadata().ok();
         let is_as_long = about.as_ref().is_some_and(|it| it.len() == original.bytes.len() as u64);
-        let is_original = is_as_long && fs::read(file).is_ok_and(|it| it == original.bytes);
+        // A copy from a zip file may have a name masked.
+        let is_same =
+            |copy: Vec<u8>| copy.iter().zip(original.bytes).all(|(copy, own)| copy == own || *copy == b'~');
+        let is_original = is_as_long && fs::read(file).is_ok_and(is_same);
         (!is_original, about.and_then(|it| it.modified().ok()), *file)
     })
 }

@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use spvguard_calls::{CodeStore, ObjectKind};
 use spvguard_checker::Checker;
 use spvguard_checker::internal::{
     Checked, Created, Incident, Isolation, JobResult, Key, Nameable, NewStage, Options, Pending, Submission,
 };
-use spvguard_journal::JournalPaths;
 use spvguard_report::folder::RunFolder;
 use spvguard_report::{DeviceSummary, ShaderDemand, ShaderUse, Summary, TargetSummary};
 use tracing::debug;
@@ -32,9 +31,8 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    /// Goes on from whatever the folder holds.
     pub fn start(
-        folder: &Path,
+        folder: RunFolder,
         tools: &Tools,
         isolation: Isolation,
         threads: usize,
@@ -45,13 +43,7 @@ impl Reporter {
             &Options { validator: tools.validator.clone(), cache_folder, isolation, threads },
             wake,
         )?;
-        Ok(Self {
-            checker,
-            folder: RunFolder::resume(folder, JournalPaths::of(folder).reserve()),
-            notices: HashMap::new(),
-            reported: HashSet::new(),
-            verdicts_kept: 0,
-        })
+        Ok(Self { checker, folder, notices: HashMap::new(), reported: HashSet::new(), verdicts_kept: 0 })
     }
 
     /// Gives what each create info makes, unless all of them passed in an earlier run.
@@ -90,7 +82,7 @@ impl Reporter {
             let keeps_linked = (0..keys.len()).any(|at| is_linked(at) && has_finding(at));
             let kept = submission.call.only(|at| has_finding(at) || keeps_linked && is_linked(at));
             if !kept.objects.is_empty() {
-                let is_in_flight = matches!(submission.incident, Some(Incident::InFlight(_)));
+                let is_in_flight = submission.incident.as_ref().is_some_and(Incident::is_in_flight);
                 self.folder.add_call(submission.device, kept.clone(), is_in_flight, &code);
                 if self.folder.has_failed() {
                     self.checker.keep_unsaved(Submission { call: kept, ..submission });

@@ -7,51 +7,25 @@ use spvguard_calls::capture;
 use spvguard_calls::device::Feature;
 use spvguard_journal::Record;
 
-use super::{losses, objects, pipelines, shaders, state, watched};
-use crate::device::{DEVICES, Device, DeviceCommands};
+use super::losses;
+use crate::commands::{DeviceCommands, Hooked, LossCommands, with_hooked_commands};
+use crate::device::{DEVICES, Device};
+use crate::dispatch::find_hook;
 use crate::instance::INSTANCES;
 use crate::loader;
 use crate::panics::contained;
 use crate::recording::Recording;
 use crate::watch::{FaultQuery, Watch};
 
-pub fn hooks() -> DeviceCommands {
-    DeviceCommands {
-        lookup: Some(get_device_proc_addr),
-        destroy: Some(destroy_device),
-        create_module: Some(shaders::create_module),
-        create_shaders: Some(shaders::create_shaders),
-        create_compute: Some(pipelines::create_compute),
-        create_graphics: Some(pipelines::create_graphics),
-        create_ray_tracing: Some(pipelines::create_ray_tracing),
-        create_ray_tracing_nv: Some(pipelines::create_ray_tracing_nv),
-        create_binaries: Some(pipelines::create_binaries),
-        deferred_result: Some(pipelines::deferred_result),
-        destroy_deferred: Some(pipelines::destroy_deferred),
-        destroy_module: Some(objects::destroy_module),
-        destroy_shader: Some(objects::destroy_shader),
-        destroy_pipeline: Some(objects::destroy_pipeline),
-        create_set_layout: Some(state::create_set_layout),
-        create_pipeline_layout: Some(state::create_pipeline_layout),
-        destroy_set_layout: Some(objects::destroy_set_layout),
-        destroy_pipeline_layout: Some(objects::destroy_pipeline_layout),
-        create_data_graph: Some(pipelines::create_data_graph),
-        create_sampler: Some(state::create_sampler),
-        create_conversion: Some(state::create_conversion),
-        create_conversion_khr: Some(state::create_conversion_khr),
-        create_render_pass: Some(state::create_render_pass),
-        create_render_pass2: Some(state::create_render_pass2),
-        create_render_pass2_khr: Some(state::create_render_pass2_khr),
-        destroy_sampler: Some(objects::destroy_sampler),
-        destroy_conversion: Some(objects::destroy_conversion),
-        destroy_conversion_khr: Some(objects::destroy_conversion_khr),
-        destroy_render_pass: Some(objects::destroy_render_pass),
-        set_name: Some(objects::set_name),
-        set_marker_name: Some(objects::set_marker_name),
-    }
+macro_rules! declare_find {
+    ($($when:ident { $($module:ident::$hook:ident: $type:ty = $name:literal;)+ })+) => {
+        pub fn find(name: &CStr, is_hooked: impl Fn(Hooked) -> bool) -> vk::PFN_vkVoidFunction {
+            None$(.or_else(|| find_hook!(name; $(super::$module::$hook: $type = $name;)+).filter(|_| is_hooked(Hooked::$when))))+
+        }
+    };
 }
+with_hooked_commands!(declare_find);
 
-/// Any other command is the driver's own pointer, so it costs nothing.
 pub unsafe extern "system" fn get_device_proc_addr(
     device: vk::Device,
     name: *const c_char,
@@ -59,10 +33,9 @@ pub unsafe extern "system" fn get_device_proc_addr(
     // SAFETY: valid usage. The layer below has taken the name as a C string.
     unsafe {
         let own = DEVICES.get(device)?;
-        let (below, name) = (own.next.lookup?(device, name)?, CStr::from_ptr(name));
-        let of_watch =
-            || own.watch.as_ref().and_then(|_| watched::hooks().find(name).or(losses::hooks().find(name)));
-        hooks().find(name).or_else(of_watch).or(Some(below))
+        let (below, name) = (own.next.get_device_proc_addr?(device, name)?, CStr::from_ptr(name));
+        let of_losses = || losses::find(name).filter(|_| own.hooks(Hooked::Watching));
+        find(name, |when| own.hooks(when)).or_else(of_losses).or(Some(below))
     }
 }
 
@@ -88,26 +61,30 @@ pub unsafe extern "system" fn create_device(
         let result = create(gpu, info, allocator, output);
         if result == vk::Result::SUCCESS {
             let below = |name: &CStr| lookup(*output, name.as_ptr());
-            let next = DeviceCommands { lookup: Some(lookup), ..DeviceCommands::load(below) };
             let started = contained(|| {
-                let device = capture::device(&instance.queries(), gpu, &*info);
+                let mut device = capture::device(&instance.queries(), gpu, &*info);
+                device.extras.application = Some(instance.application.clone());
                 let recording = Recording::start(&device, instance.clone());
                 let fault =
-                    || device.has(Feature::deviceFault).then(|| FaultQuery::new(*output, below)).flatten();
-                let watch = recording.is_watched.then(|| Watch::new(below, fault()));
+                    || device.has(Feature::deviceFaultEXT).then(|| FaultQuery::new(*output, below)).flatten();
+                let watch = recording.is_watched.then(|| Watch::new(fault()));
                 (Some(recording), watch)
             });
             let (recording, watch) = started.unwrap_or_default();
-            DEVICES.insert(*output, Device { next, recording, watch });
+            // A watched command that can also report a loss goes on to the hook that looks for one.
+            let through_losses = |name: &CStr| below(name).map(|it| losses::find(name).unwrap_or(it));
+            let next =
+                DeviceCommands { get_device_proc_addr: Some(lookup), ..DeviceCommands::load(through_losses) };
+            DEVICES.insert(*output, Device::new(next, LossCommands::load(below), recording, watch));
         }
         result
     }
 }
 
-unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *const vk::AllocationCallbacks) {
+pub unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *const vk::AllocationCallbacks) {
     // SAFETY: valid usage. The key is read while the device lives.
     let Some(device) = (unsafe { DEVICES.remove(handle) }) else { return };
     device.record(Record::DeviceDestroyed);
     // SAFETY: the arguments go down untouched.
-    device.next.destroy.inspect(|destroy| unsafe { destroy(handle, allocator) });
+    device.next.destroy_device.inspect(|destroy| unsafe { destroy(handle, allocator) });
 }

@@ -50,10 +50,20 @@ impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
             unsafe { self.outputs.write_bytes(0, self.count as usize) };
             return REFUSED;
         };
+        if self.count > 1 {
+            // The driver must write each output even where it fails, so the program cannot tell. Not every layer does.
+            // SAFETY: as above.
+            unsafe { self.outputs.write_bytes(0, self.count as usize) };
+        }
         let result = call_down(infos.cast(), call.as_ref().map(|it| it.id));
         if result == vk::Result::OPERATION_DEFERRED_KHR {
             // The driver goes on reading the create infos, and the outputs are its own until it is over.
             std::mem::forget(replaced);
+        } else if self.count == 1
+            && ![vk::Result::SUCCESS, vk::Result::OPERATION_NOT_DEFERRED_KHR].contains(&result)
+        {
+            // After a failure, the output may hold anything.
+            device.end_call(call, result, vec![0]);
         } else {
             // SAFETY: as above.
             let made = unsafe { raw::items(self.outputs, self.count) };

@@ -4,23 +4,18 @@ use std::ffi::{CStr, c_char};
 use std::mem::transmute;
 
 use ash::vk;
+use spvguard_calls::capture;
 use spvguard_calls::capture::raw;
-use spvguard_calls::device::ApiVersion;
+use spvguard_calls::device::{ApiVersion, Application};
 use spvguard_run::recorder::Recorder;
 
 use super::device;
+use crate::commands::Hooked;
+use crate::dispatch::find_hook;
 use crate::instance::{INSTANCES, Instance, InstanceCommands};
 use crate::layer_settings::layer_settings;
 use crate::loader;
 use crate::panics::contained;
-
-fn hooks() -> InstanceCommands {
-    InstanceCommands {
-        destroy: Some(destroy_instance),
-        create_device: Some(device::create_device),
-        ..Default::default()
-    }
-}
 
 pub unsafe extern "system" fn get_instance_proc_addr(
     instance: vk::Instance,
@@ -29,19 +24,17 @@ pub unsafe extern "system" fn get_instance_proc_addr(
     // SAFETY: valid usage. The caller casts a function back to the type of the command that it named.
     unsafe {
         let wanted = CStr::from_ptr((!name.is_null()).then_some(name)?);
-        match wanted.to_bytes() {
-            b"vkCreateInstance" => {
-                transmute::<vk::PFN_vkCreateInstance, vk::PFN_vkVoidFunction>(create_instance)
-            }
-            b"vkGetInstanceProcAddr" => {
-                transmute::<vk::PFN_vkGetInstanceProcAddr, vk::PFN_vkVoidFunction>(get_instance_proc_addr)
-            }
-            _ => hooks().find(wanted).or_else(|| {
-                // A command that is missing below must stay missing.
-                let below = (INSTANCES.get(instance)?.next_lookup)(instance, name)?;
-                device::hooks().find(wanted).or(Some(below))
-            }),
-        }
+        let own = find_hook!(wanted;
+            create_instance: vk::PFN_vkCreateInstance = c"vkCreateInstance";
+            get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr = c"vkGetInstanceProcAddr";
+            destroy_instance: vk::PFN_vkDestroyInstance = c"vkDestroyInstance";
+            device::create_device: vk::PFN_vkCreateDevice = c"vkCreateDevice";
+        );
+        own.or_else(|| {
+            // A command that is missing below must stay missing.
+            let below = (INSTANCES.get(instance)?.next_lookup)(instance, name)?;
+            device::find(wanted, |when| matches!(when, Hooked::Always)).or(Some(below))
+        })
     }
 }
 
@@ -64,18 +57,21 @@ unsafe extern "system" fn create_instance(
         );
         if result == vk::Result::SUCCESS {
             let (handle, info) = (*output, &*info);
+            let application = info.p_application_info.as_ref().copied().unwrap_or_default();
             let instance = Instance {
                 handle,
                 next: InstanceCommands::load(|name| lookup(handle, name.as_ptr())),
                 next_lookup: lookup,
-                api_version: ApiVersion::from_packed(
-                    info.p_application_info.as_ref().map_or(0, |it| it.api_version),
-                ),
+                api_version: ApiVersion::from_packed(application.api_version),
+                application: Application {
+                    executable: spvguard_os::program_name(),
+                    ..capture::application(&application)
+                },
                 extensions: raw::texts(info.pp_enabled_extension_names, info.enabled_extension_count)
                     .collect(),
                 layer_settings: contained(|| layer_settings(info)).unwrap_or_default(),
             };
-            INSTANCES.insert(handle, instance);
+            INSTANCES.insert(handle, instance.into());
         }
         result
     }

@@ -1,14 +1,15 @@
 //! The commands that we stand in front of. Each passes its arguments down untouched, unless the user replaces shaders.
 
+mod cache_keys;
 mod device;
 mod forward;
 mod instance;
-pub mod losses;
+mod losses;
 mod objects;
 mod pipelines;
 mod shaders;
 mod state;
-pub mod watched;
+mod watched;
 
 pub use device::get_device_proc_addr;
 pub use instance::get_instance_proc_addr;

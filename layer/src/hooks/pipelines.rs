@@ -4,13 +4,14 @@ use std::ffi::c_void;
 
 use ash::vk::{self, Handle};
 use spvguard_calls::Command;
-use spvguard_calls::capture::{Capture, raw};
+use spvguard_calls::capture::{Capture, Replaced, raw};
 use spvguard_calls::model::Definition;
 use spvguard_calls::model::structures::*;
 use spvguard_journal::Record;
 
 use super::forward::{Batch, REFUSED, UNKNOWN_DEVICE, below};
-use crate::device::{BinaryCreateInfo, BinaryHandles};
+use crate::device::Device;
+use crate::newer_commands::{BinaryCreateInfo, BinaryHandles};
 
 /// These three commands differ only in their create info.
 macro_rules! create {
@@ -118,17 +119,11 @@ pub unsafe extern "system" fn create_binaries(
     let (device, next) = below!(handle, create_binaries, UNKNOWN_DEVICE);
     // SAFETY: valid usage, under which `handles` is null or has room for `count`.
     unsafe {
-        let pipeline = pipeline_in(&*info);
-        let replaced = pipeline.and_then(|(definition, start)| device.replace(definition, start, 1));
-        let pipeline =
-            pipeline.map(|(definition, start)| (definition, replaced.as_ref().map_or(start, |it| it.infos)));
-        let wrapper = replaced
-            .as_ref()
-            .map(|it| vk::BaseInStructure { p_next: it.infos.cast(), ..*(*info).pipeline_create_info });
-        let copy = wrapper.as_ref().map(|it| (*info).with_pipeline(it));
-        let info = copy.as_ref().map_or(info, std::ptr::from_ref);
+        let wrapped = WrappedPipeline::new(&device, (*info).pipeline_create_info);
+        let copy = (*info).with_pipeline(wrapped.wrapper());
+        let info = if wrapped.replaced.is_some() { &raw const copy } else { info };
         let read = |capture: &mut Capture| {
-            pipeline.map_or(Vec::new(), |(definition, start)| capture.read(definition, start, 1))
+            wrapped.pipeline.map_or(Vec::new(), |(definition, start)| capture.read(definition, start, 1))
         };
         let Ok(call) = device.begin_call(Command::CreatePipelineBinariesKHR, read) else {
             if !(*outputs).handles.is_null() {
@@ -142,18 +137,37 @@ pub unsafe extern "system" fn create_binaries(
     }
 }
 
-/// `None` where the binaries come from data or from a pipeline.
-///
-/// # Safety
-/// Valid usage.
-unsafe fn pipeline_in(info: &BinaryCreateInfo) -> Option<(&'static Definition, *const c_void)> {
-    let kinds =
-        [&VkComputePipelineCreateInfo, &VkGraphicsPipelineCreateInfo, &VkRayTracingPipelineCreateInfoKHR];
-    // SAFETY: valid usage, and a structure is what its type says.
-    unsafe {
-        let mut chain = raw::chain(info.pipeline_create_info.cast());
-        chain.find_map(|(kind, start)| {
-            Some((*kinds.iter().find(|it| it.structure_type == Some(kind.as_raw()))?, start))
-        })
+/// A `VkPipelineCreateInfoKHR`, whose `pNext` is a pipeline's create info, with the user's replacements in it.
+pub struct WrappedPipeline {
+    original: *const Wrapper,
+    /// `None` where there is no wrapper, as for binaries that come from data.
+    pipeline: Option<(&'static Definition, *const c_void)>,
+    replaced: Option<(Wrapper, Replaced)>,
+}
+
+type Wrapper = vk::BaseInStructure<'static>;
+
+impl WrappedPipeline {
+    /// # Safety
+    /// `original` is null, or under valid usage and outlives the result.
+    pub unsafe fn new(device: &Device, original: *const Wrapper) -> Self {
+        let kinds =
+            [&VkComputePipelineCreateInfo, &VkGraphicsPipelineCreateInfo, &VkRayTracingPipelineCreateInfoKHR];
+        // SAFETY: the caller's promise, and a structure is what its type says.
+        unsafe {
+            let pipeline = raw::chain(original.cast()).find_map(|(kind, start)| {
+                Some((*kinds.iter().find(|it| it.structure_type == Some(kind.as_raw()))?, start))
+            });
+            let replaced = pipeline.and_then(|(definition, start)| device.replace(definition, start, 1));
+            Self {
+                original,
+                pipeline: pipeline.map(|it| (it.0, replaced.as_ref().map_or(it.1, |it| it.infos))),
+                replaced: replaced.map(|it| (Wrapper { p_next: it.infos.cast(), ..*original }, it)),
+            }
+        }
+    }
+
+    pub fn wrapper(&self) -> *const Wrapper {
+        self.replaced.as_ref().map_or(self.original, |it| &raw const it.0)
     }
 }

@@ -4,55 +4,13 @@ use ash::vk::{self, Handle, Result as Outcome};
 use spvguard_calls::ObjectKind;
 use spvguard_calls::capture::raw;
 
-use super::forward::UNKNOWN_DEVICE;
+use super::forward::{UNKNOWN_DEVICE, below};
+use crate::device::DEVICES;
 use crate::device::Device;
-use crate::dispatch::commands;
 use crate::panics::contained;
-use crate::watch::{Batch, CommandBuffers, Submissions, with_command_buffer};
+use crate::watch::{Batch, CommandBuffer, CommandBuffers, Submissions};
 
-commands!(WatchedCommands {
-    allocate: vk::PFN_vkAllocateCommandBuffers = c"vkAllocateCommandBuffers";
-    free: vk::PFN_vkFreeCommandBuffers = c"vkFreeCommandBuffers";
-    destroy_pool: vk::PFN_vkDestroyCommandPool = c"vkDestroyCommandPool";
-    begin: vk::PFN_vkBeginCommandBuffer = c"vkBeginCommandBuffer";
-    bind_pipeline: vk::PFN_vkCmdBindPipeline = c"vkCmdBindPipeline";
-    bind_shaders: vk::PFN_vkCmdBindShadersEXT = c"vkCmdBindShadersEXT";
-    bind_group: vk::PFN_vkCmdBindPipelineShaderGroupNV = c"vkCmdBindPipelineShaderGroupNV";
-    execute: vk::PFN_vkCmdExecuteCommands = c"vkCmdExecuteCommands";
-    submit: vk::PFN_vkQueueSubmit = c"vkQueueSubmit";
-    submit2: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2";
-    submit2_khr: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2KHR";
-    queue_idle: vk::PFN_vkQueueWaitIdle = c"vkQueueWaitIdle";
-    device_idle: vk::PFN_vkDeviceWaitIdle = c"vkDeviceWaitIdle";
-    fence_status: vk::PFN_vkGetFenceStatus = c"vkGetFenceStatus";
-    wait_fences: vk::PFN_vkWaitForFences = c"vkWaitForFences";
-    counter: vk::PFN_vkGetSemaphoreCounterValue = c"vkGetSemaphoreCounterValue";
-    counter_khr: vk::PFN_vkGetSemaphoreCounterValue = c"vkGetSemaphoreCounterValueKHR";
-    wait_semaphores: vk::PFN_vkWaitSemaphores = c"vkWaitSemaphores";
-    wait_semaphores_khr: vk::PFN_vkWaitSemaphores = c"vkWaitSemaphoresKHR";
-});
-
-macro_rules! all_of {
-    ($($hook:ident)+) => { WatchedCommands { $($hook: Some($hook),)+ } };
-}
-
-pub fn hooks() -> WatchedCommands {
-    all_of!(allocate free destroy_pool begin bind_pipeline bind_shaders bind_group execute submit submit2 submit2_khr
-        queue_idle device_idle fence_status wait_fences counter counter_khr wait_semaphores wait_semaphores_khr)
-}
-
-/// As `forward::below`.
-macro_rules! below {
-    ($handle:expr, $command:ident $(, $missing:expr)?) => {
-        // SAFETY: a hook is only called with a live handle.
-        match unsafe { $crate::device::DEVICES.get($handle) }.and_then(|it| Some((it.watch.as_ref()?.next.$command?, it))) {
-            Some((next, device)) => (device, next),
-            None => return $($missing)?,
-        }
-    };
-}
-
-unsafe extern "system" fn allocate(
+pub unsafe extern "system" fn allocate(
     handle: vk::Device,
     info: *const vk::CommandBufferAllocateInfo,
     outputs: *mut vk::CommandBuffer,
@@ -64,13 +22,13 @@ unsafe extern "system" fn allocate(
         if result == Outcome::SUCCESS {
             let (made, pool) =
                 (raw::items(outputs, (*info).command_buffer_count), (*info).command_pool.as_raw());
-            device.with_watch(|it| it.command_buffers.add(made, pool, &it.next));
+            device.with_watch(|it| it.command_buffers.add(made, pool, &device.next));
         }
         result
     }
 }
 
-unsafe extern "system" fn free(
+pub unsafe extern "system" fn free(
     handle: vk::Device,
     pool: vk::CommandPool,
     count: u32,
@@ -84,7 +42,7 @@ unsafe extern "system" fn free(
     }
 }
 
-unsafe extern "system" fn destroy_pool(
+pub unsafe extern "system" fn destroy_pool(
     handle: vk::Device,
     pool: vk::CommandPool,
     allocator: *const vk::AllocationCallbacks,
@@ -95,7 +53,21 @@ unsafe extern "system" fn destroy_pool(
     unsafe { next(handle, pool, allocator) }
 }
 
-unsafe extern "system" fn begin(
+/// `None` for a command buffer that was not seen to be allocated. `work` must not call the driver.
+///
+/// # Safety
+/// `handle` is a live command buffer.
+#[inline]
+unsafe fn with_command_buffer<T>(
+    handle: vk::CommandBuffer,
+    work: impl FnOnce(&CommandBuffer) -> T,
+) -> Option<T> {
+    // SAFETY: the caller's promise.
+    let look_up = || unsafe { DEVICES.get(handle) }?.with_watch(|it| it.command_buffers.get(handle))?;
+    CommandBuffer::with_recent(handle, look_up, work)
+}
+
+pub unsafe extern "system" fn begin(
     buffer: vk::CommandBuffer,
     info: *const vk::CommandBufferBeginInfo,
 ) -> Outcome {
@@ -111,7 +83,7 @@ unsafe extern "system" fn begin(
 macro_rules! bind {
     ($buffer:ident, $command:ident, $bound:expr) => {{
         let bound = $bound;
-        let note = |it: &crate::watch::CommandBuffer| {
+        let note = |it: &CommandBuffer| {
             it.bind(bound);
             it.$command
         };
@@ -123,7 +95,7 @@ macro_rules! bind {
     }};
 }
 
-unsafe extern "system" fn bind_pipeline(
+pub unsafe extern "system" fn bind_pipeline(
     buffer: vk::CommandBuffer,
     point: vk::PipelineBindPoint,
     pipeline: vk::Pipeline,
@@ -133,7 +105,7 @@ unsafe extern "system" fn bind_pipeline(
     unsafe { next(buffer, point, pipeline) }
 }
 
-unsafe extern "system" fn bind_shaders(
+pub unsafe extern "system" fn bind_shaders(
     buffer: vk::CommandBuffer,
     count: u32,
     stages: *const vk::ShaderStageFlags,
@@ -146,7 +118,7 @@ unsafe extern "system" fn bind_shaders(
     unsafe { next(buffer, count, stages, shaders) }
 }
 
-unsafe extern "system" fn bind_group(
+pub unsafe extern "system" fn bind_group(
     buffer: vk::CommandBuffer,
     point: vk::PipelineBindPoint,
     pipeline: vk::Pipeline,
@@ -160,7 +132,7 @@ unsafe extern "system" fn bind_group(
     }
 }
 
-unsafe extern "system" fn execute(
+pub unsafe extern "system" fn execute(
     buffer: vk::CommandBuffer,
     count: u32,
     secondaries: *const vk::CommandBuffer,
@@ -179,6 +151,36 @@ unsafe extern "system" fn execute(
     }
 }
 
+pub unsafe extern "system" fn create_semaphore(
+    handle: vk::Device,
+    info: *const vk::SemaphoreCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    output: *mut vk::Semaphore,
+) -> Outcome {
+    let (device, next) = below!(handle, create_semaphore, UNKNOWN_DEVICE);
+    // SAFETY: valid usage. On success the driver has written the output.
+    unsafe {
+        let (result, kind) =
+            (next(handle, info, allocator, output), raw::find::<vk::SemaphoreTypeCreateInfo>((*info).p_next));
+        if result == Outcome::SUCCESS && kind.is_none_or(|it| it.semaphore_type == vk::SemaphoreType::BINARY)
+        {
+            device.with_watch(|it| it.submissions.lock().binary_semaphores.insert((*output).as_raw()));
+        }
+        result
+    }
+}
+
+pub unsafe extern "system" fn destroy_semaphore(
+    handle: vk::Device,
+    semaphore: vk::Semaphore,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    let (device, next) = below!(handle, destroy_semaphore);
+    device.with_watch(|it| it.submissions.lock().binary_semaphores.remove(&semaphore.as_raw()));
+    // SAFETY: valid usage.
+    unsafe { next(handle, semaphore, allocator) }
+}
+
 /// The work is noted first, since the loss may be reported by this very call, or to another thread meanwhile.
 fn submitting(
     device: &Device,
@@ -191,6 +193,7 @@ fn submitting(
         let batches = read(&it.command_buffers);
         it.submissions.lock().add(queue.as_raw(), batches, fence.as_raw())
     });
+    device.report_stall();
     let result = call_down();
     if let Some(numbers) = numbers.filter(|_| result != Outcome::SUCCESS) {
         device.with_watch(|it| it.submissions.lock().withdraw(numbers));
@@ -198,7 +201,7 @@ fn submitting(
     result
 }
 
-unsafe extern "system" fn submit(
+pub unsafe extern "system" fn submit(
     queue: vk::Queue,
     count: u32,
     infos: *const vk::SubmitInfo,
@@ -257,7 +260,7 @@ unsafe fn batch2(info: &vk::SubmitInfo2, buffers: &CommandBuffers) -> Batch {
 
 macro_rules! submit2 {
     ($($hook:ident)+) => {$(
-        unsafe extern "system" fn $hook(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Outcome {
+        pub unsafe extern "system" fn $hook(queue: vk::Queue, count: u32, infos: *const vk::SubmitInfo2, fence: vk::Fence) -> Outcome {
             let (device, next) = below!(queue, $hook, UNKNOWN_DEVICE);
             // SAFETY: valid usage.
             unsafe {
@@ -273,13 +276,14 @@ submit2!(submit2 submit2_khr);
 /// A command whose success tells the program that some work has finished.
 macro_rules! wait {
     ($hook:ident($handle:ident: $dispatchable:ty $(, $parameter:ident: $type:ty)*) $see:expr) => {
-        unsafe extern "system" fn $hook($handle: $dispatchable $(, $parameter: $type)*) -> Outcome {
+        pub unsafe extern "system" fn $hook($handle: $dispatchable $(, $parameter: $type)*) -> Outcome {
             let (device, next) = below!($handle, $hook, UNKNOWN_DEVICE);
             // SAFETY: valid usage. On success the driver has written any output.
             unsafe {
                 let result = next($handle $(, $parameter)*);
                 if result == Outcome::SUCCESS {
                     device.with_watch(|it| $see(&mut *it.submissions.lock()));
+                    device.report_stall();
                 }
                 result
             }

@@ -7,11 +7,13 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use ash::vk::{self, Handle as _};
 use foldhash::{HashMap, HashSet};
-use parking_lot::{Mutex, RwLock};
+
 use spvguard_calls::Handle;
+use spvguard_os::Generation;
+use spvguard_os::sync::Mutex;
 
 use super::Bound;
-use crate::device::DEVICES;
+use crate::commands::DeviceCommands;
 
 /// Counts the times that command buffers have gone, after which a handle may mean another one.
 static REMOVALS: AtomicU64 = AtomicU64::new(0);
@@ -30,6 +32,7 @@ pub struct CommandBuffer {
     pub bind_pipeline: Option<vk::PFN_vkCmdBindPipeline>,
     pub bind_shaders: Option<vk::PFN_vkCmdBindShadersEXT>,
     bindings: Mutex<Bindings>,
+    generation: Generation,
 }
 
 #[derive(Default)]
@@ -53,36 +56,42 @@ impl CommandBuffer {
 }
 
 #[derive(Default)]
-pub struct CommandBuffers(RwLock<HashMap<Handle, Arc<CommandBuffer>>>);
+pub struct CommandBuffers(Mutex<HashMap<Handle, Arc<CommandBuffer>>>);
 
 impl CommandBuffers {
-    pub fn add(
-        &self,
-        handles: &[vk::CommandBuffer],
-        pool: Handle,
-        next: &crate::hooks::watched::WatchedCommands,
-    ) {
+    pub fn add(&self, handles: &[vk::CommandBuffer], pool: Handle, next: &DeviceCommands) {
         let (bind_pipeline, bind_shaders) = (next.bind_pipeline, next.bind_shaders);
-        let new =
-            || Arc::new(CommandBuffer { pool, bind_pipeline, bind_shaders, bindings: Mutex::default() });
-        self.0.write().extend(handles.iter().map(|it| (it.as_raw(), new())));
+        let new = || {
+            Arc::new(CommandBuffer {
+                pool,
+                bind_pipeline,
+                bind_shaders,
+                bindings: Mutex::default(),
+                generation: Generation::current(),
+            })
+        };
+        self.0.lock().extend(handles.iter().map(|it| (it.as_raw(), new())));
     }
 
     /// Before the driver can give the handles to another thread.
     pub fn remove(&self, handles: &[vk::CommandBuffer]) {
-        let mut all = self.0.write();
+        let mut all = self.0.lock();
         handles.iter().for_each(|it| _ = all.remove(&it.as_raw()));
         REMOVALS.fetch_add(1, Release);
     }
 
     pub fn remove_pool(&self, pool: Handle) {
-        self.0.write().retain(|_, it| it.pool != pool);
+        self.0.lock().retain(|_, it| it.pool != pool);
         REMOVALS.fetch_add(1, Release);
+    }
+
+    pub fn get(&self, handle: vk::CommandBuffer) -> Option<Arc<CommandBuffer>> {
+        self.0.lock().get(&handle.as_raw()).cloned()
     }
 
     /// For one that is recorded to its end.
     pub fn bound_by(&self, handle: vk::CommandBuffer) -> Option<Arc<[Bound]>> {
-        let buffer = self.0.read().get(&handle.as_raw())?.clone();
+        let buffer = self.get(handle)?;
         let Bindings { all, submitted } = &mut *buffer.bindings.lock();
         Some(submitted.get_or_insert_with(|| all.iter().copied().collect()).clone())
     }
@@ -94,27 +103,27 @@ impl Drop for CommandBuffers {
     }
 }
 
-/// `None` for one that was not seen to be allocated. `work` must not call the driver.
-///
-/// # Safety
-/// `handle` is a live command buffer.
-#[inline]
-pub unsafe fn with_command_buffer<T>(
-    handle: vk::CommandBuffer,
-    work: impl FnOnce(&CommandBuffer) -> T,
-) -> Option<T> {
-    let (raw, removals) = (handle.as_raw(), REMOVALS.load(Acquire));
-    let find = |recent: &RefCell<[Recent; 4]>| {
-        let recent = &mut *recent.try_borrow_mut().ok()?;
-        let is_it = |it: &Recent| it.as_ref().is_some_and(|it| (it.0, it.1) == (raw, removals));
-        if !recent.iter().any(is_it) {
-            // SAFETY: the caller's promise.
-            let found =
-                unsafe { DEVICES.get(handle) }?.watch.as_ref()?.command_buffers.0.read().get(&raw)?.clone();
-            recent.rotate_right(1);
-            recent[0] = Some((raw, removals, found));
-        }
-        recent.iter().find(|it| is_it(it))?.as_ref().map(|it| work(&it.2))
-    };
-    RECENT.try_with(find).ok()?
+impl CommandBuffer {
+    /// `look_up` is asked only for one that this thread has not used lately.
+    #[inline]
+    pub fn with_recent<T>(
+        handle: vk::CommandBuffer,
+        look_up: impl FnOnce() -> Option<Arc<Self>>,
+        work: impl FnOnce(&Self) -> T,
+    ) -> Option<T> {
+        let (raw, removals) = (handle.as_raw(), REMOVALS.load(Acquire));
+        let find = |recent: &RefCell<[Recent; 4]>| {
+            let recent = &mut *recent.try_borrow_mut().ok()?;
+            let is_it = |it: &Recent| {
+                it.as_ref().is_some_and(|it| (it.0, it.1) == (raw, removals) && it.2.generation.is_current())
+            };
+            if !recent.iter().any(is_it) {
+                let found = look_up()?;
+                recent.rotate_right(1);
+                recent[0] = Some((raw, removals, found));
+            }
+            recent.iter().find(|it| is_it(it))?.as_ref().map(|it| work(&it.2))
+        };
+        RECENT.try_with(find).ok()?
+    }
 }

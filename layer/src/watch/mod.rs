@@ -4,19 +4,15 @@ mod bindings;
 mod fault;
 mod submissions;
 
-use std::ffi::CStr;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ash::vk;
-use parking_lot::Mutex;
 use spvguard_calls::{Handle, ObjectKind};
 use spvguard_journal::Record;
+use spvguard_os::sync::Mutex;
 
-use crate::hooks::losses::LossCommands;
-use crate::hooks::watched::WatchedCommands;
 use crate::recording::Recording;
-pub use bindings::{CommandBuffer, CommandBuffers, with_command_buffer};
+pub use bindings::{CommandBuffer, CommandBuffers};
 pub use fault::FaultQuery;
 pub use submissions::{Batch, Submissions};
 
@@ -24,9 +20,6 @@ pub use submissions::{Batch, Submissions};
 type Bound = (ObjectKind, Handle);
 
 pub struct Watch {
-    /// Where such a command can report a loss, it leads to the hook that looks for that.
-    pub next: WatchedCommands,
-    pub next_of_losses: LossCommands,
     pub command_buffers: CommandBuffers,
     pub submissions: Mutex<Submissions>,
     fault: Option<FaultQuery>,
@@ -34,16 +27,18 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// # Safety
-    /// `lookup` gives null, or the device's command with that name.
-    pub unsafe fn new(lookup: impl Fn(&CStr) -> vk::PFN_vkVoidFunction, fault: Option<FaultQuery>) -> Self {
-        let through_losses =
-            |name: &CStr| lookup(name).map(|below| crate::hooks::losses::hooks().find(name).unwrap_or(below));
-        // SAFETY: the caller's promise, and a hook has the type of its command.
-        let (next, next_of_losses) =
-            unsafe { (WatchedCommands::load(through_losses), LossCommands::load(&lookup)) };
+    pub fn new(fault: Option<FaultQuery>) -> Self {
         let (command_buffers, submissions, is_lost) = Default::default();
-        Self { next, next_of_losses, command_buffers, submissions, fault, is_lost }
+        Self { command_buffers, submissions, fault, is_lost }
+    }
+
+    /// Tells the journal when work has stalled, and when it goes on.
+    pub fn report_stall(&self, recording: &Recording) {
+        // The lock is held while the record is written, so that the records keep their order.
+        let mut submissions = self.submissions.lock();
+        if let Some(unfinished) = submissions.take_change_of_stall().filter(|_| !self.is_lost.load(Relaxed)) {
+            recording.record(|device| Record::Stalled { device, unfinished });
+        }
     }
 
     /// Only the first report counts. `call` has just given `VK_ERROR_DEVICE_LOST`.

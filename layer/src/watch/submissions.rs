@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use spvguard_calls::{Handle, Unfinished};
@@ -10,6 +11,9 @@ use super::Bound;
 
 /// A program may learn in other ways that work is done, so the oldest past these counts as finished.
 const MOST_UNFINISHED: usize = 1024;
+
+/// Work has stalled once the last of it has stayed unfinished for this long.
+const STALL_TIME: Duration = Duration::from_millis(500);
 
 /// A semaphore with its value, which is 0 for a binary one.
 type Signal = (Handle, u64);
@@ -28,6 +32,7 @@ struct Submission {
     queue: Handle,
     fence: Handle,
     batch: Batch,
+    since: Instant,
 }
 
 #[derive(Default)]
@@ -36,6 +41,9 @@ pub struct Submissions {
     count: u64,
     /// What has been in work that finished.
     proven: HashSet<Bound>,
+    pub binary_semaphores: HashSet<Handle>,
+    /// The length of `unfinished` and the count, when a stall was last reported.
+    reported_stall: Option<(usize, u64)>,
 }
 
 impl Submissions {
@@ -45,9 +53,13 @@ impl Submissions {
         self.see_fence(fence);
         batches.resize_with(batches.len().max(1), Batch::default);
         let numbers = self.count..self.count + batches.len() as u64;
-        for (number, batch) in numbers.clone().zip(batches) {
+        for (number, mut batch) in numbers.clone().zip(batches) {
+            // The driver ignores a binary semaphore's value, so a program may give any.
+            for (semaphore, value) in batch.waits.iter_mut().chain(&mut batch.signals) {
+                *value *= u64::from(!self.binary_semaphores.contains(semaphore));
+            }
             let fence = if number + 1 == numbers.end { fence } else { 0 };
-            self.unfinished.push_back(Submission { number, queue, fence, batch });
+            self.unfinished.push_back(Submission { number, queue, fence, batch, since: Instant::now() });
         }
         self.count = numbers.end;
         if self.unfinished.len() > MOST_UNFINISHED {
@@ -95,6 +107,14 @@ impl Submissions {
     /// Before the driver can give the handle to another object.
     pub fn forget(&mut self, bound: Bound) {
         self.proven.remove(&bound);
+    }
+
+    /// What is unfinished while work stalls, and nothing once it goes on. `None` where the last answer still holds.
+    pub fn take_change_of_stall(&mut self) -> Option<Vec<Unfinished>> {
+        let has_stalled = self.unfinished.back().is_some_and(|it| it.since.elapsed() > STALL_TIME);
+        let stall = has_stalled.then_some((self.unfinished.len(), self.count));
+        (std::mem::replace(&mut self.reported_stall, stall) != stall)
+            .then(|| if has_stalled { self.unfinished() } else { Vec::new() })
     }
 
     /// Each once, from the oldest submission.

@@ -138,9 +138,10 @@ impl<'a> Archives<'a, '_> {
         depth: usize,
     ) -> Option<Arc<Object>> {
         if record.tag == Some(MODULE) {
-            let (bytes, path) = (self.read_module(place)?, input.path.clone());
-            let code = BorrowedCode::new(&bytes);
-            self.code.insert(code.hash, Arc::new(move || payload::code(&payload(&path, record)?)));
+            let ((hash, bytes), path) = (self.read_module(place)?, input.path.clone());
+            let code = BorrowedCode { hash, bytes: &bytes };
+            self.code
+                .insert(code.hash, Arc::new(move || Ok(payload::module(&payload(&path, record)?)?.code)));
             self.reader.run.add_origin(code.hash, place.origin());
             return Some(Object::of_module(code));
         }
@@ -152,12 +153,13 @@ impl<'a> Archives<'a, '_> {
         Some(Object::new(info, &mut |kind, hash| self.object((kind, hash), depth + 1)))
     }
 
-    fn read_module(&mut self, Place { input, record, .. }: Place) -> Option<Vec<u8>> {
+    fn read_module(&mut self, Place { input, record, .. }: Place) -> Option<(ShaderHash, Vec<u8>)> {
         self.reader.advance(record.size_in_file());
-        payload(&input.path, record)
-            .and_then(|it| payload::code(&it))
-            .inspect_err(|error| self.reader.fail_record(input, record, error))
-            .ok()
+        let module = payload(&input.path, record).and_then(|it| payload::module(&it));
+        let payload::Module { code, original_hash } =
+            module.inspect_err(|error| self.reader.fail_record(input, record, error)).ok()?;
+        original_hash.inspect(|_| self.reader.run.expect_masked_code());
+        Some((original_hash.unwrap_or_else(|| ShaderHash::of(&code)), code))
     }
 
     fn add_pipeline(&mut self, command: Command, place @ Place { input, record, device }: Place<'a>) {
@@ -206,8 +208,8 @@ impl<'a> Archives<'a, '_> {
         for (name, place) in self.places.clone() {
             if name.0 != ObjectKind::Module {
                 self.object(name, 0);
-            } else if let Some(code) = self.read_module(place) {
-                let hash = self.reader.run.add_module(place.device, &code, Vec::new());
+            } else if let Some((hash, bytes)) = self.read_module(place) {
+                self.reader.run.add_module(place.device, BorrowedCode { hash, bytes: &bytes }, Vec::new());
                 self.reader.run.add_origin(hash, place.origin());
             }
         }

@@ -9,10 +9,10 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use spvguard_calls::MAX_CODE_SIZE;
 use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS};
 use spvguard_calls::fossilize::{APPLICATION, APPLICATION_LINK, RECORDS};
 use spvguard_calls::model::Structure;
+use spvguard_calls::{MAX_CODE_SIZE, ShaderHash, device};
 
 use super::archive::Record;
 use crate::inputs::Application;
@@ -45,10 +45,21 @@ pub fn application(payload: &[u8]) -> Application {
             .filter(|it| values[it.0] == 0 || values[it.0] == false)
             .map(|it| it.1)
     });
-    let version = json["applicationInfo"]["apiVersion"].as_u64();
+    let info = &json["applicationInfo"];
+    let (text, number) = (
+        |key: &str| info[key].as_str().map(String::from),
+        |key: &str| info[key].as_u64().map(|it| it as u32),
+    );
     Application {
-        api_version: version.map(|it| ApiVersion::from_packed(it as u32)),
+        api_version: number("apiVersion").map(ApiVersion::from_packed),
         disabled: disabled.collect(),
+        names: device::Application {
+            name: text("applicationName"),
+            version: number("applicationVersion").unwrap_or(0),
+            engine: text("engineName"),
+            engine_version: number("engineVersion").unwrap_or(0),
+            executable: None,
+        },
     }
 }
 
@@ -68,10 +79,17 @@ fn split(payload: &[u8]) -> (&[u8], &[u8]) {
     memchr::memchr(0, payload).map_or((payload, &[]), |at| (&payload[..at], &payload[at + 1..]))
 }
 
-pub fn code(payload: &[u8]) -> io::Result<Vec<u8>> {
+pub struct Module {
+    pub code: Vec<u8>,
+    /// Where `spvguard report` has masked a name in the code.
+    pub original_hash: Option<ShaderHash>,
+}
+
+pub fn module(payload: &[u8]) -> io::Result<Module> {
     #[derive(Default, Deserialize)]
     #[serde(default, rename_all = "camelCase")]
-    struct Module {
+    struct Entry {
+        spvguard_hash: Option<ShaderHash>,
         code_size: u64,
         varint_offset: usize,
         varint_size: usize,
@@ -80,7 +98,7 @@ pub fn code(payload: &[u8]) -> io::Result<Vec<u8>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Payload {
-        shader_modules: BTreeMap<String, Module>,
+        shader_modules: BTreeMap<String, Entry>,
     }
     let Payload { shader_modules } = serde_json::from_slice(split(payload).0)?;
     let module = shader_modules.into_values().next().ok_or_else(describes_nothing)?;
@@ -93,6 +111,7 @@ pub fn code(payload: &[u8]) -> io::Result<Vec<u8>> {
             .and_then(|rest| from_varints(rest.get(..module.varint_size)?, module.code_size)),
     };
     code.filter(|it| it.len() as u64 / 4 == module.code_size / 4)
+        .map(|code| Module { code, original_hash: module.spvguard_hash })
         .ok_or_else(|| io::Error::other("its code does not decode"))
 }
 

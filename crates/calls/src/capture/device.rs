@@ -8,7 +8,7 @@ use super::raw;
 use crate::Device;
 use crate::device::query::Queries;
 use crate::device::structure::{HEADER_SIZE, Structure};
-use crate::device::{FEATURE_STRUCTS, Feature};
+use crate::device::{Application, FEATURE_STRUCTS, Feature};
 
 /// # Safety
 /// The arguments are those of a `vkCreateDevice` that succeeded.
@@ -39,4 +39,18 @@ unsafe fn enabled(
     // SAFETY: the caller's promise.
     let values = unsafe { raw::items(values.cast::<vk::Bool32>(), structure.members.len() as u32) };
     structure.members.iter().zip(values).filter(|(_, value)| **value != vk::FALSE).map(|(member, _)| member.1)
+}
+
+/// # Safety
+/// `info` is that of a `vkCreateInstance` under valid usage.
+pub unsafe fn application(info: &vk::ApplicationInfo) -> Application {
+    // SAFETY: each name is null or a C string.
+    let [name, engine] = [info.p_application_name, info.p_engine_name].map(|it| unsafe { raw::text(it) });
+    Application {
+        name,
+        version: info.application_version,
+        engine,
+        engine_version: info.engine_version,
+        executable: None,
+    }
 }

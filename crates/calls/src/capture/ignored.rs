@@ -1,6 +1,7 @@
 //! When the driver ignores a pointer or a handle, which may then be garbage.
 //!
 //! A member without a row is always read, unless the registry makes no promise for it: then it never is.
+//! A structure that may be null because all its state is dynamic is not ignored: where it is given, it is valid.
 
 use ash::vk::{self, DynamicState as D};
 
@@ -31,13 +32,14 @@ const DEPTH_CLAMP_RANGE: D = D::from_raw(values::DYNAMIC_STATE_DEPTH_CLAMP_RANGE
 static ROWS: &[(&Definition, &str, IsIgnored)] = &[
     (&VkGraphicsPipelineCreateInfo, "pStages", |it| !it.scope.has_shaders()),
     (&VkGraphicsPipelineCreateInfo, "pVertexInputState", |it| vertex_input(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pInputAssemblyState", |it| input_assembly(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pTessellationState", |it| !it.scope.has_tessellation || omits_tessellation(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pViewportState", |it| viewports(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pRasterizationState", |it| rasterization(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pMultisampleState", |it| multisampling(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pDepthStencilState", |it| depth_and_stencil(it.scope)),
-    (&VkGraphicsPipelineCreateInfo, "pColorBlendState", |it| blending(it.scope)),
+    (&VkGraphicsPipelineCreateInfo, "pInputAssemblyState", |it| !it.scope.has_vertex_input),
+    (&VkGraphicsPipelineCreateInfo, "pTessellationState", |it| !it.scope.has_tessellation),
+    (&VkGraphicsPipelineCreateInfo, "pViewportState", |it| !it.scope.has_geometry || !it.scope.needs.fragments),
+    (&VkGraphicsPipelineCreateInfo, "pRasterizationState", |it| !it.scope.has_geometry),
+    // Only this structure can tell the driver of sample shading in a fragment shader's library.
+    (&VkGraphicsPipelineCreateInfo, "pMultisampleState", |it| !it.scope.has_output && !it.scope.has_fragment_shader),
+    (&VkGraphicsPipelineCreateInfo, "pDepthStencilState", |it| !it.scope.has_fragment_shader || !it.scope.attachments.has_depth_or_stencil),
+    (&VkGraphicsPipelineCreateInfo, "pColorBlendState", |it| !it.scope.has_output || !it.scope.attachments.has_color),
     (&VkGraphicsPipelineCreateInfo, "pDynamicState", |it| !it.scope.has_subset),
     (&VkGraphicsPipelineCreateInfo, "layout", |it| !it.scope.has_shaders() && !it.scope.links_libraries),
     (&VkGraphicsPipelineCreateInfo, "renderPass", |it| !it.scope.has_shaders() && !it.scope.has_output),
@@ -83,7 +85,7 @@ static ROWS: &[(&Definition, &str, IsIgnored)] = &[
     (&VkGraphicsPipelineShaderGroupsCreateInfoNV, "pGroups", |it| !it.scope.has_shaders()),
     (&VkGraphicsShaderGroupCreateInfoNV, "pVertexInputState", |it| vertex_input(it.scope) || !it.group_has(vk::ShaderStageFlags::VERTEX)),
     (&VkGraphicsShaderGroupCreateInfoNV, "pTessellationState",
-        |it| !it.group_has(vk::ShaderStageFlags::TESSELLATION_CONTROL) || omits_tessellation(it.scope)),
+        |it| !it.group_has(vk::ShaderStageFlags::TESSELLATION_CONTROL)),
 
     (&VkPipelineShaderStageCreateInfo, "module", WITH_BINARY),
     (&VkPipelineShaderStageCreateInfo, "pName", WITH_BINARY),
@@ -103,59 +105,6 @@ static ROWS: &[(&Definition, &str, IsIgnored)] = &[
 
 fn vertex_input(scope: &Scope) -> bool {
     !scope.has_vertex_input || scope.is_dynamic(D::VERTEX_INPUT_EXT)
-}
-
-fn input_assembly(scope: &Scope) -> bool {
-    !scope.has_vertex_input
-        || !scope.device.topology_keeps_class
-            && scope.may_omit(&[D::PRIMITIVE_TOPOLOGY, D::PRIMITIVE_RESTART_ENABLE])
-}
-
-fn omits_tessellation(scope: &Scope) -> bool {
-    scope.may_omit(&[D::PATCH_CONTROL_POINTS_EXT, D::TESSELLATION_DOMAIN_ORIGIN_EXT])
-}
-
-fn viewports(scope: &Scope) -> bool {
-    !scope.has_geometry
-        || !scope.needs.fragments
-        || scope.may_omit(&[D::VIEWPORT_WITH_COUNT, D::SCISSOR_WITH_COUNT])
-}
-
-pub fn rasterization(scope: &Scope) -> bool {
-    #[rustfmt::skip]
-    let states = [
-        D::DEPTH_CLAMP_ENABLE_EXT, D::RASTERIZER_DISCARD_ENABLE, D::POLYGON_MODE_EXT, D::CULL_MODE, D::FRONT_FACE,
-        D::DEPTH_BIAS_ENABLE, D::DEPTH_BIAS, D::LINE_WIDTH,
-    ];
-    !scope.has_geometry || scope.may_omit(&states)
-}
-
-/// A fragment shader's library may leave it null, but only the structure can tell the driver of sample shading.
-fn multisampling(scope: &Scope) -> bool {
-    !scope.has_output && !scope.has_fragment_shader
-        || scope.may_omit(&[
-            D::RASTERIZATION_SAMPLES_EXT,
-            D::SAMPLE_MASK_EXT,
-            D::ALPHA_TO_COVERAGE_ENABLE_EXT,
-        ]) && (!scope.device.has_alpha_to_one || scope.is_dynamic(D::ALPHA_TO_ONE_ENABLE_EXT))
-}
-
-fn depth_and_stencil(scope: &Scope) -> bool {
-    #[rustfmt::skip]
-    let states = [
-        D::DEPTH_TEST_ENABLE, D::DEPTH_WRITE_ENABLE, D::DEPTH_COMPARE_OP, D::DEPTH_BOUNDS_TEST_ENABLE,
-        D::STENCIL_TEST_ENABLE, D::STENCIL_OP, D::DEPTH_BOUNDS,
-    ];
-    !scope.has_fragment_shader || !scope.attachments.has_depth_or_stencil || scope.may_omit(&states)
-}
-
-fn blending(scope: &Scope) -> bool {
-    #[rustfmt::skip]
-    let states = [
-        D::LOGIC_OP_ENABLE_EXT, D::LOGIC_OP_EXT, D::COLOR_BLEND_ENABLE_EXT, D::COLOR_BLEND_EQUATION_EXT,
-        D::COLOR_WRITE_MASK_EXT, D::BLEND_CONSTANTS,
-    ];
-    !scope.has_output || !scope.attachments.has_color || scope.may_omit(&states)
 }
 
 /// A stage with a module or an identifier does not use its inline code.

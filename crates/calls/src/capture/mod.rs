@@ -17,12 +17,12 @@ mod walk;
 
 use std::ffi::c_void;
 
-pub use device::device;
+pub use device::{application, device};
 use failure::OnFailure;
 pub use ignored::members_that_may_be_ignored;
 pub use objects::DeviceState;
 use objects::Note;
-pub use replace::Replaced;
+pub use replace::{Replaced, Salt};
 use scope::Scope;
 pub(crate) use scope::subset;
 use view::View;

@@ -1,26 +1,23 @@
-//! What the hooks must know of a device and its objects to tell which pointers of a create info are ignored.
+//! What the hooks must know of a device's objects to tell which pointers of a create info are ignored.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ash::vk;
 use foldhash::HashMap;
-use parking_lot::Mutex;
 
 use super::plan::Plan;
 use super::{PendingCall, Scope, View};
-use crate::device::Feature;
 use crate::model::structures::{
     VkGraphicsPipelineCreateInfo, VkRenderPassCreateInfo, VkRenderPassCreateInfo2,
 };
-use crate::{Device, Handle, ObjectKind};
+use crate::{Handle, ObjectKind};
 
 pub struct DeviceState {
-    /// With a count, since a driver may give one handle to several equal objects.
-    notes: Mutex<HashMap<(ObjectKind, Handle), (u32, Note)>>,
-    /// A dynamic topology stays in the class of the one in the create info, which must then be there.
-    pub(super) topology_keeps_class: bool,
-    /// A structure whose states are all dynamic need not be there.
-    pub(super) may_omit_state: bool,
-    pub(super) has_alpha_to_one: bool,
+    notes: Mutex<Notes>,
 }
+
+/// Each note has a count, since a driver may give one handle to several equal objects.
+type Notes = HashMap<(ObjectKind, Handle), (u32, Note)>;
 
 #[derive(Clone)]
 pub(super) enum Note {
@@ -69,30 +66,31 @@ impl Note {
     }
 }
 
-impl DeviceState {
-    pub fn new(device: &Device) -> Self {
-        // So that the first shader's call does not pay for the tables.
+impl Default for DeviceState {
+    fn default() -> Self {
+        // The tables are made now, so that the first shader's call does not pay for them.
         Plan::all();
-        Self {
-            notes: Mutex::default(),
-            topology_keeps_class: device.topology_keeps_class(),
-            may_omit_state: device.has_extension("VK_EXT_extended_dynamic_state3"),
-            has_alpha_to_one: device.has(Feature::alphaToOne),
-        }
+        Self { notes: Mutex::default() }
+    }
+}
+
+impl DeviceState {
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `handles` are what the driver gave for the call.
     pub fn add(&self, pending: &PendingCall, handles: &[Handle]) {
         for (place, note) in &pending.notes {
             if let Some(handle) = handles.get(*place).filter(|it| **it != 0) {
-                self.notes.lock().entry((note.kind(), *handle)).or_insert((0, note.clone())).0 += 1;
+                self.notes().entry((note.kind(), *handle)).or_insert((0, note.clone())).0 += 1;
             }
         }
     }
 
     pub fn remove(&self, kind: ObjectKind, handle: Handle) {
         if matches!(kind, ObjectKind::Pipeline | ObjectKind::RenderPass) {
-            let (mut all, key) = (self.notes.lock(), (kind, handle));
+            let (mut all, key) = (self.notes(), (kind, handle));
             match all.get_mut(&key) {
                 Some((count, _)) if *count > 1 => *count -= 1,
                 _ => _ = all.remove(&key),
@@ -102,7 +100,7 @@ impl DeviceState {
 
     /// A library that we missed may have made any pointer meaningless.
     pub(super) fn needs(&self, library: Handle) -> Needs {
-        match self.notes.lock().get(&(ObjectKind::Pipeline, library)) {
+        match self.notes().get(&(ObjectKind::Pipeline, library)) {
             Some((_, Note::Library(needs))) => *needs,
             _ => Needs::default(),
         }
@@ -110,7 +108,7 @@ impl DeviceState {
 
     /// So may a render pass.
     pub(super) fn attachments(&self, render_pass: Handle, subpass: u64) -> Attachments {
-        match self.notes.lock().get(&(ObjectKind::RenderPass, render_pass)) {
+        match self.notes().get(&(ObjectKind::RenderPass, render_pass)) {
             Some((_, Note::RenderPass(all))) => all.get(subpass as usize).copied().unwrap_or_default(),
             _ => Attachments::default(),
         }

@@ -1,6 +1,6 @@
 //! How a walk reads each kind of structure. It is worked out once, so that the game's threads only follow it.
 
-use once_cell::sync::Lazy;
+use once_cell::race::OnceBox;
 
 use super::ignored::{self, IsIgnored};
 use crate::model::packed::is_bare;
@@ -34,8 +34,8 @@ pub enum Reads {
 
 impl Plan {
     pub fn all() -> &'static [Self] {
-        static PLANS: Lazy<Vec<Plan>> = Lazy::new(|| ALL.iter().map(|it| Plan::new(it)).collect());
-        &PLANS
+        static PLANS: OnceBox<Vec<Plan>> = OnceBox::new();
+        PLANS.get_or_init(|| Box::new(ALL.iter().map(|it| Plan::new(it)).collect()))
     }
 
     fn new(definition: &Definition) -> Self {

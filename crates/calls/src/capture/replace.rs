@@ -9,25 +9,45 @@ use std::mem::MaybeUninit;
 use super::ignored::Place;
 use super::plan::{Plan, Step};
 use super::{DeviceState, Scope, View, raw};
-use crate::model::structures::VkPipelineShaderStageModuleIdentifierCreateInfoEXT;
+use crate::model::structures::{VkPipelineShaderStageModuleIdentifierCreateInfoEXT, VkShaderCreateInfoEXT};
 use crate::model::{Definition, Element, Shape};
 use crate::{BorrowedCode, MAX_CODE_SIZE};
 
 /// An offset, and the pointer or the size that goes there.
 type Patch = (usize, usize);
 
+/// A shader's binary must start on 16 bytes.
+type Block = MaybeUninit<u128>;
 const NEXT: usize = size_of::<usize>();
+
+/// Makes one run's module identifiers, pipeline keys and shader binaries useless to every other run.
+///
+/// The program keeps them in its cache as if they stood for its own code. So a replacement would run again in a
+/// later run without us, and the original would come back from the cache in this one.
+#[derive(Clone, Copy)]
+pub struct Salt(pub u64);
+
+impl Salt {
+    /// It undoes itself, so what the program hands back in the same run reaches the driver as the driver gave it.
+    pub fn scramble(self, bytes: &mut [u8]) {
+        bytes
+            .iter_mut()
+            .zip(self.0.to_le_bytes().into_iter().cycle())
+            .for_each(|(byte, salt)| *byte ^= salt | 1);
+    }
+}
 
 /// Owns the copies.
 pub struct Replaced {
     pub infos: *const c_void,
     /// The type of an unknown structure that stands before code in its chain, and so kept it from being replaced.
     pub obstacle: Option<i32>,
-    blocks: Vec<Vec<MaybeUninit<u64>>>,
+    blocks: Vec<Vec<Block>>,
 }
 
 struct Walk<'w, 'r> {
     find: &'w dyn Fn(BorrowedCode) -> Option<&'r [u32]>,
+    salt: Salt,
     replaced: Replaced,
 }
 
@@ -39,9 +59,10 @@ impl Replaced {
         infos: *const c_void,
         count: u32,
         device: &DeviceState,
+        salt: Salt,
         find: &dyn Fn(BorrowedCode) -> Option<&'r [u32]>,
     ) -> Self {
-        let mut walk = Walk { find, replaced: Self { infos, obstacle: None, blocks: Vec::new() } };
+        let mut walk = Walk { find, salt, replaced: Self { infos, obstacle: None, blocks: Vec::new() } };
         // SAFETY: the caller's promise.
         let row = unsafe { View::row(definition, infos.cast(), count.into()) };
         let copy = walk.row(row, |walk, info| walk.structure(info, &Scope::of(info, device)));
@@ -97,7 +118,8 @@ impl Walk<'_, '_> {
         let (definition, mut patches) = (owner.definition, Vec::new());
         let offsets = &definition.layout().offsets;
         for &Step { member, offset, is_ignored, .. } in &Plan::all()[definition.index].steps {
-            if is_ignored.is_some_and(|it| it(&Place { scope, owner, head })) {
+            let is_binary = scope.is_binary && *definition == VkShaderCreateInfoEXT && member.name == "pCode";
+            if !is_binary && is_ignored.is_some_and(|it| it(&Place { scope, owner, head })) {
                 continue;
             }
             let bytes = |size: usize| {
@@ -111,6 +133,9 @@ impl Walk<'_, '_> {
                 }
             };
             match member.shape {
+                Shape::Code(size) if is_binary => {
+                    patches.extend(self.scrambled(bytes(size)).map(|it| (offset, it)))
+                }
                 Shape::Code(size) => {
                     if let Some(words) = (self.find)(BorrowedCode::new(bytes(size))) {
                         patches.extend([
@@ -119,11 +144,8 @@ impl Walk<'_, '_> {
                         ]);
                     }
                 }
-                // No cache has a pipeline with this identifier, so the program must come back with the code.
                 Shape::Bytes(size) if *definition == VkPipelineShaderStageModuleIdentifierCreateInfoEXT => {
-                    let unknown = Vec::from_iter(bytes(size).iter().map(|byte| !byte));
-                    // SAFETY: it has that many bytes.
-                    patches.push((offset, unsafe { self.copy(unknown.as_ptr(), unknown.len(), &[]) }));
+                    patches.extend(self.scrambled(bytes(size)).map(|it| (offset, it)));
                 }
                 Shape::Inline(Element::Struct(inner)) => {
                     // SAFETY: the member is such a structure.
@@ -143,10 +165,18 @@ impl Walk<'_, '_> {
         patches
     }
 
+    /// The driver does not know another run's identifier or binary then, so the program comes back with the code.
+    fn scrambled(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut bytes = bytes.to_vec();
+        self.salt.scramble(&mut bytes);
+        // SAFETY: it has that many bytes.
+        (!bytes.is_empty()).then(|| unsafe { self.copy(bytes.as_ptr(), bytes.len(), &[]) })
+    }
+
     /// # Safety
     /// `start` has `size` bytes, and each patch lies within them.
     unsafe fn copy(&mut self, start: *const u8, size: usize, patches: &[Patch]) -> usize {
-        let mut block = vec![MaybeUninit::<u64>::uninit(); size.div_ceil(size_of::<u64>())];
+        let mut block = vec![Block::uninit(); size.div_ceil(size_of::<Block>())];
         let copy = block.as_mut_ptr().cast::<u8>();
         // SAFETY: the caller's promise, and the block has room.
         unsafe {

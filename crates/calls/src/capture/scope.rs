@@ -6,7 +6,7 @@ use ash::vk::{
 };
 
 use super::objects::{Attachments, Needs};
-use super::{DeviceState, OnFailure, View, ignored};
+use super::{DeviceState, OnFailure, View};
 use crate::model::structures::*;
 use crate::values;
 
@@ -122,7 +122,7 @@ impl<'a> Scope<'a> {
                 self.needs.vertex_input &= has_stage(info, vk::ShaderStageFlags::VERTEX);
                 self.has_tessellation = has_stage(info, vk::ShaderStageFlags::TESSELLATION_CONTROL);
             }
-            if !ignored::rasterization(self) && !self.is_dynamic(Dynamic::RASTERIZER_DISCARD_ENABLE) {
+            if self.has_geometry && !self.is_dynamic(Dynamic::RASTERIZER_DISCARD_ENABLE) {
                 self.needs.fragments &=
                     !info.parts("pRasterizationState").any(|it| it.is_set("rasterizerDiscardEnable"));
             }
@@ -160,10 +160,5 @@ impl<'a> Scope<'a> {
 
     pub fn are_dynamic(&self, states: &[Dynamic]) -> bool {
         states.iter().all(|state| self.is_dynamic(*state))
-    }
-
-    /// Whether a structure that holds just these states need not be there.
-    pub fn may_omit(&self, states: &[Dynamic]) -> bool {
-        self.device.may_omit_state && self.are_dynamic(states)
     }
 }

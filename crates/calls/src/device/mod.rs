@@ -33,6 +33,7 @@ const IMPLIED_FEATURES: &[(&str, Feature)] = &[
     ("VK_KHR_draw_indirect_count", Feature::drawIndirectCount),
     ("VK_KHR_sampler_mirror_clamp_to_edge", Feature::samplerMirrorClampToEdge),
     ("VK_EXT_sampler_filter_minmax", Feature::samplerFilterMinmax),
+    ("VK_KHR_push_descriptor", Feature::pushDescriptor),
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,6 +65,20 @@ pub struct Extras {
     /// It stands for any GPU, and so for those with extensions that our tables do not know yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_future_extensions: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub application: Option<Application>,
+}
+
+/// What a program calls itself. Drivers choose compiler options and workarounds by these names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Application {
+    pub name: Option<String>,
+    pub version: u32,
+    pub engine: Option<String>,
+    pub engine_version: u32,
+    /// The name of the program's file.
+    pub executable: Option<String>,
 }
 
 impl Device {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use once_cell::sync::Lazy;
+use once_cell::race::OnceBox;
 
 use super::structures::{ALL, TYPED};
 use crate::ObjectKind;
@@ -138,8 +138,8 @@ impl Definition {
     }
 
     pub fn layout(&self) -> &'static MemoryLayout {
-        static LAYOUTS: Lazy<Vec<MemoryLayout>> = Lazy::new(|| ALL.iter().map(|it| it.lay_out()).collect());
-        &LAYOUTS[self.index]
+        static LAYOUTS: OnceBox<Vec<MemoryLayout>> = OnceBox::new();
+        &LAYOUTS.get_or_init(|| Box::new(ALL.iter().map(|it| it.lay_out()).collect()))[self.index]
     }
 
     fn lay_out(&self) -> MemoryLayout {

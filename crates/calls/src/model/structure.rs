@@ -1,6 +1,7 @@
 //! A structure with its values. Members are named as in Vulkan, and a name that the structure lacks is a panic.
 
 use super::Definition;
+use super::structures::{VkPipelineColorBlendAttachmentState, VkPipelineColorBlendStateCreateInfo};
 use crate::{BorrowedCode, Code, Handle, ObjectKind};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +52,23 @@ impl Value {
 }
 
 impl Structure {
+    /// Every number is 0, and every pointer null.
+    pub fn blank(definition: &'static Definition) -> Self {
+        Self::from_json(definition, &serde_json::json!({})).expect("any member may be left out")
+    }
+
+    /// The driver ignores a blend state's attachments where all their state is dynamic, so they are not recorded.
+    /// Fossilize and older drivers read them anyway.
+    pub fn fill_in_blend_attachments(&mut self) {
+        const MOST_ATTACHMENTS: u64 = 32;
+        if self.is(&VkPipelineColorBlendStateCreateInfo) && self.list("pAttachments").is_none() {
+            let count = self.number("attachmentCount").min(MOST_ATTACHMENTS);
+            let blank = Value::Structure(Self::blank(&VkPipelineColorBlendAttachmentState));
+            *self.get_mut("attachmentCount") = Value::Number(count);
+            *self.get_mut("pAttachments") = Value::List(vec![blank; count as usize]);
+        }
+    }
+
     pub fn is(&self, definition: &Definition) -> bool {
         self.definition == definition
     }

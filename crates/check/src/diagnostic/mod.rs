@@ -192,10 +192,11 @@ impl Diagnostic {
     pub fn identity(&self) -> u128 {
         let Self { severity, id, shader, stage, entry, message, specialization, .. } = self;
         let place = self.locations.first().map(|it| it.instruction);
-        xxh3_128(
-            &postcard::to_stdvec(&(severity, id, shader, stage, entry, message, specialization, place))
-                .unwrap_or_default(),
-        )
+        // One shader may be broken in several pipelines, and each needs its own repair.
+        let pipeline = (self.other_stage.as_ref().map(|it| it.shader), &self.state);
+        let parts =
+            (severity, id, shader, stage, entry, message, specialization, place, &self.target, pipeline);
+        xxh3_128(&postcard::to_stdvec(&parts).unwrap_or_default())
     }
 }
 

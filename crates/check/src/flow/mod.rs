@@ -18,7 +18,7 @@ mod undefined;
 
 use std::cell::Cell;
 
-use crate::spirv::{Constants, EntryPoint, Interface, Module};
+use crate::spirv::{BuiltIn, Constants, EntryPoint, Interface, Module};
 pub use constants::Folded;
 use control::{Control, Dominators};
 pub use divergence::Varies;
@@ -35,6 +35,25 @@ pub struct Program<'a> {
     pub inputs: &'a Interface<'a>,
     pub outputs: &'a Interface<'a>,
     pub workgroup_size: [Option<u64>; 3],
+    /// Where the analysis is for a GPU with subgroups of this one size.
+    pub subgroup_size: Option<u64>,
+}
+
+impl Program<'_> {
+    /// The value of a built-in that the subgroup size decides.
+    fn known_input(&self, port: Port) -> Option<u64> {
+        let size = self.subgroup_size?;
+        match port {
+            Port::BuiltIn(BuiltIn::SubgroupSize, _) => Some(size),
+            Port::BuiltIn(BuiltIn::NumSubgroups, _) => Some(
+                self.workgroup_size
+                    .into_iter()
+                    .try_fold(1u64, |all, axis| all.checked_mul(axis?))?
+                    .div_ceil(size),
+            ),
+            _ => None,
+        }
+    }
 }
 
 /// With its calls inlined, the entry point is too large to analyze.

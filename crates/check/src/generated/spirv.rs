@@ -3,7 +3,7 @@
 use crate::spirv::grammar::{enumeration, kinds};
 
 kinds! {
-    values: Op, SourceLanguage, ExecutionModel, AddressingModel, MemoryModel, ExecutionMode, StorageClass, Dim, SamplerAddressingMode, SamplerFilterMode, ImageFormat, ImageChannelOrder, ImageChannelDataType, FPRoundingMode, FPDenormMode, QuantizationModes, FPOperationMode, OverflowModes, LinkageType, AccessQualifier, HostAccessQualifier, FunctionParameterAttribute, Decoration, BuiltIn, Scope, GroupOperation, KernelEnqueueFlags, Capability, RayQueryIntersection, RayQueryCommittedIntersectionType, RayQueryCandidateIntersectionType, PackedVectorFormat, CooperativeMatrixLayout, CooperativeMatrixUse, TensorClampMode, InitializationModeQualifier, LoadCacheControl, StoreCacheControl, NamedMaximumNumberOfRegisters, FPEncoding, CooperativeVectorMatrixLayout, ComponentType;
+    values: Op, SourceLanguage, ExecutionModel, AddressingModel, MemoryModel, ExecutionMode, StorageClass, Dim, SamplerAddressingMode, SamplerFilterMode, ImageFormat, ImageChannelOrder, ImageChannelDataType, FPRoundingMode, FPDenormMode, QuantizationModes, FPOperationMode, OverflowModes, LinkageType, AccessQualifier, HostAccessQualifier, FunctionParameterAttribute, Decoration, BuiltIn, Scope, GroupOperation, KernelEnqueueFlags, Capability, RayQueryIntersection, RayQueryCommittedIntersectionType, RayQueryCandidateIntersectionType, PackedVectorFormat, CooperativeMatrixLayout, CooperativeMatrixUse, TensorClampMode, InitializationModeQualifier, LoadCacheControl, StoreCacheControl, NamedMaximumNumberOfRegisters, FPEncoding, CooperativeVectorMatrixLayout, ComponentType, GatherModes;
     masks: ImageOperands, FPFastMathMode, SelectionControl, LoopControl, FunctionControl, MemorySemantics, MemoryAccess, KernelProfilingInfo, RayFlags, FragmentShadingRate, RawAccessChainOperands, CooperativeMatrixOperands, CooperativeMatrixReduce, TensorAddressingOperands, MatrixMultiplyAccumulateOperands, TensorOperands;
 }
 
@@ -366,6 +366,7 @@ enumeration!(Op {
     GraphSetOutputARM = 4185 (Id Id Id) [REPEATS],
     GraphEndARM = 4186,
     TypeGraphARM = 4190 (Result Word Id) [REPEATS],
+    BitcastExtractEXT = 4195 (Type Result Id Id) [NEWER],
     TerminateInvocation = 4416,
     TypeUntypedPointerKHR = 4417 (Result StorageClass),
     UntypedVariableKHR = 4418 (Type Result StorageClass Id Id),
@@ -423,6 +424,7 @@ enumeration!(Op {
     CompositeConstructCoopMatQCOM = 4540 (Type Result Id) [NEWER],
     CompositeExtractCoopMatQCOM = 4541 (Type Result Id) [NEWER],
     ExtractSubArrayQCOM = 4542 (Type Result Id Id) [NEWER],
+    ImageGatherQCOM = 4545 (Type Result Id Id Id Id ImageOperands) [NEWER],
     GroupIAddNonUniformAMD = 5000 (Type Result ScopeId GroupOperation Id),
     GroupFAddNonUniformAMD = 5001 (Type Result ScopeId GroupOperation Id),
     GroupFMinNonUniformAMD = 5002 (Type Result ScopeId GroupOperation Id),
@@ -493,7 +495,7 @@ enumeration!(Op {
     CooperativeVectorOuterProductAccumulateNV = 5290 (Id Id Id Id Id Id Id),
     CooperativeVectorReduceSumAccumulateNV = 5291 (Id Id Id),
     CooperativeVectorMatrixMulAddNV = 5292 (Type Result Id Id Id Id Id Id Id Id Id Id Id Id Id CooperativeMatrixOperands),
-    CooperativeMatrixConvertNV = 5293 (Type Result Id),
+    CooperativeMatrixConvertUseEXT = 5293 (Type Result Id) was CooperativeMatrixConvertNV,
     EmitMeshTasksEXT = 5294 (Id Id Id Id),
     SetMeshOutputsEXT = 5295 (Id Id),
     GroupNonUniformPartitionEXT = 5296 (Type Result Id) was GroupNonUniformPartitionNV,
@@ -502,7 +504,7 @@ enumeration!(Op {
     FetchMicroTriangleVertexBarycentricNV = 5301 (Type Result Id Id Id Id Id),
     CooperativeVectorLoadNV = 5302 (Type Result Id Id MemoryAccess),
     CooperativeVectorStoreNV = 5303 (Id Id Id MemoryAccess),
-    HitObjectRecordFromQueryEXT = 5304 (Id Id Id Id) [NEWER],
+    HitObjectRecordFromQueryEXT = 5304 (Id Id Id Id Id) [NEWER],
     HitObjectRecordMissEXT = 5305 (Id Id Id Id Id Id Id) [NEWER],
     HitObjectRecordMissMotionEXT = 5306 (Id Id Id Id Id Id Id Id) [NEWER],
     HitObjectGetIntersectionTriangleVertexPositionsEXT = 5307 (Type Result Id) [NEWER],
@@ -554,12 +556,13 @@ enumeration!(Op {
     CooperativeMatrixStoreNV = 5360 (Id Id Id Id MemoryAccess),
     CooperativeMatrixMulAddNV = 5361 (Type Result Id Id Id),
     CooperativeMatrixLengthNV = 5362 (Type Result Id),
+    CooperativeMatrixGetCoordinateEXT = 5363 (Type Result Id Id) [NEWER],
     BeginInvocationInterlockEXT = 5364,
     EndInvocationInterlockEXT = 5365,
-    CooperativeMatrixReduceNV = 5366 (Type Result Id CooperativeMatrixReduce Id),
+    CooperativeMatrixReduceEXT = 5366 (Type Result Id CooperativeMatrixReduce Id) was CooperativeMatrixReduceNV,
     CooperativeMatrixLoadTensorNV = 5367 (Type Result Id Id Id MemoryAccess TensorAddressingOperands),
     CooperativeMatrixStoreTensorNV = 5368 (Id Id Id MemoryAccess TensorAddressingOperands),
-    CooperativeMatrixPerElementOpNV = 5369 (Type Result Id Id Id) [REPEATS],
+    CooperativeMatrixPerElementOpEXT = 5369 (Type Result Id Id Id) [REPEATS] was CooperativeMatrixPerElementOpNV,
     TypeTensorLayoutNV = 5370 (Result Id Id),
     TypeTensorViewNV = 5371 (Result Id Id Id) [REPEATS],
     CreateTensorLayoutNV = 5372 (Type Result),
@@ -810,8 +813,8 @@ enumeration!(Op {
     FixedExpALTERA = 5933 (Type Result Id Word Word Word Word Word) was FixedExpINTEL,
     PtrCastToCrossWorkgroupALTERA = 5934 (Type Result Id) was PtrCastToCrossWorkgroupINTEL,
     CrossWorkgroupCastToPtrALTERA = 5938 (Type Result Id) was CrossWorkgroupCastToPtrINTEL,
-    ReadPipeBlockingALTERA = 5946 (Type Result Id Id) was ReadPipeBlockingINTEL,
-    WritePipeBlockingALTERA = 5947 (Type Result Id Id) was WritePipeBlockingINTEL,
+    ReadPipeBlockingALTERA = 5946 (Id Id Id Id) was ReadPipeBlockingINTEL,
+    WritePipeBlockingALTERA = 5947 (Id Id Id Id) was WritePipeBlockingINTEL,
     FPGARegALTERA = 5949 (Type Result Id) was FPGARegINTEL,
     RayQueryGetRayTMinKHR = 6016 (Type Result Id),
     RayQueryGetRayFlagsKHR = 6017 (Type Result Id),
@@ -835,11 +838,11 @@ enumeration!(Op {
     TypeStructContinuedINTEL = 6090 (Id) [REPEATS],
     ConstantCompositeContinuedINTEL = 6091 (Id) [REPEATS],
     SpecConstantCompositeContinuedINTEL = 6092 (Id) [REPEATS],
-    CompositeConstructContinuedINTEL = 6096 (Type Result Id) [REPEATS],
+    CompositeConstructContinuedINTEL = 6096 (Id) [REPEATS],
     ConvertFToBF16INTEL = 6116 (Type Result Id),
     ConvertBF16ToFINTEL = 6117 (Type Result Id),
-    ControlBarrierArriveINTEL = 6142 (ScopeId ScopeId SemanticsId),
-    ControlBarrierWaitINTEL = 6143 (ScopeId ScopeId SemanticsId),
+    ControlBarrierArriveEXT = 6142 (ScopeId ScopeId SemanticsId) was ControlBarrierArriveINTEL,
+    ControlBarrierWaitEXT = 6143 (ScopeId ScopeId SemanticsId) was ControlBarrierWaitINTEL,
     ArithmeticFenceEXT = 6145 (Type Result Id),
     TaskSequenceCreateALTERA = 6163 (Type Result Id Word Word Word Word) was TaskSequenceCreateINTEL,
     TaskSequenceAsyncALTERA = 6164 (Id Id) [REPEATS] was TaskSequenceAsyncINTEL,
@@ -862,6 +865,8 @@ enumeration!(Op {
     SpecConstantArchitectureINTEL = 6252 (Type Result Word Word Word Word) [NEWER],
     SpecConstantCapabilitiesINTEL = 6253 (Type Result Capability) [REPEATS NEWER],
     ConditionalCopyObjectINTEL = 6254 (Type Result Id) [REPEATS NEWER],
+    PredicatedLoadINTEL = 6258 (Type Result Id Id Id MemoryAccess) [NEWER],
+    PredicatedStoreINTEL = 6259 (Id Id Id MemoryAccess) [NEWER],
     GroupIMulKHR = 6401 (Type Result ScopeId GroupOperation Id),
     GroupFMulKHR = 6402 (Type Result ScopeId GroupOperation Id),
     GroupBitwiseAndKHR = 6403 (Type Result ScopeId GroupOperation Id),
@@ -896,6 +901,8 @@ enumeration!(SourceLanguage {
     Slang = 11,
     Zig = 12,
     Rust = 13,
+    Pred = 14 [NEWER],
+    ApilaJai = 15 [NEWER],
 });
 
 enumeration!(ExecutionModel {
@@ -1025,6 +1032,7 @@ enumeration!(ExecutionMode {
     SchedulerTargetFmaxMhzINTEL = 5903 (Word),
     MaximallyReconvergesKHR = 6023,
     FPFastMathDefault = 6028 (Id Id),
+    OpacityMicromapIdKHR = 6031 (Id) [NEWER],
     StreamingInterfaceINTEL = 6154 (Word),
     RegisterMapInterfaceINTEL = 6160 (Word),
     NamedBarrierCountINTEL = 6417 (Word),
@@ -1225,6 +1233,7 @@ enumeration!(LinkageType {
     Export = 0,
     Import = 1,
     LinkOnceODR = 2,
+    WeakAMD = 3 [NEWER],
 });
 
 enumeration!(AccessQualifier {
@@ -1337,6 +1346,7 @@ enumeration!(Decoration {
     BindlessImageNV = 5399,
     BoundSamplerNV = 5400,
     BoundImageNV = 5401,
+    CooperativeMatrixTransposeEXT = 5440 [NEWER],
     SIMTCallINTEL = 5599 (Word),
     ReferencedIndirectlyINTEL = 5602,
     ClobberINTEL = 5607 (Text),
@@ -1403,6 +1413,7 @@ enumeration!(Decoration {
     ConditionalINTEL = 6247 (Id) [NEWER],
     CacheControlLoadINTEL = 6442 (Word LoadCacheControl),
     CacheControlStoreINTEL = 6443 (Word StoreCacheControl),
+    IntrinsicSAMSUNG = 7040 (Word) [NEWER],
 });
 
 enumeration!(BuiltIn {
@@ -1644,6 +1655,11 @@ enumeration!(Capability {
     CooperativeMatrixLayoutsARM = 4201,
     Float8EXT = 4212,
     Float8CooperativeMatrixEXT = 4213,
+    Float6EXT = 4228 [NEWER],
+    Float4EXT = 4229 [NEWER],
+    Float8UnsignedE8M0EXT = 4230 [NEWER],
+    MXInt8EXT = 4231 [NEWER],
+    BitcastExtractEXT = 4232 [NEWER],
     FragmentShadingRateKHR = 4422,
     SubgroupBallotKHR = 4423,
     DrawParameters = 4427,
@@ -1680,6 +1696,9 @@ enumeration!(Capability {
     TileShadingQCOM = 4495,
     CooperativeMatrixConversionQCOM = 4496 [NEWER],
     TextureBlockMatch2QCOM = 4498,
+    MultipleWaitQueuesQCOM = 4539 [NEWER],
+    ImageGatherLinearQCOM = 4543 [NEWER],
+    ImageGatherExtendedModesQCOM = 4544 [NEWER],
     Float16ImageAMD = 5008,
     ImageGatherBiasLodAMD = 5009,
     FragmentMaskAMD = 5010,
@@ -1698,6 +1717,7 @@ enumeration!(Capability {
     DescriptorHeapEXT = 5128 [NEWER],
     ConstantDataKHR = 5146 [NEWER],
     PoisonFreezeKHR = 5156 [NEWER],
+    WeakLinkageAMD = 5181 [NEWER],
     SampleMaskOverrideCoverageNV = 5249,
     GeometryShaderPassthroughNV = 5251,
     ShaderViewportIndexLayerEXT = 5254,
@@ -1739,7 +1759,7 @@ enumeration!(Capability {
     FragmentShaderPixelInterlockEXT = 5378,
     DemoteToHelperInvocation = 5379,
     DisplacementMicromapNV = 5380,
-    RayTracingOpacityMicromapEXT = 5381,
+    RayTracingOpacityMicromapKHR = 5381 was RayTracingOpacityMicromapEXT,
     ShaderInvocationReorderNV = 5383,
     ShaderInvocationReorderEXT = 5388 [NEWER],
     BindlessTextureNV = 5390,
@@ -1753,14 +1773,17 @@ enumeration!(Capability {
     PushConstantBanksNV = 5423 [NEWER],
     LongVectorEXT = 5425 [NEWER],
     Shader64BitIndexingEXT = 5426 [NEWER],
-    CooperativeMatrixReductionsNV = 5430,
+    CooperativeMatrixConversionsEXT = 5429 [NEWER],
+    CooperativeMatrixReductionsEXT = 5430 was CooperativeMatrixReductionsNV,
     CooperativeMatrixConversionsNV = 5431,
-    CooperativeMatrixPerElementOperationsNV = 5432,
+    CooperativeMatrixPerElementOperationsEXT = 5432 was CooperativeMatrixPerElementOperationsNV,
     CooperativeMatrixTensorAddressingNV = 5433,
     CooperativeMatrixBlockLoadsNV = 5434,
     CooperativeVectorTrainingNV = 5435,
     RayTracingClusterAccelerationStructureNV = 5437,
+    CooperativeMatrixGetCoordinateEXT = 5438 [NEWER],
     TensorAddressingNV = 5439,
+    CooperativeMatrixDecodeVectorNV = 5447 [NEWER],
     SubgroupShuffleINTEL = 5568,
     SubgroupBufferBlockIOINTEL = 5569,
     SubgroupImageBlockIOINTEL = 5570,
@@ -1814,6 +1837,7 @@ enumeration!(Capability {
     GroupNonUniformRotateKHR = 6026,
     FloatControls2 = 6029,
     FMAKHR = 6030 [NEWER],
+    RayTracingOpacityMicromapExecutionModeKHR = 6032 [NEWER],
     AtomicFloat32AddEXT = 6033,
     AtomicFloat64AddEXT = 6034,
     LongCompositesINTEL = 6089,
@@ -1821,7 +1845,7 @@ enumeration!(Capability {
     AtomicFloat16AddEXT = 6095,
     DebugInfoModuleINTEL = 6114,
     BFloat16ConversionINTEL = 6115,
-    SplitBarrierINTEL = 6141,
+    SplitBarrierEXT = 6141 was SplitBarrierINTEL,
     ArithmeticFenceEXT = 6144,
     FPGAClusterAttributesV2ALTERA = 6150 was FPGAClusterAttributesV2INTEL,
     FPGAKernelAttributesv2INTEL = 6161,
@@ -1840,6 +1864,8 @@ enumeration!(Capability {
     UntypedVariableLengthArrayINTEL = 6243 [NEWER],
     SpecConditionalINTEL = 6245 [NEWER],
     FunctionVariantsINTEL = 6246 [NEWER],
+    PredicatedIOINTEL = 6257 [NEWER],
+    RoundedDivideSqrtINTEL = 6265 [NEWER],
     GroupUniformArithmeticKHR = 6400,
     TensorFloat32RoundingINTEL = 6425,
     MaskedGatherScatterINTEL = 6427,
@@ -1850,6 +1876,7 @@ enumeration!(Capability {
     DotProductFloat16AccFloat16VALVE = 6913 [NEWER],
     DotProductBFloat16AccVALVE = 6914 [NEWER],
     DotProductFloat8AccFloat32VALVE = 6915 [NEWER],
+    IntrinsicSAMSUNG = 7041 [NEWER],
 });
 
 enumeration!(RayQueryIntersection {
@@ -1921,6 +1948,11 @@ enumeration!(FPEncoding {
     BFloat16KHR = 0,
     Float8E4M3EXT = 4214,
     Float8E5M2EXT = 4215,
+    Float6E2M3EXT = 4223 [NEWER],
+    Float6E3M2EXT = 4224 [NEWER],
+    Float4E2M1EXT = 4225 [NEWER],
+    Float8UnsignedE8M0EXT = 4226 [NEWER],
+    MXInt8EXT = 4227 [NEWER],
 });
 
 enumeration!(CooperativeVectorMatrixLayout {
@@ -1946,6 +1978,13 @@ enumeration!(ComponentType {
     UnsignedInt8PackedNV = 1000491001,
     FloatE4M3NV = 1000491002,
     FloatE5M2NV = 1000491003,
+});
+
+enumeration!(GatherModes {
+    Gather4x1QCOM = 0 [NEWER],
+    GatherDQCOM = 1 [NEWER],
+    GatherH2QCOM = 2 [NEWER],
+    GatherV2QCOM = 3 [NEWER],
 });
 
 enumeration!(ImageOperands {
@@ -2007,6 +2046,7 @@ enumeration!(LoopControl {
     NoFusionALTERA = 8388608 was NoFusionINTEL,
     LoopCountALTERA = 16777216 (Word) was LoopCountINTEL,
     MaxReinvocationDelayALTERA = 33554432 (Word) was MaxReinvocationDelayINTEL,
+    MultipleWaitQueuesQCOM = 268435456 (Word) [NEWER],
 });
 
 enumeration!(FunctionControl {
@@ -2065,7 +2105,7 @@ enumeration!(RayFlags {
     CullNoOpaqueKHR = 128,
     SkipTrianglesKHR = 256,
     SkipAABBsKHR = 512,
-    ForceOpacityMicromap2StateEXT = 1024,
+    ForceOpacityMicromap2StateKHR = 1024 was ForceOpacityMicromap2StateEXT,
 });
 
 enumeration!(FragmentShadingRate {
@@ -2100,6 +2140,7 @@ enumeration!(TensorAddressingOperands {
     None = 0,
     TensorView = 1 (Id),
     DecodeFunc = 2 (Id),
+    DecodeVectorFunc = 4 (Id) [NEWER],
 });
 
 enumeration!(MatrixMultiplyAccumulateOperands {

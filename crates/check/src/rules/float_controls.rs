@@ -1,6 +1,6 @@
 //! Modes for denormals, rounding and special values, which a GPU supports width by width.
 
-use spvguard_calls::device::Property::{self, *};
+use spvguard_calls::device::Property;
 
 use super::{EntryView, Findings, Fix, ModuleView, Rule, rules};
 use crate::spirv::{Decoration, ExecutionMode as Mode, FPFastMathMode, Id, Instruction, Op, Type};
@@ -40,9 +40,9 @@ rules! {
 
 const WIDTHS: [u32; 3] = [16, 32, 64];
 const PRESERVES: [Property; 3] = [
-    shaderSignedZeroInfNanPreserveFloat16,
-    shaderSignedZeroInfNanPreserveFloat32,
-    shaderSignedZeroInfNanPreserveFloat64,
+    Property::shaderSignedZeroInfNanPreserveFloat16,
+    Property::shaderSignedZeroInfNanPreserveFloat32,
+    Property::shaderSignedZeroInfNanPreserveFloat64,
 ];
 
 /// In the order of `WIDTHS`.
@@ -50,22 +50,38 @@ const MODES: [(Mode, [Property; 3], [Rule; 3]); 5] = [
     (Mode::SignedZeroInfNanPreserve, PRESERVES, [SPECIAL_16, SPECIAL_32, SPECIAL_64]),
     (
         Mode::DenormPreserve,
-        [shaderDenormPreserveFloat16, shaderDenormPreserveFloat32, shaderDenormPreserveFloat64],
+        [
+            Property::shaderDenormPreserveFloat16,
+            Property::shaderDenormPreserveFloat32,
+            Property::shaderDenormPreserveFloat64,
+        ],
         [KEEP_16, KEEP_32, KEEP_64],
     ),
     (
         Mode::DenormFlushToZero,
-        [shaderDenormFlushToZeroFloat16, shaderDenormFlushToZeroFloat32, shaderDenormFlushToZeroFloat64],
+        [
+            Property::shaderDenormFlushToZeroFloat16,
+            Property::shaderDenormFlushToZeroFloat32,
+            Property::shaderDenormFlushToZeroFloat64,
+        ],
         [FLUSH_16, FLUSH_32, FLUSH_64],
     ),
     (
         Mode::RoundingModeRTE,
-        [shaderRoundingModeRTEFloat16, shaderRoundingModeRTEFloat32, shaderRoundingModeRTEFloat64],
+        [
+            Property::shaderRoundingModeRTEFloat16,
+            Property::shaderRoundingModeRTEFloat32,
+            Property::shaderRoundingModeRTEFloat64,
+        ],
         [EVEN_16, EVEN_32, EVEN_64],
     ),
     (
         Mode::RoundingModeRTZ,
-        [shaderRoundingModeRTZFloat16, shaderRoundingModeRTZFloat32, shaderRoundingModeRTZFloat64],
+        [
+            Property::shaderRoundingModeRTZFloat16,
+            Property::shaderRoundingModeRTZFloat32,
+            Property::shaderRoundingModeRTZFloat64,
+        ],
         [ZERO_16, ZERO_32, ZERO_64],
     ),
 ];
@@ -74,12 +90,12 @@ const MODES: [(Mode, [Property; 3], [Rule; 3]); 5] = [
 const OPPOSITES: [([Mode; 2], Property, [Rule; 2]); 2] = [
     (
         [Mode::DenormPreserve, Mode::DenormFlushToZero],
-        denormBehaviorIndependence,
+        Property::denormBehaviorIndependence,
         [DENORMALS_PAIRED, DENORMALS_TIED],
     ),
     (
         [Mode::RoundingModeRTE, Mode::RoundingModeRTZ],
-        roundingModeIndependence,
+        Property::roundingModeIndependence,
         [ROUNDING_PAIRED, ROUNDING_TIED],
     ),
 ];

@@ -40,9 +40,12 @@ rules! {
         "In a replay, the driver crashed on this shader, or passed its limit of time or memory.",
         "if the shader has no error, shrink it with `spvguard reduce --on`, and send that to the driver's vendor";
     IN_FLIGHT is Warning: ["SPVGUARD-in-flight"],
-        "The program ended while the driver was working on this shader.",
-        "if the shader has no other finding, send it to the driver's vendor";
+        "The program ended while the driver was working on this shader. Where it was stopped from outside, that may be chance.",
+        "`spvguard replay` shows whether the driver really fails on it";
     SUSPECT is Warning: ["SPVGUARD-device-lost"],
         "The device was lost while this shader was bound in work that the program had not seen finish. It is a suspect, and may be innocent.",
         "start with the first suspects in the summary, and look for an endless loop or an access out of bounds";
+    STALLED is Warning: ["SPVGUARD-stalled-work"],
+        "The program died while it had work with this shader that made no progress. It is a suspect, and may be innocent.",
+        "start with the first suspects in the summary, and look for an endless loop";
 }

@@ -94,7 +94,15 @@ impl<'a, 'v> EntryView<'a, 'v> {
         let Self { entry, inputs, outputs, .. } = self;
         let workgroup_size =
             self.workgroup_size().filter(|_| self.kind.has_workgroups()).map_or([None; 3], |it| it.axes);
-        Program { module: self.module, constants: &self.constants, entry, inputs, outputs, workgroup_size }
+        Program {
+            module: self.module,
+            constants: &self.constants,
+            entry,
+            inputs,
+            outputs,
+            workgroup_size,
+            subgroup_size: None,
+        }
     }
 
     pub fn resource_uses(&self) -> Vec<ResourceUse<'a>> {

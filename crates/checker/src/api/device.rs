@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use spvguard_calls::Target;
-use spvguard_calls::device::{ApiVersion, Feature, Property};
+use spvguard_calls::device::{ApiVersion, FEATURE_STRUCTS, Feature, Property};
 use spvguard_check::targets::default_device;
 
 use super::Error;
@@ -79,12 +79,17 @@ impl DeviceBuilder {
     /// Such as `shaderInt64`.
     pub fn feature(self, name: &str, is_enabled: bool) -> Self {
         self.change(|device| {
-            let feature = by_name(Feature::ALL, name).ok_or(format!("there is no feature {name}"))?;
-            if is_enabled {
-                device.features.insert(feature)
-            } else {
-                device.features.remove(&feature)
-            };
+            by_name(Feature::ALL, name).ok_or(format!("there is no feature {name}"))?;
+            // Several extensions may each have a feature of one name, and a new one changes which goes without a suffix.
+            let all = FEATURE_STRUCTS.iter().flat_map(|it| it.members);
+            let is_named = |spelling: &str| spelling.eq_ignore_ascii_case(name.trim());
+            for (_, feature) in all.filter(|it| is_named(it.0) || is_named(&it.1.to_string())) {
+                if is_enabled {
+                    device.features.insert(*feature)
+                } else {
+                    device.features.remove(feature)
+                };
+            }
             Ok(())
         })
     }

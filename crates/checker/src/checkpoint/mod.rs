@@ -18,7 +18,7 @@ use spvguard_check::LargestDemands;
 use crate::checker::{Names, Totals};
 use crate::item::Nameable;
 use crate::submission::Submission;
-use crate::tracker::{Handles, ObjectTracker, OpenCall, Progress};
+use crate::tracker::{Additions, Handles, ObjectTracker, OpenCall, Progress};
 use crate::{Checker, linking};
 pub use version1::CheckpointVersion1;
 
@@ -102,8 +102,14 @@ impl Checkpoint {
         }
     }
 
-    /// `checker` is a new one, and `cached` the count of verdicts that the cache had given.
-    pub fn restore(self, checker: &mut Checker, cached: u64, code: &dyn CodeStore) -> ObjectTracker {
+    /// `checker` is a new one, and `cached` the count of verdicts that the cache had given. Version 2 has no `additions`.
+    pub fn restore(
+        self,
+        additions: Option<Additions>,
+        checker: &mut Checker,
+        cached: u64,
+        code: &dyn CodeStore,
+    ) -> ObjectTracker {
         let mut tracker = self.tally.restore(self.devices, self.setups, checker);
         let mut all = HashMap::new();
         for (key, info) in self.infos {
@@ -122,11 +128,18 @@ impl Checkpoint {
         }
         for Submission { device, call, incident } in self.pending {
             if let Some(call) = call.look_up(&all) {
-                let created = linking::split(device, &call.resolved());
-                checker.queue(Submission { device, call, incident }, &created, code);
+                let submission = Submission { device, call, incident };
+                // Version 2 files a pipeline's name under its stages.
+                let created = if additions.is_some() {
+                    submission.split()
+                } else {
+                    linking::split(device, &submission.call.resolved())
+                };
+                checker.queue(submission, &created, code);
             }
         }
         checker.totals.cached = cached;
+        tracker.additions = additions.unwrap_or_default();
         tracker
     }
 }
@@ -151,7 +164,7 @@ impl Tally {
 impl ObjectTracker {
     fn reopen(&mut self, id: CallId, progress: Progress, call: WholeCall) {
         if let Some(known_as) = self.devices.get(&progress.device) {
-            let created = linking::split(*known_as, &call.resolved());
+            let created = Submission { device: *known_as, call: call.clone(), incident: None }.split();
             self.calls.insert(id, OpenCall { progress, call, created });
         }
     }

@@ -136,6 +136,6 @@ impl From<Item> for CheckItem {
                 graph: None,
             })
         });
-        Self { device, route, code, stage, context, previous, incident }
+        Self { device, route, code, stage, context, previous, incident, pipeline: None }
     }
 }

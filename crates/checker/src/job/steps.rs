@@ -1,12 +1,16 @@
 //! Which steps an item takes, and how their findings become diagnostics.
 
 use std::cell::LazyCell;
-use std::sync::{Arc, Once};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_bytes::ByteBuf;
 use spvguard_calls::{Hazards, Stage};
 use spvguard_check::diagnostic::{Diagnostic, OtherStage, Shader};
-use spvguard_check::rules::limits_of_checking::{DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, SUSPECT};
+use spvguard_check::rules::limits_of_checking::{
+    DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, STALLED, SUSPECT,
+};
 use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{Options, with_values};
 use spvguard_check::{Finding, Listing, causes};
@@ -91,11 +95,17 @@ impl<'a> JobRun<'a> {
                         .finding(route, format!("the driver answered {command} with VK_{result:?}")),
                 ]
             }
-            (Some(Incident::InFlight(command)), ..) => {
-                vec![
-                    IN_FLIGHT
-                        .finding(route, format!("the program ended inside {command}, which had this shader")),
-                ]
+            (Some(incident @ (Incident::InFlight(command) | Incident::Interrupted(command))), ..) => {
+                let mut finding = IN_FLIGHT
+                    .finding(route, format!("the program ended inside {command}, which had this shader"));
+                if let Incident::InFlight(_) = incident {
+                    finding.help =
+                        Some("if the shader has no other finding, send it to the driver's vendor".into());
+                }
+                vec![finding]
+            }
+            (Some(Incident::Stalled), ..) => {
+                vec![STALLED.finding(route, "the program died while work with this shader made no progress")]
             }
             (Some(Incident::Failed { is_refusal, message }), ..) => {
                 vec![if is_refusal { DRIVER_REFUSED } else { DRIVER_CRASHED }.finding(route, &*message)]
@@ -170,10 +180,12 @@ impl<'a> JobRun<'a> {
         let (module, criteria) = (self.module(), self.job.criteria.clone());
         let Some(words) = with_values(module, &stage.specialization) else { return Vec::new() };
         if self.worker.isolation == Isolation::InGame {
-            static SAID: Once = Once::new();
-            SAID.call_once(|| {
-                info!("on threads, a module is not validated again with specialization values that could make it invalid (06849)")
-            });
+            static IS_SAID: AtomicBool = AtomicBool::new(false);
+            if !IS_SAID.swap(true, Relaxed) {
+                info!(
+                    "on threads, a module is not validated again with specialization values that could make it invalid (06849)"
+                );
+            }
             self.facts.is_partial = true;
             return Vec::new();
         }

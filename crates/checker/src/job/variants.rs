@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use parking_lot::Mutex;
+
 use spvguard_calls::Stage;
 use spvguard_calls::pipeline::Context;
 use spvguard_check::Demand;
+use spvguard_os::sync::Mutex;
 
 use super::Job;
 use crate::criteria::Key;

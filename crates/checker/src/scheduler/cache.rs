@@ -16,26 +16,26 @@ use hashbrown::HashTable;
 use spvguard_calls::StageKind;
 use spvguard_check::{Demand, Resource};
 use tracing::debug;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::criteria::{Criteria, Key};
-use crate::item::CheckItem;
+use crate::item::{CheckItem, packed};
 use crate::job::PassedChecks;
 
 const FILE_SIZE: u64 = if cfg!(test) { 24 << 10 } else { 32 << 20 };
 /// Past either, the files that were used longest ago go.
 const FOLDER_SIZE: u64 = 8 * FILE_SIZE;
 const MOST_FILES: usize = 1000;
-const ENTRY_SIZE: usize = 2 * size_of::<u32>() + size_of::<Key>();
+const ENTRY_SIZE: usize = 3 * size_of::<u32>() + size_of::<Key>();
 /// How many entries are looked through before the index is asked.
 const NEARBY: usize = 8;
 const PREFIX: &str = "passed-";
 
-/// The key comes last, so an entry that was cut off has none.
+/// Two numbers, the checksum of the whole pass, and its key.
 type Entry = [u8; ENTRY_SIZE];
 
 fn key_of(entry: &Entry) -> Key {
-    let [_, _, _, _, _, _, _, _, key @ ..] = *entry;
-    Key::from_le_bytes(key)
+    Key::from_le_bytes(*entry.last_chunk().expect("it ends in a key"))
 }
 
 /// One for each of `PassedChecks`. Keys are hashes, so no item has a key this close to another's.
@@ -112,7 +112,9 @@ impl Pass {
             amount: amount.into(),
         });
         let [counts, _] = numbers_of(last);
-        Some(Self { demands: demands.collect(), verdicts: (counts >> 16) as u16, stages: counts as u16 })
+        let pass =
+            Self { demands: demands.collect(), verdicts: (counts >> 16) as u16, stages: counts as u16 };
+        pass.entries(key_of(last)).eq(entries.iter().copied()).then_some(pass)
     }
 
     fn entries(&self, key: Key) -> impl Iterator<Item = Entry> {
@@ -122,8 +124,11 @@ impl Pass {
             .iter()
             .map(|it| [it.kind.0 << 1 | it.resource as u32, u32::try_from(it.amount).unwrap_or(u32::MAX)]);
         let counts = [u32::from(self.verdicts) << 16 | u32::from(self.stages), 0];
-        demands.chain([counts]).flat_map(move |numbers| {
-            Entry::try_from([numbers.map(u32::to_le_bytes).as_flattened(), &key.to_le_bytes()].concat())
+        let checksum = xxh3_64(&packed(&(key, Vec::from_iter(demands.clone()), counts))) as u32;
+        demands.chain([counts]).flat_map(move |[first, second]| {
+            Entry::try_from(
+                [[first, second, checksum].map(u32::to_le_bytes).as_flattened(), &key.to_le_bytes()].concat(),
+            )
         })
     }
 }
@@ -157,7 +162,7 @@ impl ShardId {
     }
 
     fn file_name(self) -> String {
-        format!("{PREFIX}5-{:016x}-{:?}", self.digest as u64, self.subject).to_lowercase()
+        format!("{PREFIX}6-{:016x}-{:?}", self.digest as u64, self.subject).to_lowercase()
     }
 }
 
@@ -242,9 +247,15 @@ fn read_table(path: &Path) -> Table {
     Table { bytes, cursor: Cell::new(0), index: OnceCell::new() }
 }
 
+/// The user may name a folder with other files in it.
+fn is_own_name(name: &str) -> bool {
+    let is_digest = |part: &str| part.len() == 16 && part.bytes().all(|it| it.is_ascii_hexdigit());
+    name.strip_prefix(PREFIX).is_some_and(|rest| rest.split('-').nth(1).is_some_and(is_digest))
+}
+
 fn trim(folder: &Path) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let own = entries.filter(|it| it.file_name().to_string_lossy().starts_with(PREFIX));
+    let own = entries.filter(|it| is_own_name(&it.file_name().to_string_lossy()));
     let mut files = Vec::from_iter(own.filter_map(|it| Some((it.path(), it.metadata().ok()?))));
     files.sort_by_key(|it| Reverse(it.1.modified().ok()));
     let mut total = 0;

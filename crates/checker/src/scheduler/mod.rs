@@ -154,6 +154,10 @@ impl Scheduler {
         self.save_cache();
     }
 
+    pub fn stop_caching(&mut self) {
+        std::mem::take(&mut self.cache).save();
+    }
+
     pub fn save_cache(&mut self) {
         self.cache.save();
     }

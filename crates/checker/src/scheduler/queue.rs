@@ -1,8 +1,9 @@
 //! The jobs that wait for a checking thread.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
+use spvguard_os::sync::{Condvar, Mutex};
 
 use crate::criteria::Key;
 use crate::job::Job;
@@ -40,9 +41,8 @@ impl Queue {
 
     /// Waits for one. `None` once the queue is closed.
     pub fn pop(&self) -> Option<Job> {
-        let mut state = self.state.lock();
-        self.changed.wait_while(&mut state, |it| it.jobs.is_empty() && !it.is_closed);
-        state.jobs.pop_front()
+        let is_idle = |state: &mut State| state.jobs.is_empty() && !state.is_closed;
+        self.changed.wait_while(self.state.lock(), Duration::MAX, is_idle).jobs.pop_front()
     }
 
     /// The next, if it is wanted and the queue is long.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::{
     Call, CallId, Command, CreateInfo, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ObjectId,
-    ObjectKind, WholeCall,
+    ObjectKind, Stall, Unfinished, WholeCall,
 };
 
 pub use handles::Handles;
@@ -38,13 +38,25 @@ pub struct ObjectTracker {
     pub device_lost: Option<DeviceLost>,
     /// Some calls were lost.
     pub has_gap: bool,
+    pub additions: Additions,
+}
+
+/// What a checkpoint holds from the journal's version 3 on. Part of its format.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Additions {
+    /// The debug name of each live pipeline and shader object that has one.
+    names: BTreeMap<ObjectId, String>,
+    /// For each device whose work makes no progress: what that work has bound.
+    stalled: BTreeMap<DeviceId, Vec<Unfinished>>,
+    /// The suspects among those, once the program has died.
+    pub stall: Option<Stall>,
 }
 
 #[derive(Clone)]
 pub(crate) struct OpenCall {
     pub progress: Progress,
     pub call: WholeCall,
-    /// For each create info. Empty for pipelines that passed in an earlier run, whose names are therefore not kept.
+    /// For each create info. Empty for pipelines that passed in an earlier run.
     pub created: Vec<Created>,
 }
 
@@ -78,6 +90,8 @@ impl ObjectTracker {
         self.bindable.remove_device(id);
         self.nameable.remove_device(id);
         self.calls.retain(|_, call| call.progress.device != id);
+        self.additions.names.retain(|object, _| object.device != id);
+        self.additions.stalled.remove(&id);
     }
 
     /// What it refers to may be destroyed before it is used, so that is looked up now.
@@ -92,12 +106,22 @@ impl ObjectTracker {
         self.objects.remove(id);
         self.bindable.remove(id);
         self.nameable.remove(id);
+        self.additions.names.remove(&id);
+    }
+
+    /// Gives the items that the name is for.
+    pub fn name_object(&mut self, id: ObjectId, name: &str) -> &[Nameable] {
+        if self.bindable.get(id.device, id.kind, id.handle).is_some() {
+            self.additions.names.insert(id, name.into());
+        }
+        self.nameable(id)
     }
 
     /// After lost calls a handle may have come to mean another module, and a call may have returned.
     pub fn note_gap(&mut self) {
         self.has_gap = true;
         (self.objects, self.bindable, self.nameable, self.calls) = Default::default();
+        (self.additions.names, self.additions.stalled) = Default::default();
     }
 
     fn resolve(&self, device: DeviceId, info: CreateInfo) -> Option<Arc<Object>> {
@@ -148,17 +172,17 @@ impl ObjectTracker {
             Command::CreateShadersEXT => ObjectKind::Shader,
             _ => ObjectKind::Pipeline,
         };
-        for ((object, created), &handle) in
-            call.objects.iter().zip(created).zip(handles).filter(|it| *it.1 != 0)
-        {
+        for ((at, object), &handle) in call.objects.iter().enumerate().zip(handles).filter(|it| *it.1 != 0) {
             let id = ObjectId { device, kind, handle };
-            if object.pipeline().is_none_or(|it| it.is_library) {
+            // A pipeline that passed in an earlier run is no library, and need not be unpacked to tell.
+            let created = created.get(at);
+            if created.is_some() && object.pipeline().is_none_or(|it| it.is_library) {
                 self.objects.insert(id, object.clone());
             }
             if kind != ObjectKind::Module && self.watched_devices.contains(&known_as) {
                 self.bindable.insert(id, object.clone());
             }
-            if self.devices_with_names.contains(&known_as) {
+            if let Some(created) = created.filter(|_| self.devices_with_names.contains(&known_as)) {
                 self.nameable.insert(id, Nameable::all(&created.own));
             }
         }
@@ -180,16 +204,20 @@ impl ObjectTracker {
     }
 
     /// The program is gone, and no call will return.
-    pub fn abandon_all_calls(&mut self) -> Vec<Submission> {
-        self.abandon_calls(|_| true)
+    pub fn abandon_all_calls(&mut self, has_crashed: bool) -> Vec<Submission> {
+        self.abandon_calls(|_| true, if has_crashed { Incident::InFlight } else { Incident::Interrupted })
     }
 
-    /// That thread called `exit`. Its own call led to a crash handler, while those of others are only interrupted.
+    /// That thread called `exit`. Its own call may have led to a crash handler, while those of others are only interrupted.
     pub fn abandon_calls_of(&mut self, thread: u64) -> Vec<Submission> {
-        self.abandon_calls(|call| call.thread == thread && call.deferred_by.is_none())
+        self.abandon_calls(|call| call.thread == thread && call.deferred_by.is_none(), Incident::Interrupted)
     }
 
-    fn abandon_calls(&mut self, is_abandoned: impl Fn(&Progress) -> bool) -> Vec<Submission> {
+    fn abandon_calls(
+        &mut self,
+        is_abandoned: impl Fn(&Progress) -> bool,
+        incident: fn(Command) -> Incident,
+    ) -> Vec<Submission> {
         let (abandoned, open) =
             std::mem::take(&mut self.calls).into_iter().partition(|it| is_abandoned(&it.1.progress));
         self.calls = open;
@@ -198,7 +226,7 @@ impl ObjectTracker {
                 let created = linking::split(progress.device, &call.resolved());
                 let shaders = created.iter().flat_map(Created::items).flat_map(CheckItem::hashes).collect();
                 self.in_flight.push(InFlight { call: call.command.to_string(), shaders });
-                let incident = Some(Incident::InFlight(call.command));
+                let incident = Some(incident(call.command));
                 Some(Submission { device: *self.devices.get(&progress.device)?, call, incident })
             });
         submissions.collect()
@@ -215,7 +243,7 @@ impl ObjectTracker {
         })
     }
 
-    pub fn nameable(&self, ObjectId { device, kind, handle }: ObjectId) -> &[Nameable] {
+    fn nameable(&self, ObjectId { device, kind, handle }: ObjectId) -> &[Nameable] {
         self.nameable.get(device, kind, handle).map_or(&[], Vec::as_slice)
     }
 

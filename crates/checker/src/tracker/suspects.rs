@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use spvguard_calls::{DeviceId, DeviceLost, ObjectId, Suspect, Unfinished, WholeCall};
+use spvguard_calls::{DeviceId, DeviceLost, ObjectId, ObjectKind, Stall, Suspect, Unfinished, WholeCall};
 
 use super::ObjectTracker;
 use crate::Checker;
@@ -15,10 +15,41 @@ impl ObjectTracker {
         device: DeviceId,
         call: String,
         bound: &[Unfinished],
-        checker: &Checker,
+        checker: &mut Checker,
     ) -> Vec<Submission> {
-        let incident = Some(Incident::Suspect(call.as_str().into()));
-        let mut lost = DeviceLost { call, suspects: Vec::new(), unknown: 0, fault: None };
+        let (mut found, incident) = (Stall::default(), Incident::Suspect(call.as_str().into()));
+        let submissions = self.find_suspects(device, bound, &incident, &mut found, checker);
+        self.device_lost =
+            Some(DeviceLost { call, suspects: found.suspects, unknown: found.unknown, fault: None });
+        self.additions.stalled.remove(&device);
+        submissions
+    }
+
+    pub fn note_stall(&mut self, device: DeviceId, bound: Vec<Unfinished>) {
+        self.additions.stalled.insert(device, bound);
+    }
+
+    /// For a program that has died.
+    pub fn blame_stalled_work(&mut self, checker: &mut Checker) -> Vec<Submission> {
+        let (mut stall, mut submissions) = (Stall::default(), Vec::new());
+        for (device, bound) in std::mem::take(&mut self.additions.stalled) {
+            submissions.extend(self.find_suspects(device, &bound, &Incident::Stalled, &mut stall, checker));
+        }
+        if stall != Stall::default() {
+            self.additions.stall = Some(stall);
+        }
+        submissions
+    }
+
+    /// Adds them to `found`, and gives their calls.
+    fn find_suspects(
+        &self,
+        device: DeviceId,
+        bound: &[Unfinished],
+        incident: &Incident,
+        found: &mut Stall,
+        checker: &mut Checker,
+    ) -> Vec<Submission> {
         let (mut submissions, mut ranks) = (Vec::new(), HashMap::new());
         for &Unfinished { kind, handle, first_use } in bound {
             let object = self.bindable.get(device, kind, handle);
@@ -28,26 +59,26 @@ impl ObjectTracker {
             let Some((call, &known_as)) =
                 whole.zip(self.devices.get(&device)).filter(|_| !shaders.is_empty())
             else {
-                lost.unknown += 1;
+                found.unknown += 1;
                 continue;
             };
-            // Equal pipelines are one suspect, which is new only if all of them are.
-            let rank = *ranks.entry(call.objects[0].key).or_insert(lost.suspects.len());
-            if let Some(known) = lost.suspects.get_mut(rank) {
+            let (id, key) = (ObjectId { device, kind, handle }, call.objects[0].key);
+            // A checkpoint of version 2 has names only for the pipeline's stages.
+            let mut of_stages = self.nameable(id).iter().filter(|it| it.owner != key);
+            let own_name = self.additions.names.get(&id).cloned();
+            let own_name = own_name.or_else(|| of_stages.find_map(|it| checker.names_of(*it).pipeline_name));
+            // Equal pipelines of one name are one suspect, which is new only if all of them are.
+            let rank = *ranks.entry((key, own_name.clone())).or_insert(found.suspects.len());
+            if let Some(known) = found.suspects.get_mut(rank) {
                 known.first_use &= first_use;
                 continue;
             }
-            let names = Vec::from_iter(
-                self.nameable(ObjectId { device, kind, handle }).iter().map(|it| checker.names_of(*it)),
-            );
-            let name = names
-                .iter()
-                .find_map(|it| it.pipeline_name.clone())
-                .or(names.into_iter().find_map(|it| it.shader_name));
-            lost.suspects.push(Suspect { shaders, name, has_findings: false, first_use });
-            submissions.push(Submission { device: known_as, call, incident: incident.clone() });
+            checker.rename_pipeline(key, own_name.clone().filter(|_| kind == ObjectKind::Pipeline));
+            let name =
+                own_name.or_else(|| shaders.iter().find_map(|it| checker.names.shaders.get(it).cloned()));
+            found.suspects.push(Suspect { shaders, name, has_findings: false, first_use });
+            submissions.push(Submission { device: known_as, call, incident: Some(incident.clone()) });
         }
-        self.device_lost = Some(lost);
         submissions
     }
 }

@@ -163,6 +163,7 @@ pub fn serve_as_worker(fingerprint: &str) -> io::Result<()> {
     if fingerprint != FINGERPRINT {
         return Err(io::Error::other("the checker is of another release"));
     }
+    os::end_with_parent();
     let stream = os::connection()?;
     let thread = os::spawn_deep_thread("worker", move || {
         let mut runner = StepRunner::default();

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use once_cell::sync::Lazy;
+use once_cell::race::OnceBox;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use spvguard_calls::pipeline::Context;
@@ -134,7 +134,10 @@ pub struct StepOutput {
     pub following: Option<Box<StepOutput>>,
 }
 
-static BOUNDLESS: Lazy<Device> = Lazy::new(|| Device { is_target: true, ..Device::boundless() });
+fn boundless() -> &'static Device {
+    static BOUNDLESS: OnceBox<Device> = OnceBox::new();
+    BOUNDLESS.get_or_init(|| Box::new(Device { is_target: true, ..Device::boundless() }))
+}
 
 /// `Gpus`, read.
 #[derive(Default)]
@@ -240,7 +243,7 @@ impl StepRunner {
 
     fn apply_rules(&self, set: &RuleSet, code: &Code, route: Route) -> StepOutput {
         let mut findings = set.apply(code, route, &self.devices.own);
-        let anywhere = LazyCell::new(|| set.apply(code, route, &BOUNDLESS));
+        let anywhere = LazyCell::new(|| set.apply(code, route, boundless()));
         for (name, device) in &self.devices.targets {
             let found = set.apply(code, route, device);
             if !found.is_empty() {
@@ -260,7 +263,7 @@ impl StepRunner {
 
     fn search_hazards(&mut self, set: &RuleSet, code: &Code, route: Route, level: Hazards) -> Vec<Finding> {
         let Devices { own, targets } = &self.devices;
-        let others = targets.iter().map(|it| &*it.1).chain(targets.first().map(|_| &*BOUNDLESS));
+        let others = targets.iter().map(|it| &*it.1).chain(targets.first().map(|_| boundless()));
         let devices: Vec<_> = [&**own].into_iter().chain(others).collect();
         let search = Search { level, route, devices: &devices };
         let mut found = match set {

@@ -60,3 +60,28 @@ pub fn end_like(status: ExitStatus) -> ExitCode {
     }
     ExitCode::from(status.code().unwrap_or(1) as u8)
 }
+
+/// Has a thread call `handle` when Ctrl-C or the like arrives. If that gives true, the process ends of the signal.
+/// Call it with one thread.
+pub fn on_interrupt(handle: fn() -> bool) -> io::Result<()> {
+    // SAFETY: zeros are an empty set and a valid `sigaction`, and every pointer is to a local.
+    unsafe {
+        let mut awaited = mem::zeroed();
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            // Under `nohup`, or in a script's background, it stays ignored.
+            if action.sa_sigaction != libc::SIG_IGN {
+                libc::sigaddset(&mut awaited, signal);
+            }
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &awaited, ptr::null_mut());
+        let wait = move || loop {
+            let signal = libc::sigwaitinfo(&awaited, ptr::null_mut());
+            if signal > 0 && handle() {
+                end_like(ExitStatus::from_raw(signal));
+            }
+        };
+        crate::spawn_thread("interrupts", wait).map(drop)
+    }
+}

@@ -75,6 +75,11 @@ pub fn crash_name(status: ExitStatus) -> Option<String> {
     known.map(|it| it.1.into()).or_else(|| super::cause_of_death(status))
 }
 
+/// False for a process that exited, or that a signal from outside ended.
+pub fn has_crashed(status: ExitStatus) -> bool {
+    CRASHES.iter().any(|it| status.signal() == Some(it.0))
+}
+
 /// Has a child that reports its own crash say where it is, and end.
 pub fn abort(child: &mut Child) {
     // SAFETY: it takes only numbers, and the child has not been waited for.
@@ -88,7 +93,7 @@ pub fn resident_memory(child: &Child) -> Option<u64> {
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
-/// A child that hangs in a driver would otherwise outlive us.
+/// A child that hangs would otherwise outlive us. It ends with the thread that started it.
 pub fn end_with_parent() {
     // SAFETY: it takes only numbers.
     unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };

@@ -2,6 +2,8 @@
 
 use std::ffi::{CStr, OsStr, c_void};
 use std::fs::{self, DirBuilder, File};
+use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -101,4 +103,15 @@ pub fn library_path() -> Option<PathBuf> {
         CStr::from_ptr(info.dli_fname.as_ref()?)
     };
     fs::canonicalize(OsStr::from_bytes(name.to_bytes())).ok()
+}
+
+/// The standard library's stderr has a lock, which a thread that waits for a reader holds through a fork.
+pub fn write_to_stderr(text: &str) -> io::Result<()> {
+    // SAFETY: the file is never dropped, and a write to a descriptor that is closed only fails.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) }).write_all(text.as_bytes())
+}
+
+/// Brings the folder's list of files to the disk.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
 }

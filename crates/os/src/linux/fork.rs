@@ -2,9 +2,8 @@
 
 use std::ops::Deref;
 use std::os::fd::AsRawFd;
-use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 
 const FREE: i32 = -1;
 
@@ -57,9 +56,11 @@ fn replace_slot(old: i32, new: i32) {
 }
 
 fn watch_forks() {
-    static WATCHING: Once = Once::new();
-    // SAFETY: the handler is safe in a forked child, and the library is never unloaded.
-    WATCHING.call_once(|| unsafe { _ = libc::pthread_atfork(None, None, Some(in_child)) });
+    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+    if !IS_WATCHING.swap(true, Relaxed) {
+        // SAFETY: the handler is safe in a forked child, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
 }
 
 extern "C" fn in_child() {

@@ -1,6 +1,6 @@
 //! A user's variables, folders and shell, and where the loader looks for their layers.
 
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -65,4 +65,21 @@ pub fn describe_system() -> String {
     let name = release.lines().find_map(|line| shlex::split(line.strip_prefix("PRETTY_NAME=")?)?.pop());
     let kernel = format!("Linux {}, {}", read("/proc/sys/kernel/osrelease").trim(), std::env::consts::ARCH);
     name.map_or(kernel.clone(), |name| format!("{name}, {kernel}"))
+}
+
+/// The login name and the full name, as far as they are known.
+pub fn user_names() -> Vec<String> {
+    let mut names = Vec::from_iter(["USER", "LOGNAME"].into_iter().flat_map(env::var));
+    let mut room = [0; 4096];
+    // SAFETY: zeros are a valid `passwd`. Where there is an entry, its texts are null or C strings in `room`.
+    unsafe {
+        let (mut entry, mut found) = (std::mem::zeroed(), std::ptr::null_mut());
+        libc::getpwuid_r(libc::geteuid(), &mut entry, room.as_mut_ptr(), room.len(), &mut found);
+        let texts =
+            found.as_ref().into_iter().flat_map(|it| [it.pw_name, it.pw_gecos]).filter(|it| !it.is_null());
+        // After the full name come a room and telephone numbers.
+        names
+            .extend(texts.filter_map(|it| Some(CStr::from_ptr(it).to_str().ok()?.split(',').next()?.into())));
+    }
+    names
 }

@@ -34,3 +34,9 @@ pub fn resident_memory(child: &Child) -> Option<u64> {
 
 /// Ctrl-C reaches every process of a console.
 pub fn end_with_parent() {}
+
+/// False for a process that exited, or that Ctrl-C ended.
+pub fn has_crashed(status: std::process::ExitStatus) -> bool {
+    crash_name(status).is_some()
+        && status.code() != Some(windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT)
+}

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufWriter, Read};
+use std::io::{BufWriter, Read, Write};
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::fs::{FileExt, MetadataExt};
 use std::os::windows::io::AsRawHandle;
@@ -166,4 +166,13 @@ pub fn library_path() -> Option<PathBuf> {
     // SAFETY: the buffer has the length that is named.
     let length = unsafe { GetModuleFileNameW(pin_library()?, name.as_mut_ptr(), name.len() as u32) };
     Some(OsString::from_wide(&name[..length as usize]).into())
+}
+
+pub fn write_to_stderr(text: &str) -> io::Result<()> {
+    io::stderr().write_all(text.as_bytes())
+}
+
+/// Windows brings a file's name to the disk with the file.
+pub fn sync_folder(_: &Path) -> io::Result<()> {
+    Ok(())
 }

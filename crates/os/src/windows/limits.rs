@@ -2,11 +2,10 @@
 
 use std::os::windows::io::AsRawHandle;
 use std::process::{Child, ExitStatus};
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 use std::time::Duration;
 use std::{ptr, thread};
 
-use parking_lot::Mutex;
 use windows_sys::Win32::Foundation::{ERROR_TIMEOUT, FILETIME};
 use windows_sys::Win32::System::Diagnostics::Debug::{
     SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
@@ -19,6 +18,7 @@ use windows_sys::Win32::System::JobObjects::{
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes, TerminateProcess};
 
 use super::owned;
+use crate::sync::Mutex;
 
 /// The process shows no crash dialog either: its crash is expected, and we keep the shader.
 pub fn limit_memory(child: &Child, bytes: u64) {
@@ -40,9 +40,9 @@ pub fn limit_memory(child: &Child, bytes: u64) {
 /// machine does not count.
 pub fn limit_own_time(limit: Duration) {
     static DEADLINE: Mutex<Duration> = Mutex::new(Duration::MAX);
-    static WATCHING: Once = Once::new();
+    static WATCHING: OnceLock<()> = OnceLock::new();
     *DEADLINE.lock() = time_computed() + limit;
-    WATCHING.call_once(|| {
+    WATCHING.get_or_init(|| {
         // SAFETY: it takes only numbers. Wine needs this to keep its debugger away.
         unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
         thread::spawn(|| {

@@ -160,3 +160,15 @@ pub fn tell_debugger(text: &str) {
     // SAFETY: the text ends in a zero, and outlives the call.
     unsafe { OutputDebugStringW(wide(text).as_ptr()) }
 }
+
+/// Has a thread call `handle` when Ctrl-C or the like arrives. If that gives true, the process ends.
+pub fn on_interrupt(handle: fn() -> bool) -> io::Result<()> {
+    static HANDLE: std::sync::OnceLock<fn() -> bool> = std::sync::OnceLock::new();
+    /// An event that is not taken goes on to the handler that ends the process.
+    extern "system" fn take_event(_: u32) -> windows_sys::core::BOOL {
+        HANDLE.get().is_some_and(|handle| !handle()).into()
+    }
+    _ = HANDLE.set(handle);
+    // SAFETY: the handler is a function of this program.
+    checked(unsafe { windows_sys::Win32::System::Console::SetConsoleCtrlHandler(Some(take_event), 1) })
+}

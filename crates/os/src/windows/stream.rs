@@ -10,7 +10,6 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use windows_sys::Win32::Foundation::{ERROR_IO_PENDING, FALSE, HANDLE, TRUE, WAIT_TIMEOUT};
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_FIRST_PIPE_INSTANCE, FILE_FLAG_OVERLAPPED, PIPE_ACCESS_DUPLEX, ReadFile, WriteFile,
@@ -21,6 +20,7 @@ use windows_sys::Win32::System::Threading::{CreateEventW, INFINITE, WaitForSingl
 use windows_sys::core::BOOL;
 
 use super::{checked, owned, wide};
+use crate::sync::Mutex;
 
 /// The game's first message fits, so it can be sent before its reader has started.
 const BUFFER_SIZE: u32 = 256 << 10;

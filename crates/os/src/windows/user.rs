@@ -92,3 +92,7 @@ pub fn describe_system() -> String {
     let wine = if machine.open(r"SOFTWARE\Wine").is_ok() { " under Wine" } else { "" };
     format!("Windows, build {}{wine}, {}", build.unwrap_or("unknown".into()), std::env::consts::ARCH)
 }
+
+pub fn user_names() -> Vec<String> {
+    std::env::var("USERNAME").into_iter().collect()
+}

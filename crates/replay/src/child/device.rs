@@ -10,7 +10,7 @@ use spvguard_calls::device::query::Output;
 use spvguard_calls::device::{ApiVersion, Extension, FEATURE_STRUCTS, Feature};
 
 use super::statistics;
-use crate::{Local, Result};
+use crate::{Local, Result, condition};
 
 /// `vkCreateDevice` does not take the second together with the first.
 const CONFLICTS: [(Feature, Feature); 6] = [
@@ -23,7 +23,7 @@ const CONFLICTS: [(Feature, Feature); 6] = [
 ];
 
 /// What the GPU offers of the wanted device, with the GPU's own limits.
-pub fn common_part(mut wanted: Device, offered: Device, with_statistics: bool) -> Device {
+pub fn common_part(mut wanted: Device, offered: Device, local: &Local, with_statistics: bool) -> Device {
     if with_statistics {
         wanted.extensions.insert(statistics::EXTENSION.into());
         wanted.features.insert(statistics::FEATURE);
@@ -34,7 +34,7 @@ pub fn common_part(mut wanted: Device, offered: Device, with_statistics: bool) -
         Some(known) => {
             let stands_in =
                 known.since.is_some_and(|since| api_version < since && since <= wanted.api_version);
-            !known.needs_instance_extension && (wanted.has_extension(name) || stands_in)
+            wanted.has_extension(name) || stands_in
         }
         None => wanted.has_extension(name),
     };
@@ -43,6 +43,10 @@ pub fn common_part(mut wanted: Device, offered: Device, with_statistics: bool) -
         extensions: offered.extensions.iter().filter(is_wanted).cloned().collect(),
         ..offered.clone()
     };
+    // One that goes may take others along.
+    while let Some(name) = device.extensions.iter().find(|it| !can_enable(it, &device, local)).cloned() {
+        device.extensions.remove(&name);
+    }
     let structures = FEATURE_STRUCTS.iter().filter(|it| device.may_query(it));
     let features = structures
         .flat_map(|it| it.members)
@@ -67,6 +71,13 @@ pub fn common_part(mut wanted: Device, offered: Device, with_statistics: bool) -
         }
     }
     device
+}
+
+fn can_enable(extension: &str, device: &Device, local: &Local) -> bool {
+    let has = |name: &str| {
+        device.has_extension(name) || local.extensions.iter().any(|it| it.to_bytes() == name.as_bytes())
+    };
+    Extension::named(extension).is_none_or(|it| condition::holds(it.depends, device.api_version, &has))
 }
 
 pub fn create(local: &Local, device: &Device) -> Result<ash::Device> {

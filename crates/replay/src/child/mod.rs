@@ -16,6 +16,7 @@ use spvguard_os::{self as os, message};
 use crate::protocol::{Reply, Start, Task};
 use crate::{Local, Result};
 use commands::Commands;
+use spvguard_calls::device::ApiVersion;
 
 /// The whole life of `spvguard driver`.
 pub fn serve_as_driver() -> io::Result<()> {
@@ -33,7 +34,9 @@ pub fn serve_as_driver() -> io::Result<()> {
 
 /// Its device lives as long as the process.
 struct Compiler {
+    /// The instance as the program made it.
     local: Local,
+    latest: Local,
     device: ash::Device,
     described: Device,
     gives_statistics: bool,
@@ -42,12 +45,13 @@ struct Compiler {
 impl Compiler {
     fn new(start: &Start) -> Result<Self> {
         let wanted = Device::from_profile(&start.profile).map_err(|why| why.to_string())?;
-        // Features are asked for with a command of 1.1.
-        let local =
-            Local::with(wanted.api_version.max(spvguard_calls::device::ApiVersion::new(1, 1)), start.rank)?;
-        let described = device::common_part(wanted, local.device(), start.wants_statistics);
+        let application = wanted.extras.application.clone().unwrap_or_default();
+        // Only an instance of a later version can ask for all that the GPU offers.
+        let latest = Local::with(ApiVersion::LATEST, &application, start.rank)?;
+        let local = Local::with(wanted.api_version, &application, start.rank)?;
+        let described = device::common_part(wanted, latest.device(), &local, start.wants_statistics);
         let gives_statistics = start.wants_statistics && described.has(statistics::FEATURE);
-        Ok(Self { device: device::create(&local, &described)?, local, described, gives_statistics })
+        Ok(Self { device: device::create(&local, &described)?, local, latest, described, gives_statistics })
     }
 
     fn perform(&self, task: &Task) -> Reply {

@@ -6,7 +6,7 @@ use spvguard_calls::model::{Chained, Structure, Value};
 
 use super::Compiler;
 use crate::Result;
-use crate::needs::has_no_bearing;
+use crate::fit::has_no_bearing;
 
 /// Every GPU has one of each pair, and AMD's and Apple's lack the first. No shader can tell the two apart.
 const DEPTH_FORMATS: [[Format; 2]; 2] = [
@@ -75,7 +75,7 @@ impl Compiler {
         let mut answer = vk::FormatProperties2::default();
         // SAFETY: the GPU is the instance's, and has the extension that the format comes from.
         unsafe {
-            self.local.instance.get_physical_device_format_properties2(self.local.gpu, format, &mut answer)
+            self.latest.instance.get_physical_device_format_properties2(self.latest.gpu, format, &mut answer)
         };
         answer.format_properties.buffer_features | answer.format_properties.optimal_tiling_features
     }

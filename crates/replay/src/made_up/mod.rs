@@ -51,8 +51,8 @@ impl MadeUp {
     }
 
     /// Fails with the reason that there can be none.
-    pub fn new(code: &[u8], stage: &Stage) -> Result<Self> {
-        let words = spirv::words(code);
+    pub fn new(code: BorrowedCode, stage: &Stage) -> Result<Self> {
+        let words = spirv::words(code.bytes);
         let (module, kind) = (&Module::read(&words), stage.kind);
         let entry = module
             .entry_points()
@@ -66,7 +66,7 @@ impl MadeUp {
         let mut stages = vec![objects.stage(code, stage)];
         for (kind, words) in partners::of(&shader)? {
             stages.push(objects.stage(
-                &spirv::bytes(&words),
+                BorrowedCode::new(&spirv::bytes(&words)),
                 &Stage { kind, entry: Some("main".into()), ..Stage::default() },
             ));
         }
@@ -114,11 +114,11 @@ impl Objects {
         self.all.entry(object.key).or_insert(object).clone()
     }
 
-    fn stage(&mut self, code: &[u8], Stage { kind, entry, subgroups, .. }: &Stage) -> Json {
+    fn stage(&mut self, code: BorrowedCode, Stage { kind, entry, subgroups, .. }: &Stage) -> Json {
         use vk::PipelineShaderStageCreateFlags as Flags;
-        let (borrowed, copy) = (BorrowedCode::new(code), code.to_vec());
-        self.code.insert(borrowed.hash, Arc::new(move || Ok(copy.clone())));
-        let module = Object::of_module(borrowed);
+        let copy = code.bytes.to_vec();
+        self.code.insert(code.hash, Arc::new(move || Ok(copy.clone())));
+        let module = Object::of_module(code);
         let flags = [
             (subgroups.may_vary, Flags::ALLOW_VARYING_SUBGROUP_SIZE),
             (subgroups.must_be_full, Flags::REQUIRE_FULL_SUBGROUPS),

@@ -10,25 +10,25 @@ use spvguard_calls::model::{Structure, Value};
 use spvguard_calls::{CodeReader, CodeStore, MAX_CODE_SIZE, Object, ShaderHash, WholeCall};
 
 use super::{CallLine, KeptCall};
-use crate::contents::own_files;
-use crate::layout::{CALLS, CODE, SHADERS, read_lines};
-use crate::{Result, dumped_shader};
+use crate::layout::{CALLS, read_lines};
+use crate::own_files::{OwnFiles, named_hash};
+use crate::{Result, layout};
 
-/// Code goes by the hash that it has now, since a report may have masked a path in it, or a user repaired it.
+/// Code that a user has repaired goes by the hash that it has now.
 #[derive(Default)]
 pub struct KeptCalls {
     pub calls: Vec<KeptCall>,
     /// The file of each shader that a call has.
     pub code: BTreeMap<ShaderHash, PathBuf>,
+    /// A report has masked a name in some of that code.
+    pub has_masked_code: bool,
 }
 
 /// The code in a run folder, by the hash in its file's name.
-pub(crate) fn code_files(run: &Path) -> BTreeMap<ShaderHash, PathBuf> {
-    let others = own_files(&run.join(CODE))
-        .into_iter()
-        .filter_map(|it| Some((it.file_stem()?.to_str()?.parse().ok()?, it)));
-    let dumps = own_files(&run.join(SHADERS)).into_iter().filter_map(|it| Some((dumped_shader(&it)?, it)));
-    others.chain(dumps).filter(|it| it.1.extension().is_some_and(|it| it == "spv")).collect()
+pub(crate) fn code_files(run: &Path, left_out: &[String]) -> BTreeMap<ShaderHash, String> {
+    let names =
+        layout::files_in(run).into_iter().filter(|it| layout::is_data_file(it) && !left_out.contains(it));
+    names.filter_map(|it| Some((named_hash(&it)?, it))).collect()
 }
 
 pub(crate) fn read_code(path: &Path) -> io::Result<Vec<u8>> {
@@ -50,25 +50,25 @@ fn lines(run: &Path, has_ended: bool) -> Result<Vec<CallLine>> {
 }
 
 impl KeptCalls {
-    /// The hash that findings call this code by.
-    pub(crate) fn name_of(&self, hash: ShaderHash) -> ShaderHash {
-        self.code
-            .get(&hash)
-            .and_then(|file| file.file_name()?.to_str()?.split('.').next()?.parse().ok())
-            .unwrap_or(hash)
+    pub fn read(run: &Path, has_ended: bool) -> Result<Self> {
+        Self::read_without(run, has_ended, &[])
     }
 
-    pub fn read(run: &Path, has_ended: bool) -> Result<Self> {
-        let (mut this, files) = (Self::default(), code_files(run));
+    /// The code in those files counts as not kept.
+    pub(crate) fn read_without(run: &Path, has_ended: bool, left_out: &[String]) -> Result<Self> {
+        let (mut this, files, own) = (Self::default(), code_files(run, left_out), OwnFiles::read(run));
         let (mut objects, mut hashes) = (HashMap::new(), HashMap::new());
         let mut hash_now = |named: ShaderHash| {
             *hashes.entry(named).or_insert_with(|| {
-                let Some((path, code)) = files.get(&named).and_then(|it| Some((it, read_code(it).ok()?)))
+                let Some((name, code)) =
+                    files.get(&named).and_then(|it| Some((it, read_code(&run.join(it)).ok()?)))
                 else {
                     return named;
                 };
-                this.code.insert(ShaderHash::of(&code), path.clone());
-                ShaderHash::of(&code)
+                let hash = own.hash_of_code(name, &code);
+                this.has_masked_code |= hash != ShaderHash::of(&code);
+                this.code.insert(hash, run.join(name));
+                hash
             })
         };
         for line in lines(run, has_ended)? {

@@ -4,7 +4,6 @@ mod commands;
 mod unlisted;
 
 use std::fs;
-use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -16,7 +15,7 @@ use spvguard_check::spirv;
 use spvguard_check::validator::Options;
 
 use crate::files::Files;
-use crate::layout::{SHADERS, STAGES, device_file, json_line};
+use crate::layout::{SHADERS, STAGES, device_file, dumped_shader, json_line};
 use unlisted::{StageUse, Unlisted, stages_in};
 
 /// A line of `stages.jsonl`.
@@ -51,12 +50,13 @@ pub struct Dumps {
 
 impl Dumps {
     pub fn resume(files: &mut Files) -> Self {
-        let names = fs::read_dir(files.folder.join(SHADERS)).into_iter().flatten().flatten();
+        let names = files.own_names().filter(|it| it.starts_with(SHADERS));
         let (mut stems, mut with_text) = (HashMap::default(), HashSet::default());
-        for (hash, path) in names.map(|it| it.path()).filter_map(|path| Some((dumped_shader(&path)?, path))) {
+        for (hash, path) in
+            names.map(|it| files.folder.join(it)).filter_map(|path| Some((dumped_shader(&path)?, path)))
+        {
             if path.extension().is_some_and(|it| it == "txt") {
-                // A checker may have been killed between making it and writing to it.
-                with_text.extend(fs::metadata(&path).is_ok_and(|it| it.len() > 0).then_some(hash));
+                with_text.extend(path.with_extension("spvasm").exists().then_some(hash));
             } else if path.extension().is_some_and(|it| it == "spv") {
                 stems.insert(hash, format!("{SHADERS}/{}", path.file_stem().unwrap_or_default().display()));
             }
@@ -107,6 +107,10 @@ impl Dumps {
             .insert(shader.hash, files.replace(&format!("{stem}.spv"), &shader.code).then(|| stem.clone())?);
         self.unlisted.stages_of(shader.hash).into_iter().for_each(|it| self.list(files, shader.hash, it));
         Some(stem)
+    }
+
+    pub fn has_text(&self, hash: ShaderHash) -> bool {
+        self.with_text.contains(&hash) && self.has(hash)
     }
 
     pub fn has(&self, hash: ShaderHash) -> bool {
@@ -173,16 +177,6 @@ impl Dumps {
     }
 }
 
-/// The shader that a file in `shaders/` is about, where its name is one of ours.
-pub fn dumped_shader(file: &Path) -> Option<ShaderHash> {
-    let [hash, stage, "spv" | "spvasm" | "txt"] =
-        file.file_name()?.to_str()?.split('.').collect::<Vec<_>>()[..]
-    else {
-        return None;
-    };
-    hash.parse().ok().filter(|_| stage.bytes().all(|byte| byte.is_ascii_lowercase()))
-}
-
 fn identity(line: &str) -> u128 {
     xxhash_rust::xxh3::xxh3_128(line.as_bytes())
 }
@@ -222,7 +216,7 @@ mod tests {
         let used =
             ShaderUse { shader: &shader, stage: None, options: &Options::for_device(&Device::default()) };
         let save = || {
-            let mut files = Files::new(folder.path());
+            let mut files = Files::resume(folder.path());
             let code_file = Dumps::resume(&mut files).save(&mut files, used, &[], true).unwrap();
             folder.path().join(code_file).with_extension("txt")
         };

@@ -129,15 +129,7 @@ fn fill_in(structure: &mut Structure) {
             data.resize(size as usize, 0);
         }
     }
-    if structure.is(&VkPipelineColorBlendStateCreateInfo) && structure.list("pAttachments").is_none() {
-        const MOST_ATTACHMENTS: u64 = 32;
-        let count = structure.number("attachmentCount").min(MOST_ATTACHMENTS);
-        let blank =
-            Structure::from_json(&VkPipelineColorBlendAttachmentState, &json!({})).map(Value::Structure);
-        *structure.get_mut("attachmentCount") = Value::Number(count);
-        *structure.get_mut("pAttachments") =
-            blank.map_or(Value::Absent, |it| Value::List(vec![it; count as usize]));
-    }
+    structure.fill_in_blend_attachments();
     for (member, value) in structure.definition.members.iter().zip(&mut structure.values) {
         if let Shape::Inline(Element::Float) | Shape::Array(Element::Float, _) = member.shape {
             value.items_mut().iter_mut().for_each(make_finite);

@@ -25,9 +25,9 @@ pub(super) fn listings(
     let mut listings = BTreeMap::new();
     for hash in shaders {
         let mut files = contents.dumps.get(hash).into_iter().flatten();
-        let Some(file) = files.find(|it| it.extension().is_some_and(|it| it == "spvasm")) else { continue };
+        let Some(file) = files.find(|it| it.ends_with(".spvasm")) else { continue };
         let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
-        packer.write_all(&contents.homes.out_of_text(&fs::read(file)?))?;
+        packer.write_all(&contents.mask.assembly(&fs::read(contents.folder.join(file))?))?;
         let Some(packed) = room.take(BASE64_STANDARD.encode(packer.finish()?).into()) else { break };
         listings.insert(*hash, packed);
     }
@@ -48,14 +48,14 @@ pub(super) fn pipelines(
             for code in
                 pipeline.library_stages.iter().chain(&pipeline.stages).filter_map(|it| it.code.readable())
             {
-                first.entry(kept.name_of(code.hash)).or_insert((call.command, object, pipeline));
+                first.entry(code.hash).or_insert((call.command, object, pipeline));
             }
         }
     }
     let mut pipelines = BTreeMap::new();
     for (hash, (command, object, pipeline)) in shaders.iter().filter_map(|it| Some((*it, first.get(it)?))) {
         let stages = pipeline.library_stages.iter().chain(&pipeline.stages).map(|it| {
-            json!({ "stage": it.stage.kind.to_string(), "shader": it.code.readable().map(|it| kept.name_of(it.hash)), "entry": it.stage.entry })
+            json!({ "stage": it.stage.kind.to_string(), "shader": it.code.readable().map(|it| it.hash), "entry": it.stage.entry })
         });
         let objects = with_all_they_use([*object], &mut HashSet::new())
             .into_iter()
@@ -63,7 +63,7 @@ pub(super) fn pipelines(
             .filter(|it| it.module().is_none());
         let infos =
             objects.filter_map(|it| Some((it.structure()?.definition.name, CallLine::of_object(it)?)));
-        let infos = infos.map(|(name, line)| Ok(json!([name, contents.homes.out_of_call(&line)?["info"]])));
+        let infos = infos.map(|(name, line)| Ok(json!([name, contents.mask.json(&line)?["info"]])));
         let value = json!({ "command": command.to_string(), "stages": Value::from_iter(stages), "infos": infos.collect::<Result<Value>>()? });
         pipelines.extend(room.take(value).map(|it| (hash, it)));
     }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::{Value, json};
 use spvguard_calls::ShaderHash;
 use spvguard_check::diagnostic::{Diagnostic, MOST_PLACES, render};
-use spvguard_check::rules::limits_of_checking::{DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, SUSPECT};
+use spvguard_check::rules::limits_of_checking::{
+    DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, STALLED, SUSPECT,
+};
 
 use super::Room;
 use crate::groups::{MOST_IN_FULL, kind};
@@ -70,7 +72,7 @@ fn finding(diagnostic: &Diagnostic) -> Value {
     let text = render::full(&Diagnostic { help: None, generator: None, ..diagnostic.clone() });
     let shown_by = match () {
         () if [IN_FLIGHT, DRIVER_CRASHED, DRIVER_REFUSED].iter().any(|it| it.has_id(id)) => Some("driver"),
-        () if SUSPECT.has_id(id) => Some("gpu"),
+        () if SUSPECT.has_id(id) || STALLED.has_id(id) => Some("gpu"),
         () => None,
     };
     json!({

@@ -21,16 +21,17 @@ function suspectItem({ shaders, name, has_findings, first_use }) {
     element("span", "quiet", ` ${reasons.join(", and ") || "has run before"}`));
 }
 
-function lossCard({ call, suspects, unknown, fault }) {
+function suspectsCard({ call, suspects, unknown, fault }, count) {
   const list = element("ol", "");
   paged(list, suspects, 5, suspectItem);
   const notes = [
-    summary.suspects > suspects.length && `summary.json has ${number(summary.suspects - suspects.length)} more.`,
+    count > suspects.length && `summary.json has ${number(count - suspects.length)} more.`,
     unknown > 0 && `The shaders of ${counted(unknown, "bound object")} are not known.`,
     ...[fault?.description, ...fault?.details ?? []].map(line => line && `The driver says: ${line}`),
   ];
+  const event = call ? [element("code", "", call), " reported a lost device"] : ["Its work on the GPU had stalled"];
   return element("div", "card error",
-    element("p", "", element("code", "", call), ` reported a lost device, with ${counted(summary.suspects, "suspect")} in unfinished work.`),
+    element("p", "", ...event, `, with ${counted(count, "suspect")} in unfinished work.`),
     list, ...notes.filter(Boolean).map(note => element("p", "", note)));
 }
 
@@ -39,7 +40,8 @@ function showAlarms() {
   for (const { call, shaders } of summary.in_flight) {
     alarm("error", "It ended inside ", element("code", "", call), shaders.length ? ", with " : "", ...joined(shaders.map(it => shaderLink(it)), "; "));
   }
-  if (summary.device_lost) byId("alarms").append(lossCard(summary.device_lost));
+  if (summary.device_lost) byId("alarms").append(suspectsCard(summary.device_lost, summary.suspects.lost));
+  if (summary.stalled) byId("alarms").append(suspectsCard(summary.stalled, summary.suspects.stalled));
   if (summary.advice) alarm("unchecked", summary.advice[0].toUpperCase(), `${summary.advice.slice(1)}.`);
   if (!summary.ended) alarm("warning", "The run had not ended, so more may follow.");
   if (summary.incomplete) alarm("warning", "Not everything could be recorded or saved.");

@@ -52,7 +52,10 @@ pub fn render(contents: &Contents, diff: Option<&Diff>) -> Result<String> {
     head["fate"] = summary.fate().into();
     head["details"] = Value::from_iter(summary.unread());
     head["advice"] = summary.advice().into();
-    head["suspects"] = summary.device_lost.as_ref().map(|it| it.suspects.len()).into();
+    head["suspects"] = json!({
+        "lost": summary.device_lost.as_ref().map(|it| it.suspects.len()),
+        "stalled": summary.stalled.as_ref().map(|it| it.suspects.len()),
+    });
     spell_out(&mut head);
 
     let replay = room.share(500_000, |room| attachments::replay(contents, room));
@@ -66,7 +69,7 @@ pub fn render(contents: &Contents, diff: Option<&Diff>) -> Result<String> {
         "listings": attachments::listings(contents, &shown.shaders, &mut room)?,
         "groups": shown.groups,
         "groupsLeftOut": shown.groups_left_out,
-        "hasShaders": !contents.dumps.is_empty(),
+        "hasShaders": contents.findings.iter().any(|it| it.shader.is_some_and(|hash| contents.dumps.contains_key(&hash))),
     });
     let text = summary.text(MOST_LINES).replace('&', "&amp;").replace('<', "&lt;");
     let parts = [include_str!("page.css"), &text, &as_script(&data), &SCRIPTS.join("\n"), ""];
@@ -86,4 +89,9 @@ fn spell_out(value: &mut Value) {
         Value::Object(fields) => fields.values_mut().for_each(spell_out),
         _ => {}
     }
+}
+
+/// Whether `render` wrote the file that begins with these bytes.
+pub fn is_own_page(head: &[u8]) -> bool {
+    memchr::memmem::find(head, b"<title>spvguard report</title>").is_some()
 }

@@ -9,12 +9,15 @@ use std::time::{Duration, Instant};
 use spvguard_checker::internal::Isolation;
 use spvguard_journal::JournalPaths;
 use spvguard_os::{self as os, Stream, Watched, message};
+use spvguard_report::folder::RunFolder;
+use spvguard_report::layout::LOG;
 use spvguard_report::{Ending, Summary};
 use tracing::{info, warn};
 
 use super::CheckerError;
 use super::follower::Follower;
-use super::state::Phase;
+use super::state::{Fate, Phase};
+use super::syncer::Syncer;
 use crate::protocol::{Reply, Request, RequestId};
 use crate::reporter::{Reporter, cores};
 use crate::settings::Tools;
@@ -52,6 +55,10 @@ impl Game {
         }
     }
 
+    fn fate(self, ending: Option<Ending>) -> Fate {
+        Fate { ending, has_crashed: matches!(self, Self::Gone(Some(status)) if os::has_crashed(status)) }
+    }
+
     fn signal(self) -> Option<String> {
         if let Self::Gone(status) = self { os::cause_of_death(status?) } else { None }
     }
@@ -59,8 +66,8 @@ impl Game {
 
 pub struct EventLoop {
     pub removes_old_runs: bool,
-    /// On Windows, threads inside the game do not live to see its exit.
-    ends_with_last_instance: bool,
+    is_in_game: bool,
+    syncer: Syncer,
     follower: Follower,
     inbox: Receiver<Event>,
     outbox: Sender<Event>,
@@ -79,15 +86,20 @@ impl EventLoop {
     /// Without `listen`, the game is taken to be gone.
     pub fn new(folder: &Path, tools: &Tools, isolation: Isolation) -> Result<Self, CheckerError> {
         let (outbox, inbox) = channel();
-        let (results, ends_with_last_instance) =
-            (outbox.clone(), cfg!(windows) && isolation == Isolation::InGame);
+        let (results, is_in_game) = (outbox.clone(), isolation == Isolation::InGame);
         // Most cores are left to the game. With two threads, one stuck shader does not stop the rest.
         let threads = (cores() / 2).clamp(2, 4);
-        let reporter =
-            Reporter::start(folder, tools, isolation, threads, move || _ = results.send(Event::ResultReady))?;
+        let reporter = Reporter::start(
+            RunFolder::resume(folder, JournalPaths::of(folder).reserve()),
+            tools,
+            isolation,
+            threads,
+            move || _ = results.send(Event::ResultReady),
+        )?;
         Ok(Self {
             removes_old_runs: false,
-            ends_with_last_instance,
+            is_in_game,
+            syncer: Syncer::start(folder)?,
             follower: Follower::resume(reporter)?,
             inbox,
             outbox,
@@ -130,7 +142,7 @@ impl EventLoop {
             let has_more = self.follower.read()? || self.look_ahead()?;
             if self.follower.is_read && self.game != Game::Running && !std::mem::replace(&mut is_closed, true)
             {
-                self.follower.close_journal(self.end().0);
+                self.follower.close_journal(self.game.fate(self.end().0));
             }
             let is_ending = self.game != Game::Running || self.phase() != Phase::Running;
             self.follower.report_results(is_ending || !self.requests.is_empty());
@@ -151,8 +163,8 @@ impl EventLoop {
             return Ok(false);
         }
         let game = self.game;
-        let ending = (game != Game::Running).then_some(|phase| game.ending(phase));
-        let is_at_end = self.follower.is_read || self.follower.look_ahead(ending)?;
+        let fate = (game != Game::Running).then_some(|phase| game.fate(game.ending(phase)));
+        let is_at_end = self.follower.is_read || self.follower.look_ahead(fate)?;
         if is_at_end {
             self.last_look = Instant::now();
         }
@@ -183,7 +195,12 @@ impl EventLoop {
 
     fn summary(&self, is_concluded: bool) -> Summary {
         let (ending, signal) = self.end();
-        Summary { ended: ending.filter(|_| is_concluded), signal, ..self.follower.summary() }
+        let ended = ending.filter(|_| is_concluded);
+        let unused = self.follower.state.unused_replacements.iter().filter(|_| ended.is_some());
+        let notes = unused.map(|(hash, file)| {
+            format!("{file} was never used: the program gave the driver no code with the hash {hash}")
+        });
+        Summary { ended, signal, notes: notes.collect(), ..self.follower.summary() }
     }
 
     fn save_progress(&mut self, is_concluded: bool) {
@@ -194,7 +211,8 @@ impl EventLoop {
             (self.written, self.last_save) = (Some(state), Instant::now());
             self.follower.reporter.checker.save_cache();
             if !is_over {
-                self.follower.compact_journal(false);
+                self.hand_to_syncer();
+                self.follower.compact_journal(false, &self.syncer);
             }
             // A folder without shaders may be gone already.
             if let Some(summary) =
@@ -203,12 +221,21 @@ impl EventLoop {
                 self.follower.reporter.folder.write_summary(&summary);
             }
         }
-        if is_over || is_concluded && self.ends_with_last_instance {
+        self.hand_to_syncer();
+        // On Windows, threads inside the game do not live to see its exit.
+        if is_over || is_concluded && cfg!(windows) && self.is_in_game {
             let are_new = self.log_totals();
             if is_over {
                 self.release_journal(are_new);
             }
         }
+    }
+
+    fn hand_to_syncer(&mut self) {
+        let folder = &mut self.follower.reporter.folder;
+        let written = folder.take_unsynced();
+        let log = (!written.is_empty()).then(|| folder.path().join(LOG));
+        self.syncer.add(written.into_iter().chain(log));
     }
 
     /// Gives whether they are new.
@@ -218,7 +245,9 @@ impl EventLoop {
         let are_new = totals != self.logged_totals && !summary.saw_no_shader();
         match summary.ended {
             _ if !are_new => {}
-            Some(Ending::Died) => warn!(target: log::TOTALS, "{totals}"),
+            ending if ending == Some(Ending::Died) || !summary.notes.is_empty() => {
+                warn!(target: log::TOTALS, "{totals}")
+            }
             _ => info!(target: log::TOTALS, "{totals}"),
         }
         self.logged_totals = totals;
@@ -235,10 +264,15 @@ impl EventLoop {
             if has_changed {
                 let (ending, signal) = self.end();
                 self.follower.state.game.end = ending.map(|it| (it, signal));
-                self.follower.compact_journal(true);
+                self.follower.compact_journal(true, &self.syncer);
                 warn!("the journal keeps what could not be saved; make room, and `spvguard report` saves it");
             }
             return;
+        }
+        if !self.is_in_game && !made_no_shader {
+            // The game need not wait for the disk.
+            self.reply();
+            self.syncer.sync_files();
         }
         paths.remove();
         if made_no_shader {

@@ -1,15 +1,16 @@
 //! Hands a journal's calls to the checker, and keeps the journal short with checkpoints.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use spvguard_calls::CallId;
-use spvguard_checker::internal::{Checkpoint, CheckpointVersion1, JobResult};
+use spvguard_checker::internal::{Checkpoint, CheckpointVersion1, JobResult, ObjectTracker};
 use spvguard_journal::{JournalPaths, ReadError, Reader};
-use spvguard_report::{Ending, Summary};
+use spvguard_report::Summary;
 
 use super::scout::Scout;
-use super::state::{Phase, ProgramState, RunState};
+use super::state::{Fate, Phase, ProgramState, RunState};
+use super::syncer::Syncer;
 use crate::protocol::Reply;
 use crate::reporter::Reporter;
 
@@ -36,38 +37,52 @@ pub struct Follower {
 impl Follower {
     pub fn resume(mut reporter: Reporter) -> Result<Self, ReadError> {
         let (journal, saved) = Reader::open(JournalPaths::of(reporter.folder.path()))?;
-        let (tracker, mut game): (_, ProgramState);
-        if let Some(saved) = saved.as_ref().filter(|it| it.version == 1) {
-            let (checkpoint, cached): (CheckpointVersion1, _);
-            game = ProgramState::default();
-            (game.phase, game.program, checkpoint, reporter.folder.ignored, cached) = saved.decode()?;
-            tracker = checkpoint.restore(&mut reporter.checker, cached, &journal);
-        } else {
-            let (checkpoint, cached): (Checkpoint, _);
-            (game, checkpoint, reporter.folder.ignored, cached) =
-                saved.map_or_else(|| Ok(Default::default()), |it| it.decode())?;
-            tracker = checkpoint.restore(&mut reporter.checker, cached, &journal);
-        }
+        let (tracker, mut game, mut unused_replacements) =
+            (ObjectTracker::default(), ProgramState::default(), BTreeMap::new());
+        let (checker, ignored) = (&mut reporter.checker, &mut reporter.folder.ignored);
+        let tracker = match saved {
+            None => tracker,
+            Some(saved) if saved.version == 1 => {
+                let (checkpoint, cached): (CheckpointVersion1, _);
+                (game.phase, game.program, checkpoint, *ignored, cached) = saved.decode()?;
+                checkpoint.restore(checker, cached, &journal)
+            }
+            Some(saved) if saved.version == 2 => {
+                let (checkpoint, cached): (Checkpoint, _);
+                (game, checkpoint, *ignored, cached) = saved.decode()?;
+                checkpoint.restore(None, checker, cached, &journal)
+            }
+            Some(saved) => {
+                let (checkpoint, cached, additions): (Checkpoint, _, _);
+                (game, checkpoint, *ignored, cached, additions, unused_replacements) = saved.decode()?;
+                checkpoint.restore(Some(additions), checker, cached, &journal)
+            }
+        };
         reporter
             .checker
             .setups()
             .iter()
             .for_each(|(id, setup)| reporter.folder.add_device(*id, &setup.profile));
         reporter.note_submissions();
-        let state = RunState { game, tracker, position: 0 };
+        let state = RunState { game, tracker, unused_replacements, position: 0 };
         Ok(Self { reporter, state, journal, scout: None, held: VecDeque::new(), is_read: false, changes: 0 })
     }
 
     /// Unless it `is_forced`, only where that is worth the copying.
-    pub fn compact_journal(&mut self, is_forced: bool) {
+    pub fn compact_journal(&mut self, is_forced: bool, syncer: &Syncer) {
         let Self {
             reporter: Reporter { checker, folder, .. },
-            state: RunState { game, tracker, .. },
+            state: RunState { game, tracker, unused_replacements, .. },
             journal,
             ..
         } = self;
         let live = || Checkpoint::live_code(tracker, checker);
-        let state = || (&game, Checkpoint::of(tracker, checker), &folder.ignored, checker.totals().cached);
+        let state = || {
+            // What the journal then lets go of must be on the disk as findings.
+            syncer.sync_files();
+            let (checkpoint, cached) = (Checkpoint::of(tracker, checker), checker.totals().cached);
+            (&game, checkpoint, &folder.ignored, cached, &tracker.additions, &unused_replacements)
+        };
         match () {
             () if checker.has_urgent_calls() => {}
             () if is_forced && journal.can_checkpoint() => _ = journal.checkpoint(&live(), &state()),
@@ -109,24 +124,22 @@ impl Follower {
         open < MOST_OPEN && !reporter.remembers_too_much()
     }
 
-    /// Gives whether it has seen the journal's end. `ending` is there once the program is gone.
-    pub fn look_ahead(
-        &mut self,
-        ending: Option<impl Fn(Phase) -> Option<Ending>>,
-    ) -> Result<bool, ReadError> {
+    /// Gives whether it has seen the journal's end. `fate` is there once the program is gone.
+    pub fn look_ahead(&mut self, fate: Option<impl Fn(Phase) -> Fate>) -> Result<bool, ReadError> {
         self.scout.take_if(|it| it.state.position < self.state.position);
         let scout = self.scout.get_or_insert_with(|| Scout::new(&self.state, &self.journal));
         let is_at_end = scout.look_ahead(&self.journal, &mut self.reporter)?;
-        if let Some(ending) = ending.filter(|_| is_at_end) {
-            let evidence = scout.state.close(ending(scout.state.game.phase));
+        if let Some(fate) = fate.filter(|_| is_at_end) {
+            let evidence = scout.state.close(fate(scout.state.game.phase), &mut self.reporter.checker);
             scout.submit(evidence, &self.journal, &mut self.reporter);
         }
         self.changes += 1;
         Ok(is_at_end)
     }
 
-    pub fn close_journal(&mut self, ending: Option<Ending>) {
-        self.reporter.submit_urgently(self.state.close(ending), &self.journal);
+    pub fn close_journal(&mut self, fate: Fate) {
+        let evidence = self.state.close(fate, &mut self.reporter.checker);
+        self.reporter.submit_urgently(evidence, &self.journal);
         self.changes += 1;
     }
 
@@ -173,6 +186,7 @@ impl Follower {
             launch: game.launch.clone(),
             in_flight: tracker.in_flight.clone(),
             device_lost: tracker.device_lost.clone(),
+            stalled: tracker.additions.stall.clone(),
             backlog: if self.is_read { 0 } else { self.journal.backlog() },
             incomplete: tracker.has_gap,
             ..Summary::default()

@@ -4,6 +4,7 @@ mod event_loop;
 mod follower;
 mod scout;
 mod state;
+mod syncer;
 
 use std::path::Path;
 use std::time::Duration;

@@ -1,7 +1,10 @@
 //! What a journal's records add up to at one place in it, beside the verdicts.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
-use spvguard_calls::Program;
+use spvguard_calls::{Program, ShaderHash};
+use spvguard_checker::Checker;
 use spvguard_checker::internal::{Created, ObjectTracker, Submission};
 use spvguard_journal::Record;
 use spvguard_report::Ending;
@@ -33,6 +36,8 @@ pub struct ProgramState {
 pub struct RunState {
     pub game: ProgramState,
     pub tracker: ObjectTracker,
+    /// The user's files for shaders that the program has not made yet. Part of a checkpoint's format.
+    pub unused_replacements: BTreeMap<ShaderHash, String>,
     /// How many records this checker has applied.
     pub position: u64,
 }
@@ -45,7 +50,7 @@ impl RunState {
         reporter: &mut Reporter,
         mut submit: impl FnMut(&mut Reporter, Submission) -> Vec<Created>,
     ) -> Vec<Submission> {
-        let (Self { game, tracker, position }, mut refused) = (self, None);
+        let (Self { game, tracker, unused_replacements, position }, mut refused) = (self, None);
         *position += 1;
         match record {
             Record::Started(program) => game.program = program,
@@ -70,10 +75,15 @@ impl RunState {
             }
             Record::Created(object, info) => tracker.add_object(object, info),
             Record::Destroyed(object) => tracker.remove_object(object),
-            Record::Named(object, name) => reporter.name(tracker.nameable(object), object.kind, &name),
-            Record::DeviceLost { device, call, unfinished } => {
-                return tracker.lose_device(device, call, &unfinished, &reporter.checker);
+            Record::Named(object, name) => {
+                reporter.name(tracker.name_object(object, &name), object.kind, &name)
             }
+            Record::DeviceLost { device, call, unfinished } => {
+                return tracker.lose_device(device, call, &unfinished, &mut reporter.checker);
+            }
+            Record::Stalled { device, unfinished } => tracker.note_stall(device, unfinished),
+            Record::Replaceable(hash, file) => _ = unused_replacements.insert(hash, file),
+            Record::Replaced(hash) => _ = unused_replacements.remove(&hash),
             Record::DeviceFault(fault) => _ = tracker.device_lost.as_mut().map(|it| it.fault = Some(fault)),
             Record::Closed if game.phase == Phase::Running => game.phase = Phase::Closed,
             Record::Closed => {}
@@ -89,12 +99,23 @@ impl RunState {
     }
 
     /// For the end of the journal of a program that is gone, or no longer recorded. Gives what the driver still had.
-    pub fn close(&mut self, ending: Option<Ending>) -> Vec<Submission> {
-        match ending {
+    pub fn close(&mut self, fate: Fate, checker: &mut Checker) -> Vec<Submission> {
+        let mut evidence = Vec::new();
+        match fate.ending {
             None => self.tracker.note_gap(),
             Some(Ending::Clean) if self.game.phase == Phase::Exited => {}
-            Some(_) => return self.tracker.abandon_all_calls(),
+            Some(_) => evidence = self.tracker.abandon_all_calls(fate.has_crashed),
         }
-        Vec::new()
+        if fate.ending == Some(Ending::Died) {
+            evidence.extend(self.tracker.blame_stalled_work(checker));
+        }
+        evidence
     }
+}
+
+/// How a program ended, as far as that is known.
+#[derive(Clone, Copy)]
+pub struct Fate {
+    pub ending: Option<Ending>,
+    pub has_crashed: bool,
 }

@@ -7,16 +7,18 @@ use std::fmt::{self, Write as _};
 use std::fs::File;
 use std::io::{self, Write as _};
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::{REPEATS, counted};
 use spvguard_os as os;
 use tracing::field::Field;
 use tracing::{Event, Metadata, Subscriber, span};
 
+use arc_swap::ArcSwapOption;
 use terminal::Terminal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,11 +58,17 @@ struct Outputs {
     run_log: Option<File>,
 }
 
-static OUTPUTS: LazyLock<RwLock<Outputs>> = LazyLock::new(RwLock::default);
+/// It has no lock, so a forked child can go on with its parent's.
+static OUTPUTS: ArcSwapOption<Outputs> = ArcSwapOption::const_empty();
 
 /// Until `direct` is called, the log goes to stderr.
 pub fn install() {
-    _ = tracing::subscriber::set_global_default(Log);
+    // A second subscriber would make `tracing` take a lock for each new message.
+    static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
+    if !IS_INSTALLED.swap(true, Relaxed) {
+        OUTPUTS.compare_and_swap(&None::<Arc<_>>, Some(Arc::default()));
+        _ = tracing::subscriber::set_global_default(Log);
+    }
 }
 
 /// Fails where the user's file cannot be opened. The log then goes to stderr.
@@ -71,19 +79,19 @@ pub fn direct(settings: &LogSettings, run_log: Option<&Path>) -> io::Result<()> 
         Err(error) => (None, Err(error)),
     };
     // A run folder that cannot be written is reported where its journal fails.
-    *OUTPUTS.write() = Outputs {
+    OUTPUTS.store(Some(Arc::new(Outputs {
         level: settings.level,
         leaves_out_totals: settings.leaves_out_totals,
         terminal: Terminal::new(file),
         run_log: run_log.and_then(|it| append(it).ok()),
-    };
+    })));
     install();
     outcome
 }
 
 /// For the end of a process. The run's own log gets the count of what the terminal has not taken.
 pub fn flush(patience: Duration) {
-    let Some(outputs) = OUTPUTS.try_read() else { return };
+    let Some(outputs) = OUTPUTS.load_full() else { return };
     if let (lines @ 1.., Some(mut file)) = (outputs.terminal.flush(patience), outputs.run_log.as_ref()) {
         let text = format!(
             "spvguard: the terminal took no more, and lacks {} of this log\n",
@@ -97,10 +105,10 @@ pub fn flush(patience: Duration) {
 pub fn aside<T>(run_log: &Path, work: impl FnOnce() -> T) -> T {
     let run_log = File::options().create(true).append(true).open(run_log).ok();
     let quiet = Outputs { level: Level::Off, run_log, ..Outputs::default() };
-    let before = std::mem::replace(&mut *OUTPUTS.write(), quiet);
     install();
+    let before = OUTPUTS.swap(Some(quiet.into()));
     let outcome = work();
-    *OUTPUTS.write() = before;
+    OUTPUTS.store(before);
     outcome
 }
 
@@ -108,8 +116,10 @@ pub fn aside<T>(run_log: &Path, work: impl FnOnce() -> T) -> T {
 #[macro_export]
 macro_rules! log_once {
     ($level:ident, $($message:tt)+) => {{
-        static SAID: std::sync::Once = std::sync::Once::new();
-        SAID.call_once(|| tracing::$level!($($message)+));
+        static IS_SAID: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+        if !IS_SAID.swap(true, std::sync::atomic::Ordering::Relaxed) {
+            tracing::$level!($($message)+);
+        }
     }};
 }
 
@@ -127,7 +137,7 @@ impl Subscriber for Log {
             tracing::Level::INFO => Level::Info,
             _ => Level::Debug,
         };
-        let outputs = OUTPUTS.read();
+        let Some(outputs) = OUTPUTS.load_full() else { return };
         // A quiet terminal does not thin out the evidence.
         if level > outputs.level.max(Level::Info) {
             return;

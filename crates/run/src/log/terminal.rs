@@ -6,9 +6,9 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
 use spvguard_calls::text::counted;
-use spvguard_os::{self as os, Generation};
+use spvguard_os::sync::{Condvar, Mutex, PerProcess};
+use spvguard_os::{self as os};
 
 /// Long enough for a message to be out before a crash that follows it.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -18,8 +18,8 @@ const MOST_WAITING: usize = 256 << 10;
 #[derive(Default)]
 pub struct Terminal {
     pub file: Option<File>,
-    queue: Mutex<Queue>,
-    emptied: Condvar,
+    /// With what tells that it is empty.
+    queue: PerProcess<(Mutex<Queue>, Condvar)>,
 }
 
 #[derive(Default)]
@@ -27,8 +27,7 @@ struct Queue {
     /// The first is being written.
     messages: VecDeque<Arc<str>>,
     bytes: usize,
-    /// The process that has a thread for them. A fork has none.
-    writer: Option<Generation>,
+    has_thread: bool,
     /// In lines: in all, and since the terminal was last told.
     dropped: u64,
     untold: u64,
@@ -49,33 +48,33 @@ impl Terminal {
                 self.write_now(text)
             };
         }
-        let mut queue = self.queue.lock();
-        if queue.writer.is_some_and(Generation::is_current) {
-            return queue.add(text);
-        }
-        *queue = Queue { dropped: queue.dropped, ..Queue::default() };
+        let (queue, emptied) = self.queue.get();
+        let mut queue = queue.lock();
         queue.add(text);
         let terminal = self.clone();
-        if os::spawn_thread("spvguard-log", move || terminal.write_queue()).is_ok() {
-            queue.writer = Some(Generation::current());
-            self.emptied.wait_while_for(&mut queue, |it| it.writer.is_some(), PATIENCE);
+        if !queue.has_thread && os::spawn_thread("spvguard-log", move || terminal.write_queue()).is_ok() {
+            queue.has_thread = true;
+            drop(emptied.wait_while(queue, PATIENCE, |it| it.has_thread));
         }
     }
 
     /// Gives the number of lines that it has not taken by then.
     pub fn flush(&self, patience: Duration) -> u64 {
-        let Some(mut queue) = self.queue.try_lock_for(patience).filter(|_| !os::other_threads_are_gone())
-        else {
+        let (queue, emptied) = self.queue.get();
+        let Some(queue) = queue.lock_within(patience).filter(|_| !os::other_threads_are_gone()) else {
             return 0;
         };
-        self.emptied.wait_while_for(&mut queue, |it| it.writer.is_some_and(Generation::is_current), patience);
+        let queue = emptied.wait_while(queue, patience, |it| it.has_thread);
         queue.dropped + queue.messages.iter().map(|it| lines(it)).sum::<u64>()
     }
 
     fn write_queue(&self) {
-        let mut queue = self.queue.lock();
+        let (shared, emptied) = self.queue.get();
+        let mut queue = shared.lock();
         while let Some(text) = queue.messages.front().cloned() {
-            parking_lot::MutexGuard::unlocked(&mut queue, || self.write_now(&text));
+            drop(queue);
+            self.write_now(&text);
+            queue = shared.lock();
             queue.messages.pop_front();
             queue.bytes -= text.len();
             if queue.messages.is_empty() && queue.untold > 0 {
@@ -83,15 +82,15 @@ impl Terminal {
                 queue.add(&format!("spvguard: {count} did not fit here; the run's own log has them all\n"));
             }
         }
-        queue.writer = None;
-        self.emptied.notify_all();
+        queue.has_thread = false;
+        emptied.notify_all();
     }
 
     /// One write for a message, since the game and the checker share these files.
     fn write_now(&self, text: &str) {
         _ = match self.file.as_ref() {
             Some(mut file) => file.write_all(text.as_bytes()),
-            None => io::stderr().write_all(text.as_bytes()),
+            None => os::write_to_stderr(text),
         };
     }
 }

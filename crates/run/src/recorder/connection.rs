@@ -7,8 +7,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
 use spvguard_calls::CallId;
+use spvguard_os::sync::{Condvar, Mutex};
 use spvguard_os::{self as os, ClosedInForks, Stream, message};
 use tracing::warn;
 
@@ -67,14 +67,14 @@ impl Connection {
 
     /// `None` where no reply came in time.
     pub fn ask(&self, request: Request, patience: Duration) -> Option<Reply> {
-        let deadline = Instant::now() + patience;
-        let mut state = Some(self.state.try_lock_until(deadline)?).filter(|it| !it.is_silent)?;
+        let started = Instant::now();
+        let mut state = Some(self.state.lock_within(patience)?).filter(|it| !it.is_silent)?;
         state.last_id += 1;
         let id = state.last_id;
         state.open.insert(id, request);
         state.send(id, request);
         let is_waiting = |state: &mut State| state.stream.is_some() && state.open.contains_key(&id);
-        self.changed.wait_while_until(&mut state, is_waiting, deadline);
+        state = self.changed.wait_while(state, patience.saturating_sub(started.elapsed()), is_waiting);
         state.open.remove(&id);
         state.replies.remove(&id)
     }
@@ -106,7 +106,7 @@ impl Connection {
 
     pub fn outlives_the_game(&self) -> bool {
         self.state
-            .try_lock_for(Duration::from_millis(100))
+            .lock_within(Duration::from_millis(100))
             .is_some_and(|it| it.is_process && it.stream.is_some())
     }
 

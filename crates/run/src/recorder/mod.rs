@@ -10,7 +10,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use spvguard_calls::text::Printable;
 use spvguard_calls::{BorrowedCode, Call, CallId, Device, DeviceId, DeviceSetup};
 use spvguard_journal::{JournalPaths, Record, Writer};
@@ -23,15 +22,15 @@ use crate::settings::Settings;
 use crate::{folder, log, log_once, run_list};
 use connection::Connection;
 use launch::Launcher;
+use spvguard_os::sync::{Mutex, PerProcess};
 
 /// For destroying the last instance and exiting, together.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 
 /// Never freed: its threads run until the process ends, and a forked child must not unmap for its parent.
-static CURRENT: Mutex<Option<&'static Recorder>> = Mutex::new(None);
+static CURRENT: PerProcess<Mutex<Option<&'static Recorder>>> = PerProcess::new();
 
 pub struct Recorder {
-    generation: os::Generation,
     program: String,
     folder: PathBuf,
     pub replacements: Option<Replacements>,
@@ -50,10 +49,9 @@ impl Recorder {
     /// The run of this process, which its first device starts with its settings.
     pub fn with_device(device: &Device, settings: &Settings, can_name: bool) -> (&'static Self, DeviceId) {
         let mut complaints = settings.complaints.clone();
-        let mut current = CURRENT.lock();
-        let ours = current.filter(|it| it.generation.is_current());
-        let recorder = *current
-            .insert(ours.unwrap_or_else(|| Box::leak(Box::new(Self::start(settings, &mut complaints)))));
+        let mut current = CURRENT.get().lock();
+        let recorder =
+            *current.get_or_insert_with(|| Box::leak(Box::new(Self::start(settings, &mut complaints))));
 
         let id = recorder.devices.fetch_add(1, Relaxed) + 1;
         let setup = DeviceSetup {
@@ -82,19 +80,28 @@ impl Recorder {
     /// The run of this process, if it has one.
     pub fn current() -> Option<&'static Self> {
         // A signal handler may exit while its own thread holds the lock.
-        CURRENT.try_lock_for(CLOSING_TIME / 10)?.filter(|it| it.generation.is_current())
+        *CURRENT.get().lock_within(CLOSING_TIME / 10)?
     }
 
     fn start(settings: &Settings, complaints: &mut Vec<String>) -> Self {
         let (program, folder) = folder::new_run(&settings.dump_dir);
         let mut journal = Writer::new(JournalPaths::of(&folder));
         let name = program.name.clone();
+        let replacements = settings
+            .replace_dir
+            .as_ref()
+            .and_then(|it| Replacements::list(it, &settings.search_path, complaints));
+        let replaceable = replacements.iter().flat_map(Replacements::files);
         let records = [
             Record::Started(program),
             Record::System(os::describe_system()),
             Record::Launch(run_list::launch(&folder)),
         ];
-        let started = records.iter().try_for_each(|record| journal.append(&[], record));
+        let mut records = records
+            .into_iter()
+            .chain(replaceable.map(|(hash, file)| Record::Replaceable(hash, file.display().to_string())));
+        let started = records.try_for_each(|record| journal.append(&[], &record));
+        drop(records);
         if let Err(error) = &started {
             complaints.push(cannot_record(&folder, error));
         }
@@ -115,13 +122,9 @@ impl Recorder {
             is_replacement: false,
         };
         Self {
-            generation: os::Generation::current(),
             program: name,
             folder,
-            replacements: settings
-                .replace_dir
-                .as_ref()
-                .and_then(|it| Replacements::list(it, &settings.search_path, complaints)),
+            replacements,
             journal: Mutex::new(started.ok().map(|()| journal)),
             launcher: Mutex::new(Some(Launcher::new(start, &settings.search_path))),
             connection: Arc::default(),
@@ -148,6 +151,11 @@ impl Recorder {
         self.append(&[], record);
     }
 
+    /// The code that the user has for the driver in the place of this.
+    pub fn replacement(&self, original: BorrowedCode) -> Option<&[u32]> {
+        self.replacements.as_ref()?.find(original, || self.record(&Record::Replaced(original.hash)))
+    }
+
     /// Once this returns, no death of the process can lose the call. `None` where it is not recorded.
     pub fn begin(&self, code: &[BorrowedCode], call: Call) -> Option<CallId> {
         let id = self.calls.fetch_add(1, Relaxed);
@@ -172,11 +180,10 @@ impl Recorder {
 
     pub fn exit(&self) {
         // The checker now deletes the journal, so other threads must not write to it again.
-        let Some(mut writer) = self.journal.try_lock_for(CLOSING_TIME / 10).and_then(|mut it| it.take())
+        let Some(mut writer) = self.journal.lock_within(CLOSING_TIME / 10).and_then(|mut it| it.take())
         else {
             return;
         };
-        self.replacements.iter().for_each(Replacements::report_unused);
         _ = writer.append(&[], &Record::Exited { thread: os::thread_id() }).and_then(|()| writer.confirm());
         writer.close();
         if !self.settle() {
@@ -203,12 +210,6 @@ impl Recorder {
     }
 
     fn append(&self, code: &[BorrowedCode], record: &Record) -> bool {
-        if !self.generation.is_current() {
-            if let Record::Call(..) = record {
-                log_once!(warn, "a forked process uses its parent's device; its shaders are not checked");
-            }
-            return false;
-        }
         let mut has_dropped = false;
         let is_written = self.with_journal(|journal| {
             if self.connection.is_gone() {
@@ -227,7 +228,7 @@ impl Recorder {
 
     fn with_journal(&self, write: impl FnOnce(&mut Writer) -> std::io::Result<()>) -> bool {
         let wait = || (!os::other_threads_are_gone()).then(|| self.journal.lock());
-        let Some(mut journal) = self.journal.try_lock().or_else(wait) else { return false };
+        let Some(mut journal) = self.journal.lock_within(Duration::ZERO).or_else(wait) else { return false };
         let Some(Err(error)) = journal.as_mut().map(write) else {
             return journal.is_some();
         };
@@ -257,6 +258,6 @@ fn lost_with_container(dump_dir: &std::path::Path) -> String {
 
 /// Every device reads the settings anew, and each message about them is said once.
 fn is_new(message: &str) -> bool {
-    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    SAID.lock().insert(message.into())
+    static SAID: PerProcess<Mutex<BTreeSet<String>>> = PerProcess::new();
+    SAID.get().lock().insert(message.into())
 }

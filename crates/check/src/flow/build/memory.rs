@@ -262,7 +262,12 @@ impl Builder<'_> {
                     this.variables.all[at as usize].ports.get(offset.saturating_add(start as usize)).copied()
                 };
                 let nodes = (0..self.shapes.nodes(type_id)).map(|offset| {
-                    self.node(Kind::Input(port(self, offset).unwrap_or(Port::Other)), width, address)
+                    let port = port(self, offset).unwrap_or(Port::Other);
+                    self.node(
+                        self.program.known_input(port).map_or(Kind::Input(port), Kind::Constant),
+                        width,
+                        address,
+                    )
                 });
                 let nodes: Vec<_> = nodes.collect();
                 return self.graph.add_list(nodes);

@@ -1,10 +1,13 @@
 //! Constants for which an instruction has no defined result.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use spvguard_calls::device::{Feature, Property};
 use spvguard_calls::{Device, Stage};
 
 use super::Analysis;
-use crate::flow::{Action, Kind, Node, NodeId};
+use crate::flow::{Action, Flow, Kind, Node, NodeId, Program};
 use crate::rules::{Findings, Fix, Rule, rules};
 use crate::spirv::{Op, Scalar};
 
@@ -33,13 +36,15 @@ pub(super) fn check(analysis: &Analysis, device: &Device, stage: Option<&Stage>,
     let of_nodes = nodes.filter_map(|(id, node)| {
         Some((node.instruction, of_operation(analysis, node, flow.graph.inputs(id), device)?))
     });
+    let largest = largest_subgroup(analysis, device, stage);
+    // A shader may use a large cluster only where the subgroup is that large.
+    let reachable = LazyCell::new(|| clusters_that_can_run(analysis, largest));
     let of_events = analysis.events().filter_map(|event| {
         let fault = match event.action {
             Action::Indexes(index, Some(length)) => of_index(analysis, index, length),
-            Action::Clusters(size) => {
-                of_cluster(flow.folded.value(size)?, largest_subgroup(analysis, device, stage), device)
-                    .map(|it| (&CLUSTER, it, size))
-            }
+            Action::Clusters(size) => of_cluster(flow.folded.value(size)?, largest, device)
+                .filter(|_| reachable.as_ref().is_none_or(|it| it.contains(&event.instruction)))
+                .map(|it| (&CLUSTER, it, size)),
             _ => None,
         };
         Some((event.instruction, fault?))
@@ -111,6 +116,15 @@ fn of_cluster(size: u64, subgroup: Option<u64>, device: &Device) -> Option<Strin
     subgroup.filter(|it| size > *it).map(|most| {
         format!("the cluster size is {size}; a subgroup has at most {most} invocations on {}", device.noun())
     })
+}
+
+/// Their instructions, with subgroups of that size. `None` where the size is not known.
+fn clusters_that_can_run(analysis: &Analysis, subgroup_size: Option<u64>) -> Option<HashSet<u32>> {
+    let flow =
+        Flow::of(Program { subgroup_size: Some(subgroup_size.filter(|it| *it > 0)?), ..analysis.program })
+            .ok()?;
+    let clusters = flow.events().filter(|it| matches!(it.action, Action::Clusters(_)));
+    Some(clusters.map(|it| it.instruction).collect())
 }
 
 fn largest_subgroup(analysis: &Analysis, device: &Device, stage: Option<&Stage>) -> Option<u64> {

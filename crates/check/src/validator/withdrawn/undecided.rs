@@ -72,13 +72,13 @@ pub(super) fn cooperative_matrices<'m>(Case { module, place, text }: Case<'m, '_
         |at: usize| Some([module.definition(types[0].word(at)?)?, module.definition(types[1].word(at)?)?]);
     let is_open = |at| both(at).is_some_and(|it| it.iter().any(|it| it.op != Op::Constant));
     let is_allowed = match operation.op {
-        Op::CooperativeMatrixReduceNV if text.contains("same scope") => {
+        Op::CooperativeMatrixReduceEXT if text.contains("same scope") => {
             is_open(SCOPE) || both(SCOPE).is_some_and(|[a, b]| a.word(2) == b.word(2))
         }
-        Op::CooperativeMatrixReduceNV | Op::CooperativeMatrixTransposeNV => {
+        Op::CooperativeMatrixReduceEXT | Op::CooperativeMatrixTransposeNV => {
             text.contains("must have Use") && is_open(USE)
         }
-        Op::CooperativeMatrixConvertNV => both(COMPONENT)
+        Op::CooperativeMatrixConvertUseEXT => both(COMPONENT)
             .is_some_and(|[a, b]| (a.op, b.op) == (Op::TypeInt, Op::TypeInt) && a.word(1) == b.word(1)),
         _ => false,
     };
