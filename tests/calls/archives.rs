@@ -69,3 +69,19 @@ fn every_module_and_pipeline_comes_back_with_all_that_it_said() {
         }
     }
 }
+
+#[test]
+fn an_archive_has_the_features_without_which_fossilize_rejects_a_pipeline() {
+    let game = Game::new().on_fake(&spvguard_tests::devices::generous()).set("SPVGUARD_DUMP", "all");
+    let setup = spvguard_tests::gpu::Setup::new(
+        "VK_EXT_mesh_shader meshShader VK_EXT_descriptor_buffer descriptorBuffer",
+    );
+    game.play(|| _ = setup.create().compile(&spvguard_tests::samples::valid(1)));
+    game.spvguard("report --foz run.foz").expect(0, &[]);
+    let first_payload = &std::fs::read(game.path("run.foz")).unwrap()[16 + 56..];
+    let application: Value = serde_json::from_reader(ZlibDecoder::new(first_payload)).unwrap();
+    let [buffers, meshes] = &application["physicalDeviceFeatures"]["pNext"].as_array().unwrap()[..] else {
+        panic!("{application}")
+    };
+    assert_eq!([&buffers["descriptorBuffer"], &meshes["meshShader"], &meshes["taskShader"]], [1, 1, 0]);
+}

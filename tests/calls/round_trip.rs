@@ -9,7 +9,7 @@ use spvguard_calls::model::{
     Chained, Definition, Element, Length, Packed, Pointers, Shape, Structure, Value,
 };
 use spvguard_calls::{
-    BorrowedCode, Call, Code, CodeStore, Command, CreateInfo, Device, Lookup, Object, ShaderHash, WholeInfo,
+    BorrowedCode, Call, Code, CodeStore, Command, CreateInfo, Lookup, Object, ShaderHash, WholeInfo,
 };
 use spvguard_journal::{JournalPaths, Reader, Record, Writer};
 use spvguard_tests::random;
@@ -112,7 +112,7 @@ impl Generator {
 
 /// As the layer records it, and the checker reads it back.
 fn recorded(structures: &[Structure]) -> Vec<WholeInfo> {
-    let (folder, device) = (tempfile::tempdir().unwrap(), DeviceState::new(&Device::default()));
+    let (folder, device) = (tempfile::tempdir().unwrap(), DeviceState::default());
     let paths = JournalPaths::of(folder.path());
     let mut writer = Writer::new(paths.clone());
     for structure in structures {

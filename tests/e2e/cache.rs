@@ -171,3 +171,27 @@ fn a_pipeline_that_passed_is_still_named_when_the_driver_dies_in_it() {
     assert_eq!(first.summary()["in_flight"], second.summary()["in_flight"]);
     assert_eq!(first.text("calls.jsonl"), second.text("calls.jsonl"));
 }
+
+#[test]
+fn a_damaged_cache_changes_no_total_and_invents_no_demand() {
+    let (game, mut state) = (fake(), 5);
+    let results = || {
+        let summary = play_pipelines(&game).summary();
+        ["modules", "stages", "offenders", "findings", "demands"].map(|it| summary[it].clone())
+    };
+    let wanted = results();
+    let files = Vec::from_iter(
+        machine::files_in(&game.path("spvguard")).into_iter().map(|it| (fs::read(&it).unwrap(), it)),
+    );
+    assert!(files.len() >= 3);
+    for _ in 0..20 {
+        for (mut bytes, path) in files.clone() {
+            for _ in 0..3 {
+                let at = spvguard_tests::random(&mut state) as usize % bytes.len();
+                bytes[at] ^= 1 << (state >> 32 & 7);
+            }
+            fs::write(path, bytes).unwrap();
+        }
+        assert_eq!(results(), wanted);
+    }
+}

@@ -234,3 +234,48 @@ fn sigkill_at_any_moment_loses_no_shader_that_the_driver_saw() {
     }
     assert!(total > 200);
 }
+
+#[test]
+fn only_a_crash_inside_a_call_advises_writing_to_the_vendor() {
+    for (ending, advises) in [(libc::SIGINT, false), (libc::SIGKILL, false), (libc::SIGABRT, true)] {
+        let playing = fake().start(|| {
+            _ = Gpu::for_inline_code().compute(&Stage::inline(Kind::COMPUTE, &fateful()).entry(c"hang"))
+        });
+        wait_for("the driver", || {
+            fs::read_to_string(playing.game.path("seen")).ok().filter(|it| it.contains("hanging"))
+        });
+        signal(playing.pid, ending);
+        let run = playing.wait();
+        // An older kernel does not tell the checker how the game ended.
+        let is_known = run.summary()["signal"].is_string();
+        assert_eq!(
+            (run.ids(&fateful()), run.said("vendor") > 0),
+            (vec!["in-flight".into()], advises && is_known)
+        );
+    }
+}
+
+#[test]
+fn the_output_of_a_failed_creation_is_not_taken_for_a_handle() {
+    let run = fake().set("SPVGUARD_DUMP", "all").play(|| {
+        let (gpu, refused) =
+            (Gpu::plain(), spvguard_tests::gpu::aligned(&compute("%s = OpString \"refuse\"")));
+        let (mut module, info) =
+            (gpu.module(&valid(1)).unwrap(), vk::ShaderModuleCreateInfo::default().code(&refused));
+        // SAFETY: the create info borrows its code.
+        let result = unsafe {
+            (gpu.device.fp_v1_0().create_shader_module)(
+                gpu.device.handle(),
+                &info,
+                std::ptr::null(),
+                &mut module,
+            )
+        };
+        assert_eq!(result, vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        gpu.compute(&Stage::compute(module)).unwrap();
+    });
+    assert_eq!(
+        Vec::from_iter(run.lines("stages.jsonl").iter().map(|it| it["shader"].clone())),
+        [hash(&valid(1))]
+    );
+}

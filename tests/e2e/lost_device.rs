@@ -25,7 +25,7 @@ fn suspects_are_ranked_and_dumped_with_their_calls() {
     for way in Game::both_ways() {
         let game = way.on_fake(&generous()).set("SPVGUARD_WATCH", "on");
         let playing = game.start(|| {
-            let gpu = Setup::new("VK_EXT_debug_utils VK_EXT_device_fault deviceFault").create();
+            let gpu = Setup::new("VK_EXT_debug_utils VK_EXT_device_fault deviceFaultEXT").create();
             let [finished, old, new, unsubmitted] = [1, 2, 3, 4].map(|it| gpu.compile(&valid(it)).unwrap());
             let (faulty, queue, buffer) =
                 (gpu.compile(&invalid(1)).unwrap(), gpu.queue(), gpu.command_buffer());
@@ -169,4 +169,72 @@ fn a_death_outside_any_creation_call_suggests_the_setting() {
         playing.wait().said("SPVGUARD_WATCH=on")
     };
     assert_eq!([said(fake(), c"main"), said(fake(), c"crash"), said(watched(), c"main")], [1, 0, 0]);
+}
+
+#[test]
+fn a_frozen_game_that_is_killed_names_and_dumps_its_suspects() {
+    for (way, goes_on) in [false, true].into_iter().flat_map(|it| Game::both_ways().map(|way| (way, it))) {
+        let playing = way.on_fake(&generous()).set("SPVGUARD_WATCH", "on").start(|| {
+            let gpu = Setup::new("VK_EXT_debug_utils").create();
+            let ([finished, endless], queue) =
+                ([1, 2].map(|it| gpu.compile(&valid(it)).unwrap()), gpu.queue());
+            gpu.name(endless, "bloom");
+            gpu.submit(queue, gpu.record(gpu.command_buffer(), &[finished]), 1)
+                .and_then(|()| gpu.wait_for_fence(1))
+                .unwrap();
+            gpu.submit(queue, gpu.record(gpu.command_buffer(), &[endless]), 2).unwrap();
+            let journal = || {
+                let files = machine::files_in(&own_run_folder().join("journal"));
+                let segments = files.iter().filter(|it| it.extension().is_some_and(|it| it == "segment"));
+                segments
+                    .flat_map(fs::read)
+                    .map(|it| it.iter().take(1 << 16).filter(|it| **it != 0).count())
+                    .sum::<usize>()
+            };
+            let before = journal();
+            wait_for("the stall's record", || (journal() != before).then_some(()));
+            // The watch's thread may be in the middle of its record, and this waits for it.
+            gpu.wait_for_fence(if goes_on { 2 } else { 1 }).unwrap();
+            signal(std::process::id().cast_signed(), libc::SIGKILL);
+        });
+        let run = playing.wait();
+        let said = run.game.spvguard("report").expect(0, &[]).stdout;
+        assert_eq!(
+            said.contains("had stalled, with 1 suspect in unfinished work\n    suspect \"bloom\""),
+            !goes_on,
+            "{said}"
+        );
+        assert_eq!([1, 2].map(|it| run.dump(&valid(it), "spv").is_some()), [false, !goes_on]);
+        assert_eq!(run.ids(&valid(2)) == ["stalled-work"], !goes_on);
+    }
+}
+
+#[test]
+fn a_stray_value_on_a_binary_semaphore_keeps_no_finished_work_suspect() {
+    let run = watched().play(|| {
+        let gpu = Setup::new("1.3 synchronization2").create();
+        let buffer = |number| gpu.record(gpu.command_buffer(), &[gpu.compile(&valid(number)).unwrap()]);
+        // SAFETY: the fake driver takes any handle.
+        unsafe {
+            let binary = gpu.device.create_semaphore(&Default::default(), None).unwrap();
+            let [signal, wait] =
+                [77, 5].map(|value| [vk::SemaphoreSubmitInfo::default().semaphore(binary).value(value)]);
+            let first = [vk::CommandBufferSubmitInfo::default().command_buffer(buffer(1))];
+            let info = vk::SubmitInfo2::default();
+            gpu.device
+                .queue_submit2(
+                    gpu.queue(),
+                    &[info.command_buffer_infos(&first).signal_semaphore_infos(&signal)],
+                    vk::Fence::null(),
+                )
+                .unwrap();
+            gpu.device
+                .queue_submit2(gpu.queue(), &[info.wait_semaphore_infos(&wait)], Handle::from_raw(1))
+                .unwrap();
+        }
+        gpu.wait_for_fence(1).unwrap();
+        gpu.lose_device();
+        assert_eq!(gpu.submit(gpu.queue(), buffer(2), 0), LOST);
+    });
+    assert_eq!(suspects(&run), hashes([2]));
 }

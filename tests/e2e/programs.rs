@@ -1,7 +1,10 @@
-//! Real programs run as they do without the layer, with their shaders counted.
+//! Real programs run as they do without the layer, with their shaders counted, and all that they made replays.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+
+use spvguard_tests::shell::Said;
 
 use crate::prelude::*;
 
@@ -10,14 +13,58 @@ fn compare(game: Game, program: &Path, arguments: &[&OsStr], shown: fn(&str) -> 
     let game =
         game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_VALIDATOR", "builtin").set("SPVGUARD_HAZARDS", "all");
     // With every hook that there is.
-    let game = game.set("SPVGUARD_WATCH", "on");
+    let game = game.set("SPVGUARD_WATCH", "on").set("SPVGUARD_DUMP", "all");
+    let complaints = machine::current_stack().map(|_| {
+        let game = with_khronos_layer(game.clone());
+        let run = game.launch(game.command(program).args(arguments));
+        complaints_in(&(run.stderr() + &fs::read_to_string(run.home().join("stdout")).unwrap()))
+    });
     let [(bare, _), (guarded, run)] = [game.clone().without_layer(), game].map(|game| {
         let run = game.launch(game.command(program).args(arguments));
         let stdout = fs::read_to_string(run.home().join("stdout")).unwrap();
         ((run.status, stdout.lines().filter(|line| shown(line)).collect::<String>()), run)
     });
     assert_eq!(bare, guarded, "{}", run.stderr());
+    assert_replays(&run, complaints);
     run
+}
+
+fn with_khronos_layer(game: Game) -> Game {
+    game.with_khronos_layer().set("VK_LAYER_ENABLE_MESSAGE_LIMIT", "0")
+}
+
+fn complaints_in(output: &str) -> BTreeSet<String> {
+    output.split_whitespace().filter(|it| it.starts_with("VUID-")).map(String::from).collect()
+}
+
+/// `complaints` are those that the Khronos layer has of the program itself.
+fn assert_replays(run: &Run, complaints: Option<BTreeSet<String>>) {
+    let replay = |user: Game, options: &str| {
+        let said =
+            Said::by(user.spvguard_command(&format!("replay --format json {options}")).arg(run.folder()));
+        assert!(!said.findings().is_empty(), "{said:?}");
+        said
+    };
+    for row in replay(Game::user(), "").expect(0, &[]).findings() {
+        assert!(
+            row["results"][0]["outcome"] == "compiled" && row["results"][0]["made_up"].is_null(),
+            "{row}"
+        );
+    }
+    if let Some(own) = complaints {
+        let said = replay(with_khronos_layer(Game::user()), "");
+        assert!(complaints_in(&said.stderr).is_subset(&own), "of the program: {own:?}\n{}", said.stderr);
+    }
+    if !Game::user().spvguard("gpus").stdout.contains("amd:navi10") {
+        return machine::skip("there is no RADV that runs without a GPU");
+    }
+    for row in replay(Game::user(), "--on amd:navi10").findings().iter().filter(|it| it["verdict"] == "valid")
+    {
+        assert!(
+            ["compiled", "skipped"].map(serde_json::Value::from).contains(&row["results"][0]["outcome"]),
+            "{row}"
+        );
+    }
 }
 
 /// The arguments of `xvfb-run`.

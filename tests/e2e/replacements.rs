@@ -16,14 +16,14 @@ fn replacing(game: Game, pairs: &[(&[u8], &[u8])]) -> Game {
     game.set("SPVGUARD_REPLACE_DIR", folder)
 }
 
-/// A member is chosen by a huge index, among other work.
+/// A member is chosen by a huge index, among other work. Its debug info has a home path, which a zip file masks.
 fn deadly(model: &str) -> Vec<u8> {
     let work: String =
         (1..40).map(|it| format!("%w{it} = var Private uint; OpStore %w{it} %uint_{it};")).collect();
     shader(
         model,
         &format!(
-            "{work} %pair = struct v4float uint; %secret = var Private pair; OpName %secret \"secret\"
+            "%file = OpString \"/home/ann/game/a.glsl\"; OpSource GLSL 450 %file; {work} %pair = struct v4float uint; %secret = var Private pair; OpName %secret \"secret\"
              %member = OpAccessChain %ptr_Private_uint %secret %uint_268435456; OpStore %member %uint_1"
         ),
     )
@@ -48,7 +48,10 @@ fn from_the_zip_file_to_the_fix(code: &[u8], game: impl Fn() + Copy) {
     let is_text = |it: &&std::path::PathBuf| it.extension().is_some_and(|it| it == "spvasm");
     let dump = dumps.iter().filter(is_text).find(|it| it.to_string_lossy().contains(&hash(code))).unwrap();
     let repaired = fs::read_to_string(dump).unwrap().replace("%secret %uint_268435456", "%secret %uint_1");
-    tester.write(&format!("fixes/{}", dump.file_name().unwrap().display()), repaired);
+    assert!(repaired.contains("~/game/a.glsl"), "{repaired}");
+    let fix = format!("fixes/{}", dump.file_name().unwrap().display());
+    developer.write(&fix, &repaired).spvguard("check fixes --device bug.zip").expect(0, &[]);
+    tester.write(&fix, repaired);
     let run = tester.clone().set("SPVGUARD_REPLACE_DIR", tester.path("fixes")).play(game);
     assert_eq!((run.findings().len(), run.said("is replaced by")), (0, 1), "{}", run.stderr());
 }
@@ -165,4 +168,13 @@ fn a_file_that_cannot_be_used_leaves_the_original_and_says_why() {
     }
     let run = modules(&fake().set("SPVGUARD_REPLACE_DIR", "missing"), &Setup::default(), &codes);
     assert_eq!((run.said("no shader is replaced"), run.seen_by_driver().len()), (1, 3));
+}
+
+#[test]
+fn a_file_that_was_never_used_is_named_when_the_game_dies_too() {
+    let playing = replacing(fake(), &[(&valid(1), &valid(2))]).start(|| {
+        std::mem::ManuallyDrop::new(Gpu::plain()).module(&valid(3)).unwrap();
+        std::process::abort();
+    });
+    assert_eq!(playing.wait().said("was never used"), 1);
 }

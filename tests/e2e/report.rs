@@ -88,6 +88,7 @@ fn the_log_begins_with_proof_and_ends_with_totals() {
             [
                 "calls.jsonl",
                 "device.json",
+                "files.jsonl",
                 "findings.jsonl",
                 "spvguard.log",
                 "stages.jsonl",

@@ -185,3 +185,21 @@ fn every_built_in_target_has_its_limits_and_passes_a_plain_shader() {
     );
     assert!(names.len() > 10);
 }
+
+#[test]
+fn the_counts_of_several_targets_add_up_to_the_total() {
+    let user = Game::user().set("SPVGUARD_TARGETS", "android-2022,apple-m1,minimum-1.3");
+    user.write(
+        "in/wide.spv",
+        compute("cap Float64; cap Int64; cap AtomicFloat32AddEXT; ext SPV_EXT_shader_atomic_float_add"),
+    )
+    .write("in/large.spv", samples::with_shared("GLCompute", 9000));
+    let said = user.spvguard("check in --out run").expect(0, &[]).stdout;
+    let count = |line: &str| line.split(" warning").next()?.rsplit(' ').next()?.parse::<u64>().ok();
+    let parts = Vec::from_iter(said.lines().filter(|it| it.starts_with("on ")).filter_map(count));
+    let total = said.lines().rfind(|it| it.contains("offenders") && it.contains(" warning")).and_then(count);
+    assert!(
+        parts.len() == 4 && parts[1..].iter().all(|it| *it > 0) && total == Some(parts.iter().sum()),
+        "{said}"
+    );
+}

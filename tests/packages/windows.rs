@@ -131,7 +131,7 @@ fn run_passes_the_exit_code_through_and_prints_the_summary() {
     let Some(wine) = Wine::new() else { return };
     wine.run("spvguard run -- cmd /c 'echo %VK_INSTANCE_LAYERS% & exit 42'")
         .expect(42, &[LAYER, "nothing was checked"]);
-    let script = format!("spvguard run --fail-on-error -- {} bad.spv", CLIENT.strip_prefix("wine ").unwrap());
+    let script = format!("spvguard run --fail-on error -- {} bad.spv", CLIENT.strip_prefix("wine ").unwrap());
     let said = wine.run(&script).expect(1, &["run folder C:\\"]);
     assert_eq!(said.stderr.matches("is done: 1 module, 0 stages, 1 offender").count(), 1);
 }

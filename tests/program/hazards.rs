@@ -252,6 +252,31 @@ fn a_cluster_fits_one_gpu_and_not_another() {
 }
 
 #[test]
+fn a_cluster_behind_a_test_of_the_subgroup_size_is_judged_only_where_it_runs() {
+    let user = Game::user();
+    user.write(
+        "gpu.json",
+        spvguard_tests::devices::changed(
+            spvguard_tests::devices::generous(),
+            "subgroupSize=8 maxSubgroupSize=8",
+        )
+        .to_profile(),
+    );
+    for (guard, can_run) in [
+        ("if (gl_SubgroupSize >= 64)", false),
+        ("if (gl_SubgroupSize < 64) return;", false),
+        ("if (gl_NumSubgroups == 1)", false),
+        ("if (gl_SubgroupSize >= 8)", true),
+        ("if (k > 0)", true),
+    ] {
+        let body = format!("{guard} data[id] = subgroupClusteredAdd(data[id], 64);");
+        let Some(code) = glsl::compile("comp", &source("comp", &body), &[]) else { return };
+        let ids = user.write("a.spv", code).spvguard("check a.spv --device gpu.json --format json").ids();
+        assert_eq!(ids, Vec::from_iter(can_run.then_some("cluster-size")), "{guard}");
+    }
+}
+
+#[test]
 fn a_call_tree_that_doubles_at_each_level_is_unchecked() {
     let function = |level: u32| {
         let calls =

@@ -57,19 +57,49 @@ fn a_prefix_takes_all_and_keeps_what_was_there() {
     own(&["doctor"]).expect(2, &["XDG_DATA_DIRS"]);
     Said::by(user.command(&program).arg("doctor").env("XDG_DATA_DIRS", user.path("my prefix é/share")))
         .expect(0, &[]);
-    own(&["uninstall"]).expect(0, &[]);
+    own(&["uninstall", "--prefix", "my prefix é"]).expect(0, &[]);
     assert_eq!(machine::files_in(user.home()), before);
     assert!(!user.path("my prefix é/share").exists());
 }
 
 #[test]
-fn a_link_in_a_manifests_place_is_replaced_and_its_target_is_kept() {
+fn a_file_or_a_link_that_is_not_ours_stays_and_nothing_is_installed() {
+    for is_link in [false, true] {
+        let user = Game::user();
+        let manifest = user.path(".local/share/vulkan/explicit_layer.d/VkLayer_spvguard.json");
+        let mine = user.write("mine.json", "mine").path("mine.json");
+        if is_link { std::os::unix::fs::symlink(mine, &manifest) } else { fs::rename(mine, &manifest) }
+            .unwrap();
+        user.spvguard("install")
+            .expect(2, &["VkLayer_spvguard.json: `spvguard install` did not write this file"]);
+        assert_eq!(machine::files_in(&user.path(".local")), std::slice::from_ref(&manifest));
+        assert_eq!(
+            (fs::read_to_string(&manifest).unwrap().as_str(), manifest.is_symlink()),
+            ("mine", is_link)
+        );
+    }
+}
+
+#[test]
+fn a_file_that_was_changed_since_is_neither_overwritten_nor_removed() {
+    let (user, manifest) = (Game::user(), "prefix/share/vulkan/explicit_layer.d/VkLayer_spvguard.json");
+    user.spvguard("install --prefix prefix").expect(0, &[]);
+    user.write(manifest, "edited").spvguard("install --prefix prefix").expect(2, &["changed since"]);
+    user.spvguard("uninstall --prefix prefix").expect(0, &["kept"]);
+    assert_eq!(machine::files_in(&user.path("prefix")), [user.path(manifest)]);
+}
+
+#[test]
+fn plain_uninstall_undoes_plain_install_and_spares_the_programs_own_prefix() {
     let user = Game::user();
-    let manifest = user.path(".local/share/vulkan/explicit_layer.d/VkLayer_spvguard.json");
-    std::os::unix::fs::symlink(user.write("mine.json", "mine").path("mine.json"), &manifest).unwrap();
-    user.spvguard("install").expect(0, &[]);
-    assert_eq!(fs::read_to_string(user.path("mine.json")).unwrap(), "mine");
-    assert!(fs::read_to_string(manifest).unwrap().contains(LAYER));
+    user.spvguard("install --prefix own").expect(0, &[]);
+    let (before, own) = (machine::files_in(user.home()), |word| {
+        Said::by(user.command(user.path("own/bin/spvguard")).arg(word))
+    });
+    own("install").expect(0, &[".local/bin/spvguard"]);
+    own("uninstall").expect(0, &[".local/bin/spvguard"]);
+    own("uninstall").expect(0, &["nothing is installed", "uninstall --prefix"]);
+    assert_eq!(machine::files_in(user.home()), before);
 }
 
 #[test]

@@ -19,9 +19,8 @@ fn a_newer_extension_or_capability_is_unchecked_on_the_default_device() {
         for (text, code) in [
             ("ext SPV_KHR_next_year", 2),
             ("OpCapability !7777", 2),
-            ("cap AbortKHR; ext SPV_KHR_abort", 2),
             // A new extension gives Vulkan an old capability.
-            ("cap SplitBarrierINTEL; ext SPV_EXT_split_barrier", 2),
+            ("cap FPGAMemoryAttributesALTERA; ext SPV_EXT_next_year", 2),
             ("ext SPV_KHR_next_year; OpGroupDecorate !0xfeed1e61", 2),
             ("cap Addresses", 1),
             ("ext SPV_KHR_linkonce_odr", 1),
@@ -65,5 +64,21 @@ fn an_unknown_number_without_a_newer_declaration_is_an_error() {
                 .spvguard("check a.spv")
                 .expect(1, &["1 offender, 0 unchecked"]);
         }
+    }
+}
+
+#[test]
+fn what_the_carried_validator_knows_is_in_our_tables_too() {
+    let [builtin, carried] = &users()[..] else { return };
+    for text in [
+        "cap AbortKHR; ext SPV_KHR_abort",
+        "cap DotProductFloat16AccFloat32VALVE; ext SPV_VALVE_mixed_float_dot_product",
+        "cap SplitBarrierEXT; ext SPV_EXT_split_barrier",
+    ] {
+        carried.write("a.spv", compute(text)).spvguard("check a.spv").expect(0, &["0 unchecked"]);
+        builtin
+            .write("a.spv", compute(text))
+            .spvguard("check a.spv")
+            .expect(2, &["0 offenders, 1 unchecked"]);
     }
 }

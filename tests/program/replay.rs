@@ -150,7 +150,10 @@ fn what_is_made_up_for_the_corpus_is_valid_and_blames_no_shader() {
     let files = std::collections::BTreeSet::from_iter(compiled.iter().map(|it| it["file"].as_str().unwrap()));
     let watched = user.with_khronos_layer().set("VK_LAYER_ENABLE_MESSAGE_LIMIT", "0");
     let said = Said::by(watched.spvguard_command("replay --allow-unchecked").args(files)).expect(0, &[]);
-    let ids = said.stderr.split_whitespace().filter(|it| it.starts_with("VUID-"));
+    // The driver may have features that are newer than that layer.
+    let messages =
+        said.stderr.split("Validation Error").filter(|it| !it.contains("with unknown VkStructureType"));
+    let ids = messages.flat_map(str::split_whitespace).filter(|it| it.starts_with("VUID-"));
     assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(ids)), [""; 0]);
     watched.write("bad.spv", invalid(1)).spvguard("replay bad.spv").expect(1, &["Validation Error"]);
 }

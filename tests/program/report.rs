@@ -68,7 +68,7 @@ fn before_the_first_run_it_says_how_to_make_one() {
 }
 
 #[test]
-fn the_zip_has_the_offenders_and_nothing_of_the_tester() {
+fn the_zip_has_every_dump_and_nothing_of_the_tester() {
     let tester = tester();
     tester
         .spvguard("report --zip bug.zip")
@@ -82,6 +82,9 @@ fn the_zip_has_the_offenders_and_nothing_of_the_tester() {
             "device.json",
             "findings.jsonl",
             "report.html",
+            "spv",
+            "spvasm",
+            "txt",
             "spv",
             "spvasm",
             "txt",
@@ -150,4 +153,89 @@ fn a_zip_that_is_not_as_we_wrote_it_harms_nothing() {
     tester.write("odd.zip", zip.finish().unwrap().into_inner()).write("tmp/kept", "");
     tester.clone().set("TMPDIR", tester.path("tmp")).spvguard("report odd.zip").expect(0, &["1 offender"]);
     assert_eq!(machine::files_in(&tester.path("tmp")), [tester.path("tmp/kept")]);
+}
+
+#[test]
+fn the_users_names_are_masked_wherever_they_stand() {
+    let game = Game::new().on_fake(&generous()).set("USER", "zyrtany");
+    let paths = [
+        "/run/media/quillon/card/a.comp",
+        "/media/quillon/usb/a.comp",
+        "/home/CORP/quillon/a.comp",
+        r"C:\\Users\\Quillon Van Ardent\\a.hlsl",
+        "/mnt/zyrtany/a.comp by Zyrtany",
+    ];
+    let strings: String =
+        paths.iter().enumerate().map(|(at, path)| format!("%s{at} = OpString \"{path}\";")).collect();
+    let code = compute(&format!("{strings} %v = var Function uint; OpLine %s4 1 0; OpStore %v %true"));
+    game.write("a.spv", code).write("gpu.json", generous().to_profile());
+    let profile = game.path("gpu.json");
+    Said::by(
+        game.spvguard_command("check a.spv --out run --device")
+            .arg(&profile)
+            .env("SPVGUARD_TARGETS", &profile),
+    )
+    .expect(1, &[]);
+    game.spvguard("report run --zip bug.zip").expect(0, &[]);
+    let home = game.home().file_name().unwrap().to_str().unwrap().to_lowercase();
+    for (name, text) in unzipped(&game, "bug.zip") {
+        let leaks = Vec::from_iter(
+            [&home, "quillon", "ardent", "zyrtany"].into_iter().filter(|it| text.to_lowercase().contains(it)),
+        );
+        assert!(leaks.is_empty(), "{name} has {leaks:?}");
+    }
+    receiver_of(&game, "bug.zip").spvguard("check bug.zip").expect(1, &["does not match Object"]);
+}
+
+#[test]
+fn a_masked_shader_keeps_its_hash_for_ignore_diff_and_archives() {
+    let tester = tester();
+    tester.spvguard("report --zip bug.zip --foz bug.foz").expect(0, &[]);
+    let shader = |said: Said| said.findings()[0]["shader"].as_str().unwrap().to_owned();
+    let original = shader(tester.spvguard("report --format json"));
+    for input in ["bug.zip", "bug.foz"] {
+        assert_eq!(
+            shader(tester.spvguard(&format!("check {input} --format json --out found")).expect(1, &[])),
+            original
+        );
+        tester
+            .clone()
+            .set("SPVGUARD_IGNORE", &original)
+            .spvguard(&format!("check {input}"))
+            .expect(0, &["1 finding ignored"]);
+        let shaders = tester.spvguard("diff runs found --format json").findings()[0]["shaders"].take();
+        assert_eq!(shaders, json!({"new": [], "fixed": [], "unchanged": [original]}));
+        tester.spvguard("report found --zip again.zip").expect(0, &[]);
+        assert_eq!(shader(tester.spvguard("check again.zip --format json")), original);
+    }
+}
+
+#[test]
+fn a_zip_that_lacks_its_device_or_contradicts_itself_passes_no_gate() {
+    let tester = tester();
+    tester.spvguard("report --zip bug.zip").expect(0, &[]);
+    tester.write("good.spv", valid(1));
+    let names = Vec::from_iter(unzipped(&tester, "bug.zip").into_keys());
+    let dump = names.iter().find(|it| it.ends_with(".spv") && !it.contains(&hash(&valid(1)))).unwrap();
+    for (name, is_emptied, words) in [
+        ("device.json", false, "it lacks device.json"),
+        ("findings.jsonl", true, "findings.jsonl has 0"),
+        (dump, false, "it lacks the code of 1 shader"),
+    ] {
+        let mut whole = zip::ZipArchive::new(fs::File::open(tester.path("bug.zip")).unwrap()).unwrap();
+        let mut damaged = zip::ZipWriter::new(fs::File::create(tester.path("damaged.zip")).unwrap());
+        names
+            .iter()
+            .filter(|it| *it != name)
+            .for_each(|it| damaged.raw_copy_file(whole.by_name(it).unwrap()).unwrap());
+        is_emptied.then(|| damaged.start_file(name, SimpleFileOptions::default()).unwrap());
+        damaged.finish().unwrap();
+        let others =
+            ["diff bug.zip damaged.zip", "check good.spv --baseline damaged.zip", "report damaged.zip"];
+        for command in
+            others.into_iter().filter(|_| name != dump).chain(["check damaged.zip", "replay damaged.zip"])
+        {
+            tester.spvguard(command).expect(2, &[words]);
+        }
+    }
 }

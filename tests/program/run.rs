@@ -37,20 +37,20 @@ fn the_status_is_the_programs_and_the_summary_comes_once_for_each_process() {
 fn as_a_gate_it_fails_on_an_error_and_on_checking_nothing() {
     let user = user();
     user.spvguard("run demo").expect(0, &[]);
-    user.spvguard("run --fail-on-error demo").expect(1, &[]);
+    user.spvguard("run --fail-on error demo").expect(1, &[]);
     user.clone()
         .set("SPVGUARD_IGNORE", "06530,08737,08740")
         .set("SPVGUARD_MODE", "refuse")
-        .spvguard("run --fail-on-error spvguard probe")
+        .spvguard("run --fail-on error spvguard probe")
         .expect(0, &["1 module"]);
     user.spvguard("run true").expect(0, &["the layer saw no Vulkan device"]);
-    user.spvguard("run --fail-on-error true").expect(2, &[]);
-    user.spvguard("run --fail-on-error -- no-such-game").expect(127, &["cannot run no-such-game"]);
+    user.spvguard("run --fail-on error true").expect(2, &[]);
+    user.spvguard("run --fail-on error -- no-such-game").expect(127, &["cannot run no-such-game"]);
     user.spvguard("run --targets voodoo true").expect(2, &["--targets voodoo"]);
     if machine::program("vulkaninfo")
         .is_some_and(|it| std::os::unix::fs::symlink(it, user.path("info")).is_ok())
     {
-        user.spvguard("run --fail-on-error -- ./info --summary").expect(2, &["the program made no shader."]);
+        user.spvguard("run --fail-on error -- ./info --summary").expect(2, &["the program made no shader."]);
     }
 }
 
@@ -98,9 +98,8 @@ fn the_gates_on_unchecked_shaders() {
     let user = user.set("SPVGUARD_VALIDATOR", validator).set("SPVGUARD_IGNORE", "06530,08737,08740");
     for (options, only_unchecked, some_unchecked) in [
         ("", 0, 0),
-        ("--fail-on-error", 2, 0),
         ("--fail-on error", 2, 2),
-        ("--fail-on-error --allow-unchecked", 0, 0),
+        ("--fail-on error --allow-unchecked", 0, 0),
         ("--fail-on warning --allow-unchecked", 0, 0),
     ] {
         let user = user.clone().set("SPVGUARD_MODE", "wait");

@@ -49,7 +49,7 @@ fn play(scene: &Scene) -> (Vec<Value>, String) {
     device.api_version = device.api_version.min(device.offered_version());
     let mut checker =
         Checker::builder(&Device::builder(1, 0).build().unwrap()).built_in_validator().build().unwrap();
-    let (mut tracker, state) = (ObjectTracker::default(), DeviceState::new(&device));
+    let (mut tracker, state) = (ObjectTracker::default(), DeviceState::default());
     let hazards = if scene.words("hazards") == ["all"] { Hazards::All } else { Hazards::Certain };
     let policy = Policy { hazards, ..Policy::default() };
     let setup = DeviceSetup { profile: device.to_profile(), policy, ..DeviceSetup::default() };

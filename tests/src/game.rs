@@ -5,7 +5,7 @@ use std::ffi::{CString, OsStr, OsString};
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
@@ -16,6 +16,7 @@ use tempfile::TempDir;
 
 use crate::machine::{self, built};
 use crate::run::Run;
+use crate::time_limit;
 
 pub const LIBRARY: &str = "libVkLayer_spvguard.so";
 const LAYER: &str = "VK_LAYER_SPVGUARD_validation";
@@ -37,7 +38,7 @@ impl Default for Game {
 impl Game {
     /// On lavapipe, with the checker process.
     pub fn new() -> Self {
-        let home = Arc::new(tempfile::Builder::new().prefix("spvguard é ").tempdir_in(built()).unwrap());
+        let home = Arc::new(TempDir::with_prefix_in(time_limit::watched_prefix(), built()).unwrap());
         let path = home.path().to_owned();
         Self { home, variables: BTreeMap::new() }
             .set("HOME", &path)
@@ -141,6 +142,8 @@ impl Game {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.variables).current_dir(self.home());
+        // SAFETY: `signal` is safe after a fork. Tests that a script runs in the background would ignore Ctrl-C.
+        unsafe { command.pre_exec(|| Ok(_ = libc::signal(libc::SIGINT, libc::SIG_DFL))) };
         command
     }
 
@@ -177,7 +180,6 @@ impl Game {
             for signal in [libc::SIGPIPE, libc::SIGSEGV, libc::SIGBUS, libc::SIGINT] {
                 libc::signal(signal, libc::SIG_DFL);
             }
-            libc::alarm(240);
             libc::clearenv();
             for (name, value) in &self.variables {
                 libc::setenv(c_string(name).as_ptr(), c_string(value).as_ptr(), 1);
@@ -225,4 +227,18 @@ impl Playing {
 pub fn signal(pid: libc::pid_t, signal: libc::c_int) {
     // SAFETY: it takes only numbers.
     assert_eq!(unsafe { libc::kill(pid, signal) }, 0);
+}
+
+/// Runs `child` in a fork, which then exits as a program does.
+pub fn forked(child: impl FnOnce()) {
+    // SAFETY: the child calls the layer and the C library, which are made for that, and then exits.
+    unsafe {
+        match libc::fork() {
+            0 => libc::exit(std::panic::catch_unwind(std::panic::AssertUnwindSafe(child)).map_or(1, |()| 0)),
+            pid => {
+                let mut status = 0;
+                assert_eq!((libc::wait(&mut status), status), (pid, 0));
+            }
+        }
+    }
 }

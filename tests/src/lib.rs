@@ -14,6 +14,7 @@ pub mod run;
 pub mod samples;
 pub mod scene;
 pub mod shell;
+mod time_limit;
 
 /// The name that the layer gives a shader.
 pub fn hash(code: &[u8]) -> String {

@@ -15,6 +15,10 @@ static SEEN: LazyLock<File> = LazyLock::new(|| {
     File::options().create(true).append(true).open(env::var_os("FAKE_SEEN").unwrap()).unwrap()
 });
 
+pub fn note(line: &str) {
+    (&*SEEN).write_all(format!("{line}\n").as_bytes()).unwrap();
+}
+
 pub fn command(name: &str) -> Option<*const ()> {
     Some(match name {
         "CreateShaderModule" => create_module as _,
@@ -22,10 +26,14 @@ pub fn command(name: &str) -> Option<*const ()> {
         | "CreateRenderPass"
         | "CreateRenderPass2"
         | "CreateDescriptorSetLayout"
+        | "CreateSemaphore"
         | "CreateSampler"
         | "CreateSamplerYcbcrConversion" => create_object as _,
         "GetDescriptorSetLayoutSupport" => support_layout as _,
         "GetDeviceQueue" => queue as _,
+        "GetShaderModuleIdentifierEXT" => identify_module as _,
+        "GetShaderModuleCreateInfoIdentifierEXT" => identify_code as _,
+        "GetPipelineKeyKHR" => pipeline_key as _,
         "CreateComputePipelines" => create_compute as _,
         "CreateGraphicsPipelines" => create_graphics as _,
         "CreateRayTracingPipelinesNV" => create_pipelines as _,
@@ -72,9 +80,49 @@ unsafe extern "system" fn create_module(
     let size = if info.code_size < 1 << 26 { info.code_size } else { 0 };
     // SAFETY: code that is there has that size.
     let code = unsafe { std::ptr::slice_from_raw_parts(info.p_code.cast::<u8>(), size).as_ref() };
-    *output = xxhash_rust::xxh3::xxh3_64(code.unwrap_or_default());
-    (&*SEEN).write_all(format!("{output:016x}\n").as_bytes()).unwrap();
+    let code = code.unwrap_or_default();
+    if code.len() < 1024 && code.windows(6).any(|it| it == b"refuse") {
+        return vk::Result::ERROR_OUT_OF_HOST_MEMORY;
+    }
+    *output = xxhash_rust::xxh3::xxh3_64(code);
+    note(&format!("{output:016x}"));
     succeed()
+}
+
+/// The identifier is the hash too.
+extern "system" fn identify_module(_: usize, module: u64, output: &mut vk::ShaderModuleIdentifierEXT) {
+    *output = output.identifier(&module.to_be_bytes());
+}
+
+unsafe extern "system" fn identify_code(
+    _: usize,
+    info: &vk::ShaderModuleCreateInfo,
+    output: &mut vk::ShaderModuleIdentifierEXT,
+) {
+    let mut module = 0;
+    // SAFETY: valid usage.
+    _ = unsafe { create_module(0, info, 0, &mut module) };
+    identify_module(0, module, output);
+}
+
+/// The output is a `VkPipelineBinaryKeyKHR`.
+extern "system" fn pipeline_key(_: usize, _: usize, output: &mut [u32; 14]) -> vk::Result {
+    output[4..7].copy_from_slice(&[8, 1, 2]);
+    succeed()
+}
+
+unsafe fn note_identifier(stage: &vk::PipelineShaderStageCreateInfo) {
+    // SAFETY: valid usage. No more than the type is read of another structure.
+    unsafe {
+        let chained = stage.p_next.cast::<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT>();
+        if stage.module == vk::ShaderModule::null()
+            && !chained.is_null()
+            && (*chained).s_type == vk::StructureType::PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT
+            && (*chained).identifier_size == 8
+        {
+            note(&format!("identifier {:016x}", u64::from_be_bytes(*(*chained).p_identifier.cast())));
+        }
+    }
 }
 
 unsafe extern "system" fn create_compute(
@@ -90,6 +138,7 @@ unsafe extern "system" fn create_compute(
         // SAFETY: valid usage, but for a null name.
         unsafe {
             _ = make(outputs.add(index), 1);
+            note_identifier(&(*infos.add(index)).stage);
             match Some((*infos.add(index)).stage.p_name)
                 .filter(|it| !it.is_null())
                 .map(|it| CStr::from_ptr(it).to_bytes())
@@ -97,7 +146,7 @@ unsafe extern "system" fn create_compute(
                 Some(b"crash") => std::process::abort(),
                 Some(b"exit") => std::process::exit(1),
                 Some(b"hang") => {
-                    (&*SEEN).write_all(b"hanging\n").unwrap();
+                    note("hanging");
                     std::thread::sleep(std::time::Duration::MAX);
                 }
                 Some(b"fail") => (*outputs.add(index), result) = (0, vk::Result::ERROR_UNKNOWN),

@@ -10,6 +10,7 @@ use spvguard_calls::Device;
 use spvguard_calls::device::structure::{Field, HEADER_SIZE, Type, layout};
 use spvguard_calls::device::{FEATURE_STRUCTS, Feature, PROPERTY_STRUCTS};
 
+use crate::device::note;
 use crate::{dispatchable, succeed};
 
 static GPU: LazyLock<Device> = LazyLock::new(|| {
@@ -49,7 +50,20 @@ extern "system" fn version(version: &mut u32) -> vk::Result {
     succeed()
 }
 
-extern "system" fn create_instance(_: usize, _: usize, instance: &mut vk::Instance) -> vk::Result {
+unsafe extern "system" fn create_instance(
+    info: &vk::InstanceCreateInfo,
+    _: usize,
+    instance: &mut vk::Instance,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        if let Some(it) = info.p_application_info.as_ref()
+            && let Some((name, engine)) = it.application_name_as_c_str().zip(it.engine_name_as_c_str())
+        {
+            let [name, engine] = [name, engine].map(|it| it.to_string_lossy());
+            note(&format!("instance of {name} {}, {engine} {}", it.application_version, it.engine_version));
+        }
+    }
     *instance = dispatchable();
     succeed()
 }

@@ -1,7 +1,8 @@
 //! A Vulkan driver that compiles nothing, for what lavapipe cannot show.
 //!
 //! - `FAKE_PROFILE` names the Vulkan Profiles JSON of its GPU.
-//! - `FAKE_SEEN` names a file that gets the hash of each module.
+//! - `FAKE_SEEN` names a file that gets the hash of each module, and a line for each named instance and each identifier.
+//! - A module whose code has the word `refuse` fails, and its output is left as it was.
 //! - A compute stage whose entry point is named `crash`, `hang`, `exit` or `fail` makes it do that.
 //! - A graphics pipeline for subpass `u32::MAX` makes it crash.
 //! - Submitted work is done at once. `vkSetEvent` loses the device.

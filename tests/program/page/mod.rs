@@ -149,6 +149,9 @@ fn of_ten_thousand_findings_only_what_is_looked_at_is_built() {
         finding["shader"] = json!(format!("{number:016x}"));
         format!("{finding}\n")
     };
+    // Only the summary of a run that has not ended may lag behind its findings.
+    let summary = fs::read_to_string(user.path("run/summary.json")).unwrap();
+    user.write("run/summary.json", summary.replace("\"clean\"", "null"));
     user.write("run/findings.jsonl", (0..10_000).map(line).collect::<String>());
     let Some(mut page) = open(&user, "run") else { return };
     assert_eq!(page.text("#count"), "5,001 groups, 10,000 findings");

@@ -44,7 +44,7 @@ fn only_a_run_that_was_checked_and_has_no_finding_is_green() {
 fn a_lost_device_shows_its_suspects_their_pipelines_and_the_versions() {
     let game = Game::new().on_fake(&generous()).set("SPVGUARD_WATCH", "on");
     game.play(|| {
-        let gpu = Setup::new("VK_EXT_debug_utils VK_EXT_device_fault deviceFault").create();
+        let gpu = Setup::new("VK_EXT_debug_utils VK_EXT_device_fault deviceFaultEXT").create();
         let pipeline = gpu.compile(&valid(1)).unwrap();
         gpu.name(pipeline, "<b>bloom");
         gpu.lose_device();

@@ -1,6 +1,6 @@
 //! An instance and a device, from the names of what to enable.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr;
 
 use ash::vk;
@@ -19,11 +19,13 @@ pub struct Setup {
     /// Features and extensions.
     pub names: Vec<String>,
     pub layer_settings: Vec<(&'static str, &'static str)>,
+    /// The name and the version of the program, and of its engine.
+    pub application: Option<[(&'static CStr, u32); 2]>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { api: ApiVersion::new(1, 2), names: Vec::new(), layer_settings: Vec::new() }
+        Self { api: ApiVersion::new(1, 2), names: Vec::new(), layer_settings: Vec::new(), application: None }
     }
 }
 
@@ -115,6 +117,13 @@ impl Setup {
         let settings: Vec<_> = settings.collect();
         let mut chained = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
         let application = vk::ApplicationInfo::default().api_version(self.api.packed());
+        let application = self.application.map_or(application, |[own, engine]| {
+            application
+                .application_name(own.0)
+                .application_version(own.1)
+                .engine_name(engine.0)
+                .engine_version(engine.1)
+        });
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_extension_names(&extensions);

@@ -46,7 +46,8 @@ impl Family {
                 value: Some(number),
             });
             specialization.data_size += 4;
-            MadeUp::new(&code, &Stage { specialization, ..stage.clone() }).ok()
+            MadeUp::new(spvguard_calls::BorrowedCode::new(&code), &Stage { specialization, ..stage.clone() })
+                .ok()
         };
         let mut variants: Vec<_> = (1..=MOST_VARIANTS).map(variant).collect::<Option<_>>()?;
         let pipelines = variants.iter().flat_map(|it| it.call.objects[0].structure()).collect();
