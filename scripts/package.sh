@@ -23,7 +23,7 @@ add_manifest() {
 lay_out() {
     mkdir -p "$1"/{bin,lib,share/vulkan/{explicit,implicit}_layer.d,share/doc/spvguard}
     cp manifest/VkLayer_spvguard_auto.json "$1/share/vulkan/implicit_layer.d"
-    cp -r README.md docs "$1/share/doc/spvguard"
+    cp -r README.md CHANGELOG.md LICENSE-MIT LICENSE-APACHE docs "$1/share/doc/spvguard"
     install -D -m 644 -t "$1/include" crates/capi/include/spvguard.h
     install -D -m 644 -t "$1/share/doc/spvguard/examples" crates/capi/examples/check.c
     install -D -m 644 -t "$1/lib/cmake/spvguard" crates/capi/spvguardConfig*.cmake
