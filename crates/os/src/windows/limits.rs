@@ -2,7 +2,7 @@
 
 use std::os::windows::io::AsRawHandle;
 use std::process::{Child, ExitStatus};
-use std::sync::{Once, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 use std::{ptr, thread};
 
