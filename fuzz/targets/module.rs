@@ -3,11 +3,12 @@
 
 use std::sync::LazyLock;
 
+use spirv::Module;
 use spvguard_calls::device::Property;
 use spvguard_calls::pipeline::{Context, State};
 use spvguard_calls::{Device, Hazards, MapEntry, Route, Specialization, Stage};
 use spvguard_check::rules::hazards::{Neighbours, Search};
-use spvguard_check::spirv::{self, Module};
+use spvguard_check::stage::stage_of;
 use spvguard_check::validator::{Complaint, Excision, with_values};
 use spvguard_check::{Listing, rules};
 
@@ -35,7 +36,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
     findings.extend(search.in_module(&module).concat());
     for entry in module.entry_points().take(2) {
         let stage = Stage {
-            kind: entry.model.stage(),
+            kind: stage_of(entry.model),
             entry: Some(entry.name),
             specialization: specialization.clone(),
             ..Stage::default()

@@ -1,7 +1,6 @@
 //! Any module and any withdrawn complaint, through the edits that set such a complaint aside.
 #![no_main]
 
-use spvguard_check::spirv;
 use spvguard_check::validator::{self, Complaint, Response, Validator, Version};
 
 /// Makes its complaint once, and passes every copy.

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use spvguard_check::spirv::{self, Module};
+use spirv::Module;
+use spvguard_check::stage::stage_of;
 use spvguard_tests::assembly::assemble;
 
 use crate::prelude::*;
@@ -34,7 +35,7 @@ fn assert_gives_its_id(game: &Game, path: &Path) {
             let kinds: Vec<_> = Module::read(&words)
                 .entry_points()
                 .filter(|it| it.name == "main")
-                .map(|it| it.model.stage())
+                .map(|it| stage_of(it.model))
                 .collect();
             stages.extend(
                 kinds

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use spvguard_check::spirv::{self, Instruction, Module, Op};
+use spirv::{Instruction, Module, Op};
 use spvguard_check::validator::Complaint;
 use spvguard_tests::random;
 

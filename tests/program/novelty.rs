@@ -1,6 +1,6 @@
 //! What is newer than our tables is unchecked, and garbage is an error.
 
-use spvguard_check::spirv::{self, Module, Op};
+use spirv::{Module, Op};
 
 use crate::prelude::*;
 

@@ -158,11 +158,11 @@ fn one_fault_in_a_large_fragment_shader_comes_down_to_600_bytes() {
          void main() {{ c = vec4(0); {lights} }}"
     );
     let Some(code) = spvguard_tests::glsl::compile("frag", &source, &[]) else { return };
-    let mut words = spvguard_check::spirv::words(&code);
+    let mut words = spirv::words(&code);
     let [float_add, integer_add] = [129, 128].map(|opcode| 5 << 16 | opcode);
     *words.iter_mut().filter(|it| **it == float_add).nth(11).unwrap() = integer_add;
     let user = Game::user();
-    user.write("big.spv", spvguard_check::spirv::bytes(&words))
+    user.write("big.spv", spirv::bytes(&words))
         .spvguard("reduce big.spv --out small.spv")
         .expect(0, &["IAdd"]);
     assert!(code.len() >= 15_000 && size(&user, "small.spv") <= 600, "{} bytes", code.len());

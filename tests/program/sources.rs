@@ -1,6 +1,6 @@
 //! The source line of a finding, in what glslang compiles.
 
-use spvguard_check::spirv::{self, Module, Op};
+use spirv::{Module, Op};
 
 use crate::prelude::*;
 

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
+use spirv::Module;
 use spvguard_calls::Route;
 use spvguard_check::rules::catalogue::{self, LEFT_OUT};
 use spvguard_check::rules::{check_module, explanation};
-use spvguard_check::spirv::{self, Module};
 use spvguard_tests::machine;
 use spvguard_tests::run::short_id;
 

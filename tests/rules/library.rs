@@ -1,7 +1,7 @@
 //! The checker's public interface, as another project uses it.
 
+use spirv::words;
 use spvguard_calls::MAX_CODE_SIZE;
-use spvguard_check::spirv::words;
 use spvguard_checker::{Checker, Device, Findings, Pipeline, Severity, Stage, StageKind};
 use spvguard_tests::assembly::{compute, shader};
 use spvguard_tests::game::Game;

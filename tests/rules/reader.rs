@@ -4,9 +4,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use spirv::{HEADER_WORDS, Module};
 use spvguard_calls::pipeline::{Context, State};
 use spvguard_calls::{Route, Stage, StageKind};
-use spvguard_check::spirv::{self, HEADER_WORDS, Module};
+use spvguard_check::stage::{first_stage, stage_of};
 use spvguard_check::{Listing, rules};
 use spvguard_tests::{devices, samples};
 
@@ -42,9 +43,9 @@ proptest! {
     fn every_finding_points_into_the_listing(words in mutant()) {
         static DEVICE: std::sync::LazyLock<spvguard_calls::Device> = std::sync::LazyLock::new(devices::generous);
         let module = Module::read(&words);
-        prop_assert_eq!(module.is_whole(), spvguard_check::spirv::is_whole(&words));
-        let first = module.entry_points().next().map(|it| it.model.stage());
-        prop_assert!(first.is_none() || first == spirv::first_stage(&words));
+        prop_assert_eq!(module.is_whole(), spirv::is_whole(&words));
+        let first = module.entry_points().next().map(|it| stage_of(it.model));
+        prop_assert!(first.is_none() || first == first_stage(&words));
         let kind = first.unwrap_or(StageKind::COMPUTE);
         let stage = Stage { kind, entry: Some("main".into()), ..Stage::default() };
         let state = State { attributes: Some(Vec::new()), topology: Some(0), stream: Some(1), ..State::default() };

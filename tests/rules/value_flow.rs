@@ -2,13 +2,15 @@
 
 use std::fs;
 
+use spirv::Module;
 use spvguard_calls::{Device, Hazards, Route, Specialization, Stage};
 use spvguard_check::rules::{
     self,
     hazards::{Search, is_safe_for_any_values},
 };
-use spvguard_check::spirv::{self, Module};
-use spvguard_check::validator::{Library, Options, ValueFlow, with_values, without_debug_info};
+use spvguard_check::stage::stage_of;
+use spvguard_check::stage::with_values;
+use spvguard_check::validator::{Library, Options, ValueFlow, without_debug_info};
 use spvguard_tests::assembly::{compute, shader};
 use spvguard_tests::{machine, random, samples};
 
@@ -119,7 +121,7 @@ fn is_the_same_for_any_values(code: &[u8]) -> Option<bool> {
     let words = spirv::words(code);
     let module = Module::read(&words);
     let entry = module.entry_points().next().filter(|_| module.spec_constants().next().is_some())?;
-    let stage = Stage { kind: entry.model.stage(), entry: Some(entry.name), ..Stage::default() };
+    let stage = Stage { kind: stage_of(entry.model), entry: Some(entry.name), ..Stage::default() };
     let is_proven = ValueFlow::of(&module)?.holds_for_any(&module) && is_safe_for_any_values(&module, &stage);
     let with = |value| {
         findings(

@@ -4,7 +4,6 @@
 use std::fs;
 use std::process::Command;
 
-use spvguard_check::spirv;
 use spvguard_check::validator::{Library, Options, Response, Validator, Validity, Version, verdict};
 use spvguard_tests::case::Case;
 use spvguard_tests::shell::Said;

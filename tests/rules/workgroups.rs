@@ -1,7 +1,7 @@
 //! Sizes of workgroups and of shared memory, where a first attempt goes wrong.
 
+use spirv::Module;
 use spvguard_calls::{MapEntry, Route, Specialization, Stage, StageKind, Supply};
-use spvguard_check::spirv::{self, Module};
 use spvguard_check::{Finding, Severity, rules};
 use spvguard_tests::assembly::{assemble, compute};
 use spvguard_tests::devices;

@@ -13,7 +13,7 @@
 
 use std::collections::BTreeSet;
 
-use spvguard_check::spirv::{HEADER_WORDS, Kind, Module, Op};
+use spirv::{HEADER_WORDS, Kind, Module, Op};
 use spvguard_check::validator::Library;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

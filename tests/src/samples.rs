@@ -1,7 +1,7 @@
 //! Shaders that many tests need.
 
+use spirv::Module;
 use spvguard_calls::{MapEntry, Specialization};
-use spvguard_check::spirv::{self, Module};
 
 use crate::assembly::{compute, shader};
 

@@ -10,7 +10,7 @@ use crate::{Result, joined, lines, read};
 
 #[derive(Deserialize)]
 pub struct Grammar {
-    instructions: Vec<Definition>,
+    pub instructions: Vec<Definition>,
     #[serde(default)]
     operand_kinds: Vec<OperandKind>,
 }
@@ -25,9 +25,15 @@ struct OperandKind {
 
 /// An instruction or an enumerant: both have a name, a number and operands.
 #[derive(Deserialize)]
-struct Definition {
+pub struct Definition {
     #[serde(alias = "opname", alias = "enumerant")]
-    name: String,
+    pub name: String,
+    #[serde(default)]
+    pub class: String,
+    /// The first of SPIR-V that has it with no extension, or `None`.
+    version: Option<String>,
+    #[serde(default)]
+    extensions: Vec<String>,
     #[serde(alias = "opcode")]
     value: Value,
     #[serde(default)]
@@ -92,7 +98,7 @@ impl Grammar {
         };
         let (values, masks) = (of_category("ValueEnum"), of_category("BitEnum"));
 
-        let mut text = String::from("use crate::spirv::grammar::{enumeration, kinds};\n\n");
+        let mut text = String::from("use crate::grammar::{enumeration, kinds};\n\n");
         text += &format!("kinds! {{\n    values: Op, {};\n", joined(values.clone()));
         text += &format!("    masks: {};\n}}\n", joined(masks.clone()));
         for kind in std::iter::once("Op").chain(values.iter().chain(&masks).map(String::as_str)) {
@@ -100,7 +106,7 @@ impl Grammar {
             let rows = self
                 .by_number(kind)
                 .into_iter()
-                .map(|(number, it)| it.row(kind, known.get(&number).copied()));
+                .map(|(number, it)| it.row(kind, known.contains_key(&number)));
             text += &format!("\nenumeration!({kind} {{\n{}}});\n", lines(rows));
         }
 
@@ -110,46 +116,19 @@ impl Grammar {
         Ok(text + &format!("\npub const BUILT_IN_VALIDATOR_EXTENSIONS: &[&str] = &[\n{rows}];\n"))
     }
 
-    /// The tools that a module's header can name, by their numbers.
-    pub fn generators(prefix: &Path) -> Result<String> {
-        let xml = read(&prefix.join("include/spirv/spir-v.xml"))?;
-        let registry = roxmltree::Document::parse(&xml)?;
-        let rows =
-            registry.descendants().filter(|it| it.has_tag_name("id")).zip(0..).map(|(tool, number)| {
-                assert_eq!(tool.attribute("value"), Some(&*number.to_string()), "the tools are not in a row");
-                format!(
-                    "{:?}",
-                    Vec::from_iter(["vendor", "tool"].into_iter().filter_map(|it| tool.attribute(it)))
-                        .join(" ")
-                )
-            });
-        Ok(format!("\npub const GENERATORS: &[&str] = &[\n{}];\n", lines(rows)))
-    }
-
-    /// The common sets of extended instructions, as the built-in validator knows them.
-    pub fn extended_sets(validator: &Path) -> Result<String> {
-        // How the name of its import starts, and its grammar.
-        const SETS: &[(&str, &str)] = &[
-            ("GLSL.std.450\0", "glsl.std.450"),
-            ("NonSemantic.Shader.DebugInfo.100\0", "nonsemantic.shader.debuginfo.100"),
-            ("NonSemantic.ClspvReflection.", "nonsemantic.clspvreflection"),
-            ("SPV_AMD_gcn_shader\0", "spv-amd-gcn-shader"),
-            ("SPV_AMD_shader_ballot\0", "spv-amd-shader-ballot"),
-            ("SPV_AMD_shader_explicit_vertex_parameter\0", "spv-amd-shader-explicit-vertex-parameter"),
-            ("SPV_AMD_shader_trinary_minmax\0", "spv-amd-shader-trinary-minmax"),
-        ];
-        let mut sets = Vec::new();
-        for (import, file) in SETS {
-            let grammar = Self::named(&validator.join("spirv-headers"), &format!("extinst.{file}"))?;
-            let mut operands = grammar.instructions.iter().flat_map(|it| &it.operands);
-            assert!(operands.all(|it| it.kind() == "Id"), "a listing takes each operand of {file} for an id");
-            let rows = grammar
-                .by_number("Op")
-                .into_iter()
-                .map(|(number, it)| format!("    ({number}, {:?})", it.name));
-            sets.push(format!("({import:?}, &[\n{}    ])", lines(rows)));
-        }
-        Ok(format!("\npub const EXTENDED_SETS: &[(&str, &[(u32, &str)])] = &[\n{}];\n", lines(sets)))
+    /// Each capability that an extension brings, with the minor version from which it needs none.
+    pub fn capability_extensions(&self) -> String {
+        let rows = self.by_number("Capability").into_values().filter_map(|it| {
+            let standard = ["SPV_KHR_", "SPV_EXT_", ""]
+                .iter()
+                .find_map(|start| it.extensions.iter().find(|it| it.starts_with(start)))?;
+            let minor = it.version.as_ref().and_then(|it| it.strip_prefix("1.")?.parse::<u8>().ok());
+            Some(format!("(Capability::{}, {minor:?}, {standard:?})", it.name))
+        });
+        format!(
+            "\npub const CAPABILITY_EXTENSIONS: &[(Capability, Option<u8>, &str)] = &[\n{}];\n",
+            lines(rows)
+        )
     }
 
     fn by_number(&self, kind: &str) -> BTreeMap<u32, &Definition> {
@@ -165,29 +144,25 @@ impl Grammar {
 }
 
 impl Definition {
-    fn number(&self) -> u32 {
+    pub fn number(&self) -> u32 {
         let hex = || u32::from_str_radix(self.value.as_str()?.strip_prefix("0x")?, 16).ok();
         let decimal = self.value.as_u64().and_then(|number| number.try_into().ok());
         decimal.or_else(hex).unwrap_or_else(|| panic!("{} has no number", self.name))
     }
 
-    /// `built_in` is what the built-in validator has under its number.
-    fn row(&self, kind: &str, built_in: Option<&Self>) -> String {
+    fn row(&self, kind: &str, is_known_to_validator: bool) -> String {
         let mut row = format!("{} = {}", self.identifier(kind), self.number());
         if !self.operands.is_empty() {
             let kinds: Vec<_> = self.operands.iter().map(Operand::kind).collect();
             row += &format!(" ({})", kinds.join(" "));
         }
         let repeats = self.operands.last().is_some_and(|last| last.quantifier.as_deref() == Some("*"));
-        let flags: Vec<_> = [repeats.then_some("REPEATS"), built_in.is_none().then_some("NEWER")]
+        let flags: Vec<_> = [repeats.then_some("REPEATS"), (!is_known_to_validator).then_some("NEWER")]
             .into_iter()
             .flatten()
             .collect();
         if !flags.is_empty() {
             row += &format!(" [{}]", flags.join(" "));
-        }
-        if let Some(older) = built_in.filter(|it| it.name != self.name) {
-            row += &format!(" was {}", older.identifier(kind));
         }
         row
     }

@@ -4,6 +4,7 @@ mod create_infos;
 mod extensions;
 mod grammar;
 mod losses;
+mod opcode_classes;
 mod providers;
 mod registry;
 mod requirements;
@@ -56,14 +57,14 @@ fn for_each_table(prefix: &Path, grammar: &Path, action: fn(&Path, &str) -> Resu
     let vulkan = format!("vk.xml 1.4.{}", registry.header_version());
     let tables = [
         (
-            "check",
-            "spirv.rs",
+            "spirv",
+            "grammar.rs",
             "the SPIR-V grammar",
             grammar.table(&built_in)?
                 + &Grammar::debug_info(prefix)?
                 + &Grammar::glsl(prefix)?
-                + &Grammar::generators(prefix)?
-                + &Grammar::extended_sets(&built_in)?,
+                + &grammar.capability_extensions()
+                + &opcode_classes::table(&grammar),
         ),
         (
             "check",

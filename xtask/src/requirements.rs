@@ -50,7 +50,7 @@ pub fn table<'a>(
 
     format!(
         "use crate::requirement::Requirement::{{self, *}};\nuse spvguard_calls::device::{{ApiVersion, Feature as F, Property as P}};\n\
-         use crate::spirv::Capability;\n\n\
+         use spirv::Capability;\n\n\
          pub const CAPABILITIES: &[(Capability, &[Requirement])] = &[\n{}];\n\n\
          pub const SPIRV_EXTENSIONS: &[(&str, &[Requirement])] = &[\n{}];\n",
         lines(capabilities),

@@ -48,6 +48,6 @@ pub fn format_table(registry: &Registry) -> String {
     }));
     let columns = "/// Value, name, what a shader reads, components, whether they have 64 bits, and a bit for each of R, G, B and A.";
     format!(
-        "use crate::spirv::NumberKind::{{self, *}};\n\n{columns}\npub const FORMATS: &[(i32, &str, NumberKind, u32, bool, u32)] = &[\n{formats}];\n"
+        "use spirv::NumberKind::{{self, *}};\n\n{columns}\npub const FORMATS: &[(i32, &str, NumberKind, u32, bool, u32)] = &[\n{formats}];\n"
     )
 }

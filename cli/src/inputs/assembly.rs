@@ -2,9 +2,9 @@
 
 use std::fs::File;
 
+use spirv::MAGIC;
 use spvguard_calls::text::decode;
 use spvguard_calls::{BorrowedCode, Device, MAX_CODE_SIZE};
-use spvguard_check::spirv::MAGIC;
 
 use super::{Input, InputReader, Outcome, Recorded, read_at, run_folder};
 use crate::Result;

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use spirv::HEADER_WORDS;
 use spvguard_calls::text::counted;
 use spvguard_check::diagnostic::Origin;
-use spvguard_check::spirv::{self, HEADER_WORDS};
 
 use super::{Input, InputReader, Outcome, number_at, read_at};
 

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io;
 
 use memchr::memmem;
+use spirv::MAGIC;
 use spvguard_calls::MAX_CODE_SIZE;
 use spvguard_check::diagnostic::Origin;
-use spvguard_check::spirv::MAGIC;
 
 use super::scan::{Piece, Scanner};
 use super::{Input, InputReader, Outcome, assembly};

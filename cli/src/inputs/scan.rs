@@ -3,8 +3,8 @@
 use std::io::{self, Read, Seek};
 
 use memchr::memmem;
+use spirv::{HEADER_WORDS, MAGIC, Op};
 use spvguard_calls::MAX_CODE_SIZE;
-use spvguard_check::spirv::{HEADER_WORDS, MAGIC, Op};
 
 use super::{number_at, read_at};
 
@@ -88,7 +88,7 @@ fn last_function_end(bytes: &[u8]) -> (Option<usize>, bool) {
     let (mut offset, mut end) = (HEADER_SIZE, None);
     while let Some(word) = number_at::<4>(bytes, offset) {
         let (op, count) = (Op(word as u32 & 0xffff), word as usize >> 16);
-        if count == 0 || op.name().is_empty() && count > LONGEST_UNKNOWN {
+        if count == 0 || !op.is_known() && count > LONGEST_UNKNOWN {
             return (end, false);
         }
         offset += 4 * count;

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use spirv::Module;
 use spvguard_calls::text::clipped;
 use spvguard_calls::{Ignore, ShaderHash};
 use spvguard_check::diagnostic::{Diagnostic, render};
-use spvguard_check::spirv::{self, Module};
-use spvguard_check::validator::with_values;
+use spvguard_check::stage::with_values;
 use spvguard_check::{Severity, Source};
 use spvguard_checker::Checker;
 use spvguard_replay::Attempt;

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
+use spirv::Module;
 use spvguard_calls::text::{Count, Printable, counted};
 use spvguard_calls::{Hazards, ShaderHash};
 use spvguard_check::diagnostic::Diagnostic;
-use spvguard_check::spirv::{self, Module};
 use spvguard_checker::Checker;
 use spvguard_checker::internal::Isolation;
 use spvguard_report::layout::SHADERS;

@@ -2,8 +2,8 @@
 
 use std::{env, fs};
 
+use spirv::{AddressingModel, Capability, MAGIC, MemoryModel, Op};
 use spvguard_calls::text::Printable;
-use spvguard_check::spirv::{AddressingModel, Capability, MAGIC, MemoryModel, Op};
 use spvguard_check::validator::Version;
 use spvguard_checker::internal::{Isolation, Selection, select_validator};
 use spvguard_os::{self as os, describe_write_error};

@@ -1,6 +1,6 @@
 //! Shaders and a device in, findings out. No files, threads or Vulkan handles.
 //!
-//! [`spirv`] reads a module. [`rules`] are our own checks of it, in safe Rust, and some ask `flow` what it computes.
+//! [`rules`] are our own checks of a module, in safe Rust, and some ask `flow` what it computes.
 //! [`validator`] is SPIRV-Tools,
 //! which can crash or hang on a bad module: the caller decides where that may happen. Both give a [`Finding`],
 //! which [`diagnostic`] places in the disassembly and prints.
@@ -15,7 +15,7 @@ mod generated;
 mod listing;
 mod requirement;
 pub mod rules;
-pub mod spirv;
+pub mod stage;
 pub mod targets;
 pub mod validator;
 

@@ -1,18 +1,18 @@
 //! Shrinks a module, valid or not, for as long as it keeps its fault. The caller says what that means.
 //!
-//! [`reduce`] is the way in. Each pass of `passes` lists the sites where it could cut, and cuts them through an
-//! `editor`: first all at once, then in halves, down to one at a time. A cut need not be sound, since the caller
+//! [`reduce`] is the way in. Each pass of `passes` lists the sites where it could cut, and cuts them through a
+//! `cutter`: first all at once, then in halves, down to one at a time. A cut need not be sound, since the caller
 //! refuses a module with a new fault.
 #![forbid(unsafe_code)]
 
-mod editor;
+mod cutter;
 mod passes;
 
 use foldhash::HashSet;
-use spvguard_check::spirv::{self, Module};
+use spirv::Module;
 use xxhash_rust::xxh3::xxh3_128;
 
-use editor::Editor;
+use cutter::Cutter;
 use passes::{PASSES, Pass};
 
 #[derive(Clone, Copy)]
@@ -43,11 +43,8 @@ pub fn without_instruction(words: &[u32], index: usize) -> Option<Vec<u32>> {
     }
     let is_global_value =
         instruction.result().is_some() && module.function_around(instruction.index).is_none();
-    (is_global_value || passes::is_statement(&module, &instruction)).then(|| {
-        let mut editor = Editor::new(&module);
-        editor.remove(instruction.index);
-        editor.finish()
-    })
+    (is_global_value || passes::is_statement(&module, &instruction))
+        .then(|| Cutter::cut(&module, |it| it.remove_with_users(instruction.index)))
 }
 
 /// Whether anything is left that an author wrote, apart from the code.
@@ -71,7 +68,7 @@ impl Search<'_> {
             let before = identity(&self.best);
             PASSES.iter().try_for_each(|pass| self.apply(pass))?;
             if identity(&self.best) == before {
-                return self.offer(editor::renumbered(&Module::read(&self.best))).map(drop);
+                return self.offer(Module::read(&self.best).renumbered()).map(drop);
             }
         }
     }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
 
+use spirv::{MAGIC, Module};
 use spvguard_calls::capture::Salt;
 use spvguard_calls::text::Printable;
 use spvguard_calls::{BorrowedCode, MAX_CODE_SIZE, ShaderHash};
-use spvguard_check::spirv::{self, MAGIC, Module};
 use spvguard_os as os;
 use tracing::{info, warn};
 

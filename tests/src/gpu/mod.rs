@@ -122,5 +122,5 @@ impl Drop for Gpu {
 
 /// The code in words, with an odd end filled up.
 pub fn aligned(code: &[u8]) -> Vec<u32> {
-    spvguard_check::spirv::words(&[code, &[0; 3]].concat())
+    spirv::words(&[code, &[0; 3]].concat())
 }

@@ -23,8 +23,9 @@ mod resources;
 use std::ptr::{self, from_ref};
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset};
+use spirv::Module;
 use spvguard_calls::Device;
-use spvguard_check::spirv::{self, Module};
+use spvguard_check::stage::stage_of;
 
 use crate::assembly::shader_of_version;
 use crate::devices;
@@ -66,7 +67,7 @@ impl Scene {
     /// In the place of its own stages.
     pub fn with_code(self, codes: &[Vec<u8>]) -> Self {
         let stages = codes.iter().map(|code| {
-            let model = Module::read(&spirv::words(code)).entry_points().next().map(|it| it.model.stage());
+            let model = Module::read(&spirv::words(code)).entry_points().next().map(|it| stage_of(it.model));
             Shader { code: code.clone(), kind: vk::ShaderStageFlags::from_raw(model.unwrap_or_default().0) }
         });
         Self { stages: stages.collect(), ..self }

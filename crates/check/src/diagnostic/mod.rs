@@ -5,13 +5,14 @@ pub mod render;
 use std::collections::BTreeSet;
 use std::fmt;
 
+use crate::stage::{stage_of, value_in};
 use serde::{Deserialize, Serialize};
 use spvguard_calls::text::clipped;
 use spvguard_calls::{DebugNames, ShaderHash, Stage};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::spirv::{self, Module, SourceLine};
 use crate::{Finding, Listing, Place, Severity, Source};
+use spirv::{Module, SourceLine};
 
 /// Later places are only listed, without their source.
 pub const MOST_PLACES: usize = 16;
@@ -158,7 +159,7 @@ impl Diagnostic {
         let (kind, entry) = match (&finding.entry, stage) {
             (Some((kind, name)), _) => (Some(*kind), Some(name.clone())),
             (None, Some(stage)) => (Some(stage.kind), stage.entry.clone()),
-            (None, None) => module.entry_points().next().map(|it| (it.model.stage(), it.name)).unzip(),
+            (None, None) => module.entry_points().next().map(|it| (stage_of(it.model), it.name)).unzip(),
         };
         Self {
             severity: finding.severity,
@@ -204,7 +205,7 @@ impl Diagnostic {
 fn constants(stage: &Stage, module: &Module) -> Vec<Constant> {
     let entries = stage.specialization.by_constant_id();
     let set = module.spec_constants().filter_map(|constant| {
-        let value = constant.value_in(entries.get(&constant.constant_id)?);
+        let value = value_in(&constant, entries.get(&constant.constant_id)?);
         let value = value.map_or("?".into(), |bits| constant.show(bits));
         Some(Constant { id: constant.constant_id, name: module.name(constant.id), value })
     });

@@ -6,7 +6,7 @@ use spvguard_calls::DebugNames;
 use spvguard_calls::text::{Printable, clipped};
 
 use super::{Diagnostic, Location, MOST_PLACES, Origin, OtherStage};
-use crate::spirv::SourceLine;
+use spirv::SourceLine;
 
 const MOST_ORIGINS: usize = 5;
 const WIDEST_INSTRUCTION: usize = 160;

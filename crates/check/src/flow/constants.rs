@@ -2,7 +2,7 @@
 
 use super::graph::*;
 use super::{Budget, Dominators, TooLarge};
-use crate::spirv::{Op, Scalar, arithmetic, glsl};
+use spirv::{Op, Scalar, arithmetic, glsl};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fact {

@@ -2,11 +2,12 @@
 
 use std::ops::BitOr;
 
+use crate::stage::stage_of;
 use spvguard_calls::StageKind;
 
 use super::graph::*;
 use super::{Flow, Program, TooLarge};
-use crate::spirv::BuiltIn;
+use spirv::BuiltIn;
 
 /// A set of facts about a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -154,7 +155,7 @@ impl Flow {
 }
 
 fn of_input(program: Program, port: Port, may_vary: impl Fn(Port) -> bool) -> Varies {
-    let (stage, size) = (program.entry.model.stage(), program.workgroup_size);
+    let (stage, size) = (stage_of(program.entry.model), program.workgroup_size);
     let in_subgroup = Varies::IN_SUBGROUP | Varies::POSSIBLY;
     let unless_single = |is_single: bool| if is_single { Varies::POSSIBLY } else { Varies::EVERYWHERE };
     match port {

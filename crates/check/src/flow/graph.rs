@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::spirv::{BuiltIn, Id, Op};
+use spirv::{BuiltIn, Id, Op};
 
 pub type NodeId = u32;
 pub type BlockId = u32;

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::constants::compute;
 use super::graph::*;
 use super::{Flow, TooLarge};
-use crate::spirv::BuiltIn;
+use spirv::BuiltIn;
 
 /// A value for each invocation. `None` for one of which no invocation knows anything.
 type Lanes = Option<Rc<[Option<u64>]>>;

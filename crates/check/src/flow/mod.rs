@@ -18,13 +18,13 @@ mod undefined;
 
 use std::cell::Cell;
 
-use crate::spirv::{BuiltIn, Constants, EntryPoint, Interface, Module};
 pub use constants::Folded;
 use control::{Control, Dominators};
 pub use divergence::Varies;
 pub use graph::*;
 pub use invocations::{Miss, Workgroup};
 pub use possible::Possible;
+use spirv::{BuiltIn, Constants, EntryPoint, Interface, Module};
 
 /// An entry point, with the values of its constants.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use super::constants::compute;
 use super::graph::*;
 use super::{Flow, TooLarge};
-use crate::spirv::Op;
+use spirv::Op;
 
 /// The constants that a node could be folded to.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::graph::*;
 use super::{Flow, TooLarge};
-use crate::spirv::{Op, glsl};
+use spirv::{Op, glsl};
 
 const ALL: u64 = u64::MAX;
 

@@ -6,6 +6,4 @@ pub mod formats;
 #[rustfmt::skip]
 pub mod requirements;
 #[rustfmt::skip]
-pub mod spirv;
-#[rustfmt::skip]
 pub mod validator_ids;

@@ -2,7 +2,7 @@
 
 use crate::requirement::Requirement::{self, *};
 use spvguard_calls::device::{ApiVersion, Feature as F, Property as P};
-use crate::spirv::Capability;
+use spirv::Capability;
 
 pub const CAPABILITIES: &[(Capability, &[Requirement])] = &[
     (Capability::AbortKHR, &[Feature(F::shaderAbort)]),

@@ -3,7 +3,7 @@
 use spvguard_calls::device::Feature::{self, *};
 
 use super::{ENABLE_IT, Findings, ModuleView, Rule, rules};
-use crate::spirv::{Instruction, Op, StorageClass as Class, Type};
+use spirv::{Instruction, Op, StorageClass as Class, Type};
 
 rules! {
     BUFFER_64: ["RuntimeSpirv-None-06278"], "A 64-bit atomic works on a buffer without shaderBufferInt64Atomics.", ENABLE_IT;
@@ -74,7 +74,7 @@ const FLOATS: [(Class, u32, [Feature; 3], Rule); 7] = [
 const WIDTHS: [(u32, Rule); 3] = [(16, FLOAT_16), (32, FLOAT_32), (64, FLOAT_64)];
 
 pub(super) fn check(view: &ModuleView, findings: &mut Findings) {
-    for instruction in view.module.all_where(|op| op.name().starts_with("Atomic")) {
+    for instruction in view.module.all_where(Op::is_atomic) {
         check_atomic(view, instruction, findings);
     }
 }

@@ -6,7 +6,7 @@ use spvguard_calls::pipeline::{ColorTarget, InputAttachment};
 
 use super::{ENABLE_IT, Findings, PipelineView, rules};
 use crate::generated::formats::FORMATS;
-use crate::spirv::{Capability, Decoration, Element, NumberKind, Op, ResourceUse, Slot};
+use spirv::{Capability, Decoration, Element, NumberKind, Op, ResourceUse, Slot};
 
 rules! {
     LOCAL_READ: ["VkGraphicsPipelineCreateInfo-renderPass-06061"], "Input attachments are used in dynamic rendering without dynamicRenderingLocalRead.", ENABLE_IT;

@@ -6,7 +6,7 @@ use super::limits_of_checking::UNKNOWN_VALUE;
 use super::{Findings, Fix, ModuleView, Rule, rules};
 use crate::generated::requirements::{CAPABILITIES, SPIRV_EXTENSIONS};
 use crate::requirement::Requirement;
-use crate::spirv::{Capability, Instruction, Kind, Op, is_newer_extension};
+use spirv::{Capability, Instruction, Kind, Op, is_newer_extension};
 
 rules! {
     CAPABILITY_KNOWN: ["VkShaderModuleCreateInfo-pCode-08739", "VkShaderCreateInfoEXT-pCode-08739"],

@@ -1,7 +1,7 @@
 //! Every rule by its topic, and the rules that we do not check ourselves.
 
 use super::*;
-use crate::spirv::{Capability, bytes};
+use spirv::{Capability, bytes};
 
 pub const TOPICS: [(&str, &[Rule]); 40] = [
     ("Code", code::RULES),

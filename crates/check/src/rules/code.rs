@@ -5,7 +5,7 @@ use spvguard_calls::{Flaw, MAX_CODE_SIZE, Route};
 
 use super::limits_of_checking::TOO_LARGE;
 use super::{Findings, ModuleView, rules};
-use crate::spirv::{Capability, HEADER_WORDS, MAGIC, Module, Op};
+use spirv::{Capability, HEADER_WORDS, MAGIC, Module, Op};
 
 rules! {
     POINTER: ["VkShaderModuleCreateInfo-pCode-parameter", "VkShaderCreateInfoEXT-pCode-parameter"],

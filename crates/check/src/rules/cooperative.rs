@@ -6,7 +6,7 @@ use spvguard_calls::device::{Feature, MatrixSupport, Property};
 use spvguard_calls::{Route, Stage};
 
 use super::{EntryView, Findings, Fix, rules};
-use crate::spirv::{CooperativeMatrixOperands as Operands, Id, Instruction, Number, Op, Scope};
+use spirv::{CooperativeMatrixOperands as Operands, Id, Instruction, Number, Op, Scope};
 
 const PICK_A_LISTED_ONE: Fix =
     Fix::Change("pick sizes and types from vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");

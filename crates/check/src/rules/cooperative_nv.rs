@@ -6,7 +6,7 @@ use spvguard_calls::{Route, Stage, StageKind};
 
 use super::cooperative::{SHAPES, component_of, component_type, has_scope, least_subgroup_size, used_types};
 use super::{ENABLE_IT, EntryView, Findings, Fix, rules, shared_memory};
-use crate::spirv::{Instruction, NumberKind, Op, Scope, StorageClass};
+use spirv::{Instruction, NumberKind, Op, Scope, StorageClass};
 
 const PICK_A_LISTED_ONE: Fix =
     Fix::Change("pick sizes and types from vkGetPhysicalDeviceCooperativeMatrixPropertiesNV");

@@ -4,7 +4,7 @@ use spvguard_calls::device::{Property, VectorSupport};
 
 use super::cooperative::{component_of, component_type};
 use super::{EntryView, Findings, Fix, PipelineView, Rule, rules};
-use crate::spirv::{
+use spirv::{
     Capability, ComponentType, CooperativeVectorMatrixLayout as Layout, Instruction, Number, Op, StorageClass,
 };
 

@@ -8,7 +8,7 @@ use spvguard_calls::{Stage, values};
 
 use super::{ENABLE_IT, Findings, Fix, ModuleView, Rule, rules};
 use crate::generated::formats::FORMATS;
-use crate::spirv::{Id, Instruction, NumberKind, Op, Variable};
+use spirv::{Id, Instruction, NumberKind, Op, Variable};
 
 const GIVE_A_SHAPE: Fix = Fix::Change("give the tensor's type its shape");
 const DESCRIBE_IT: Fix =
@@ -43,7 +43,7 @@ pub(super) fn check(
         module.all(Op::GraphEntryPointARM).for_each(|other| _ = finding.at(other));
         return;
     };
-    let constant = module.instructions.iter().copied().find(|it| it.op.name().starts_with("SpecConstant"));
+    let constant = module.instructions.iter().copied().find(|it| it.op.is_spec_constant());
     if let Some(place) = constant.or(graph.is_specialized.then_some(entry)) {
         findings.needs(
             &SPECIALIZED,

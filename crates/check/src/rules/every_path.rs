@@ -8,7 +8,7 @@ use spvguard_calls::{Stage, StageKind};
 
 use super::{EntryView, Findings, Fix, Rule, rules};
 use crate::flow::{Action, BlockId, Flow, Kind, NodeId, Port, RETURN, Varies};
-use crate::spirv::{BuiltIn, Op};
+use spirv::{BuiltIn, Op};
 
 const WRITE_FIRST: Fix = Fix::Change("write a default at the start of the shader");
 

@@ -3,7 +3,7 @@
 use spvguard_calls::{Route, StageKind};
 
 use super::{EntryView, Findings, Fix, PipelineView, rules};
-use crate::spirv::{Capability, ExecutionModel, StorageClass};
+use spirv::{Capability, ExecutionModel, StorageClass};
 
 const MOVE_IT: Fix = Fix::Change("keep nodes in compute and mesh shaders, in modules of their own");
 const MAKE_A_LIBRARY: Fix = Fix::Change("create it as a library, and link that into an execution graph");

@@ -3,7 +3,7 @@
 use spvguard_calls::device::{Feature, Property};
 
 use super::{ENABLE_IT, Findings, Fix, ModuleView, PipelineView, Rule, rules};
-use crate::spirv::{Capability, ExecutionMode as Mode, Instruction, Kind, Op, Scope, StorageClass};
+use spirv::{Capability, ExecutionMode as Mode, Instruction, Kind, Op, Scope, StorageClass};
 
 const USE_64_BIT_INDEXING: Fix =
     Fix::Change("set the 64-bit indexing flag or execution mode, or use a 32-bit result");

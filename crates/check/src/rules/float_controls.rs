@@ -3,7 +3,7 @@
 use spvguard_calls::device::Property;
 
 use super::{EntryView, Findings, Fix, ModuleView, Rule, rules};
-use crate::spirv::{Decoration, ExecutionMode as Mode, FPFastMathMode, Id, Instruction, Op, Type};
+use spirv::{Decoration, ExecutionMode as Mode, FPFastMathMode, Id, Instruction, Op, Type};
 
 const ASK_FIRST: Fix =
     Fix::Change("emit the mode only for the widths that VkPhysicalDeviceFloatControlsProperties reports");

@@ -5,7 +5,7 @@ use spvguard_calls::device::{Feature, Property};
 use spvguard_calls::pipeline::State;
 
 use super::{EntryView, Findings, Fix, PipelineView, rules};
-use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Instruction, Op, glsl};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Instruction, Op, glsl};
 
 const LATE_OR_READ_ONLY: Fix = Fix::Change("drop EarlyFragmentTests, or turn the writes off");
 

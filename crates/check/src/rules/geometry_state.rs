@@ -5,7 +5,7 @@ use spvguard_calls::{Route, StageKind};
 
 use super::tessellation::SHAPES;
 use super::{Findings, Fix, PipelineView, rules};
-use crate::spirv::{BuiltIn, ExecutionMode as Mode, Op};
+use spirv::{BuiltIn, ExecutionMode as Mode, Op};
 
 const WRITE_THE_SIZE: Fix = Fix::Change("write PointSize, or enable maintenance5");
 const ALLOW_THE_SIZE: Fix =

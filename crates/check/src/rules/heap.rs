@@ -6,7 +6,7 @@ use spvguard_calls::device::{Feature, Property};
 use spvguard_calls::pipeline::{Heap, Mapping, MappingSource as Source};
 
 use super::{ENABLE_IT, Findings, Fix, PipelineView, rules};
-use crate::spirv::{Decoration, Element, Op, StorageClass, Variable};
+use spirv::{Decoration, Element, Op, StorageClass, Variable};
 
 const USE_THE_HEAP: Fix = Fix::Change("map the binding to a descriptor in the heap");
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use spvguard_calls::device::{ApiVersion, Feature, Property};
 
 use super::{EntryView, Findings, Fix, ModuleView, Rule, rules};
-use crate::spirv::{Decoration, Id, ImageFormat, ImageOperands, Instruction, Kind, Op};
+use spirv::{Decoration, Id, ImageFormat, ImageOperands, Instruction, Kind, Op};
 
 const MOVE_THE_COORDINATE: Fix = Fix::Change("add the offset to the coordinate instead");
 const NAME_A_FORMAT: Fix = Fix::Change("give the image a format in the shader, or enable the feature");
@@ -99,15 +99,15 @@ fn check_texel(
 }
 
 pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
-    for instruction in view.instructions().filter(|it| it.op.name().starts_with("Image")) {
-        let name = instruction.op.name().trim_start_matches("Image").trim_start_matches("Sparse");
-        match name {
-            "Gather" | "DrefGather" => check_offsets(view, instruction, &GATHER_RANGE, findings),
-            _ if name.starts_with("Sample") || name == "Fetch" => {
-                check_offsets(view, instruction, &TEXEL_RANGE, findings)
+    for instruction in view.instructions() {
+        let range = match instruction.op {
+            Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather => {
+                &GATHER_RANGE
             }
-            _ => {}
-        }
+            op if op.samples_image() || matches!(op, Op::ImageFetch | Op::ImageSparseFetch) => &TEXEL_RANGE,
+            _ => continue,
+        };
+        check_offsets(view, instruction, range, findings);
     }
     check_attachments(view, findings);
 }

@@ -5,7 +5,7 @@ use spvguard_calls::pipeline::Layout;
 
 use super::{Findings, PipelineView, rules};
 use crate::Severity;
-use crate::spirv::{Dim, Op, Part, StorageClass, Variable};
+use spirv::{Dim, Op, Part, StorageClass, Variable};
 
 rules! {
     BINDING: [

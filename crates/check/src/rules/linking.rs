@@ -6,7 +6,7 @@ use spvguard_calls::{Route, StageKind};
 
 use super::{EntryView, Findings, Fix, PipelineView, rules};
 use crate::Severity;
-use crate::spirv::{BuiltIn, Capability, Slot};
+use spirv::{BuiltIn, Capability, Slot};
 
 const WRITE_THE_ID: Fix = Fix::Change("write PrimitiveId for each primitive in that stage");
 

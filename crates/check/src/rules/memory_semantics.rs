@@ -1,7 +1,7 @@
 //! The memory semantics of atomics and barriers. A current validator checks these too.
 
 use super::{Findings, Fix, ModuleView, rules};
-use crate::spirv::{Kind, MemorySemantics as Bits, Op};
+use spirv::{Kind, MemorySemantics as Bits, Op};
 
 const FOLLOW_THE_FIRST: Fix =
     Fix::Change("give the failed comparison relaxed semantics, or a part of the successful one's");

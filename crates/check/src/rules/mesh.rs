@@ -5,7 +5,7 @@ use spvguard_calls::{Route, StageKind};
 
 use super::shared_memory::{self, PAYLOAD};
 use super::{ENABLE_IT, EntryView, Findings, Fix, PipelineView, Rule, distinct, rules};
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op, StorageClass};
 
 const MORE_TASKS: Fix = Fix::Change("launch fewer mesh groups from each task, and draw more tasks");
 const SMALLER: Fix = Fix::Change("use smaller meshlets, or fewer outputs");

@@ -47,12 +47,13 @@ mod ycbcr;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use crate::stage::stage_of;
 use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Device, Flaw, Route, Stage};
 
-use crate::spirv::{EntryPoint, Module, StorageClass};
 use crate::{Demand, Finding, Resource};
 use rule::{ENABLE_IT, rules};
+use spirv::{EntryPoint, Module, StorageClass};
 use view::{EntryView, ModuleView, PipelineView};
 
 pub use rule::{Findings, Fix, Rule};
@@ -143,7 +144,7 @@ pub fn check_module(
     let mut of_stages = Vec::new();
     // What a cut-off module lacks may only be missing.
     for entry in module.entry_points().filter(|_| module.is_whole()) {
-        findings.entry = Some((entry.model.stage(), entry.name.clone()));
+        findings.entry = Some((stage_of(entry.model), entry.name.clone()));
         let view = EntryView::new(&view, entry);
         check_entry(&view, &mut findings);
         if route == Route::Alone {
@@ -235,7 +236,7 @@ pub fn demands(module: &Module, stage: Option<&Stage>) -> Vec<Demand> {
         Some(stage) => Vec::from_iter(stage_setup::entry_point(module, stage)),
         None => module.entry_points().collect(),
     };
-    let is_wanted = |entry: &EntryPoint| entry.model.stage().has_workgroups() && module.is_whole();
+    let is_wanted = |entry: &EntryPoint| stage_of(entry.model).has_workgroups() && module.is_whole();
     let demands = entries.into_iter().filter(is_wanted).flat_map(|entry| {
         let view = EntryView::new(&whole, entry);
         [
@@ -260,7 +261,7 @@ pub(crate) fn attribute(finding: &mut Finding, module: &Module) {
     let has_choice = module.entry_points().nth(1).is_some();
     let found = has_choice.then(|| module.entry_points().take(MOST_SEARCHED).find(reaches));
     let entry = found.flatten().or_else(|| module.entry_points().next());
-    finding.entry = entry.map(|entry| (entry.model.stage(), entry.name));
+    finding.entry = entry.map(|entry| (stage_of(entry.model), entry.name));
 }
 
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> u64 {

@@ -1,7 +1,7 @@
 //! Ray flags and hit kinds, where they are constants.
 
 use super::{EntryView, Findings, Fix, PipelineView, Rule, rules};
-use crate::spirv::{Instruction, Kind, Op, RayFlags as Flag};
+use spirv::{Instruction, Kind, Op, RayFlags as Flag};
 
 const KEEP_ONE: Fix = Fix::Change("keep one of these flags");
 const DO_NOT_TRACE: Fix = Fix::Change("drop the ray's flag or the pipeline's: together they skip everything");
@@ -94,7 +94,7 @@ pub(super) fn is_repack(op: Op) -> bool {
         Op::ExecuteCallableKHR,
         Op::HitObjectReorderExecuteShaderEXT,
     ];
-    OTHERS.contains(&op) || WITH_OBJECT.contains(&op) || op.name().starts_with("ReorderThread")
+    OTHERS.contains(&op) || WITH_OBJECT.contains(&op) || op.reorders_threads()
 }
 
 fn rays<'a>(view: &EntryView<'a, '_>) -> impl Iterator<Item = (Instruction<'a>, &'static Tracer, u32)> {

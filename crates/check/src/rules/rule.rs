@@ -7,8 +7,8 @@ use spvguard_calls::text::Count;
 use spvguard_calls::{Device, Route, StageKind};
 
 use super::limits_of_checking::UNKNOWN_STRUCTURE;
-use crate::spirv::Instruction;
 use crate::{Finding, Severity, causes};
+use spirv::Instruction;
 
 #[derive(Clone)]
 pub struct Rule {

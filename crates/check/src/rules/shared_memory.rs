@@ -7,7 +7,7 @@ use spvguard_calls::text::Count;
 use super::limits_of_checking::UNKNOWN_VALUE;
 use super::{EntryView, Findings, Rule, rules};
 use crate::Severity;
-use crate::spirv::{Bounds, ExecutionModel as Model, StorageClass, Variable};
+use spirv::{Bounds, ExecutionModel as Model, StorageClass, Variable};
 
 rules! {
     COMPUTE: ["RuntimeSpirv-Workgroup-06530"],

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use spvguard_calls::{MapEntry, Specialization};
 
 use super::{Findings, rules};
-use crate::spirv::Module;
+use spirv::Module;
 
 rules! {
     HAS_ENTRIES: ["VkSpecializationInfo-pMapEntries-parameter"],

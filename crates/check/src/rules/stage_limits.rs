@@ -5,7 +5,7 @@ use spvguard_calls::{Stage, StageKind};
 
 use super::{EntryView, Findings, Fix, Rule, rules};
 use crate::Severity;
-use crate::spirv::{
+use spirv::{
     BuiltIn, BuiltInUse, ExecutionMode as Mode, ExecutionModel as Model, Instruction, Interface, Op,
 };
 

@@ -1,10 +1,11 @@
 //! Whether a stage is one that the device has, and names code and an entry point in it.
 
+use crate::stage::stage_of;
 use spvguard_calls::device::Feature;
 use spvguard_calls::{Device, Route, Stage, StageKind, Supply};
 
 use super::{ENABLE_IT, Findings, Fix, Rule, rules};
-use crate::spirv::{EntryPoint, Module};
+use spirv::{EntryPoint, Module};
 
 rules! {
     ONE_STAGE: ["VkPipelineShaderStageCreateInfo-stage-00706"],
@@ -85,7 +86,9 @@ pub(super) fn check(&Stage { kind, supply, .. }: &Stage, device: &Device, findin
 }
 
 pub(super) fn entry_point<'a>(module: &Module<'a>, stage: &Stage) -> Option<EntryPoint<'a>> {
-    module.entry_points().find(|it| it.model.stage() == stage.kind && Some(&it.name) == stage.entry.as_ref())
+    module
+        .entry_points()
+        .find(|it| stage_of(it.model) == stage.kind && Some(&it.name) == stage.entry.as_ref())
 }
 
 pub(super) fn report_missing_entry(module: &Module, stage: &Stage, findings: &mut Findings) {
@@ -99,6 +102,6 @@ pub(super) fn report_missing_entry(module: &Module, stage: &Stage, findings: &mu
     };
     let finding = findings.add(&ENTRY_POINT, message);
     for other in module.entry_points().take(MOST_LISTED) {
-        finding.label(other.declaration, format!("a {} entry point", other.model.stage()));
+        finding.label(other.declaration, format!("a {} entry point", stage_of(other.model)));
     }
 }

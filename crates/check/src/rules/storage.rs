@@ -5,7 +5,7 @@ use spvguard_calls::StageKind;
 use spvguard_calls::device::{Feature, Property};
 
 use super::{ENABLE_IT, EntryView, Findings, Fix, ModuleView, Rule, distinct, rules};
-use crate::spirv::{Decoration, Id, Module, Op, StorageClass as Class, Type, Variable};
+use spirv::{Decoration, Id, Module, Op, StorageClass as Class, Type, Variable};
 
 const WIDEN: Fix = Fix::Enable("enable the feature, or pack the values into 32-bit words");
 const MARK_READ_ONLY: Fix = Fix::Enable("enable the feature, or declare the resource readonly");

@@ -5,7 +5,7 @@ use spvguard_calls::{Route, Stage, StageKind, Subgroups};
 
 use super::rays::is_repack;
 use super::{ENABLE_IT, EntryView, Findings, Fix, Rule, rules};
-use crate::spirv::{ExecutionMode, Instruction, Op, Scope};
+use spirv::{ExecutionMode, Instruction, Op, Scope};
 
 const CONSTANT_OR_SHUFFLE: Fix = Fix::Enable("enable subgroupBroadcastDynamicId, or use a shuffle");
 const ROUND_X_UP: Fix = Fix::Change("round the workgroup's x up to a whole number of subgroups");
@@ -55,7 +55,7 @@ const BROADCASTS: [(Op, Rule); 2] =
 pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     let gpu = findings.gpu();
     let lacks_subgroups = view.device.excludes_stage(Property::subgroupSupportedStages, view.kind);
-    for instruction in view.instructions().filter(|it| it.op.name().starts_with("GroupNonUniform")) {
+    for instruction in view.instructions().filter(|it| it.op.is_non_uniform()) {
         if lacks_subgroups && view.constant_at(instruction, 2) == Some(Scope::Subgroup.0.into()) {
             findings
                 .add(&STAGE, format!("{gpu} has no subgroup operations in {} shaders", view.kind))
@@ -107,7 +107,7 @@ fn check_operation(view: &EntryView, instruction: Instruction, findings: &mut Fi
     }
     if let Some((_, rule)) = BROADCASTS.iter().find(|row| row.0 == op)
         && let Some(lane) = instruction.word(4).and_then(|id| module.definition(id))
-        && !lane.op.name().contains("Constant")
+        && !lane.op.is_constant()
     {
         let what = "a broadcast from a lane that is no constant";
         findings.needs(rule, what, Feature::subgroupBroadcastDynamicId, instruction);

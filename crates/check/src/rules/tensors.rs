@@ -4,7 +4,7 @@ use spvguard_calls::Stage;
 use spvguard_calls::device::Property;
 
 use super::{EntryView, Findings, Fix, rules};
-use crate::spirv::{Capability, Id, Instruction, Op, Type};
+use spirv::{Capability, Id, Instruction, Op, Type};
 
 const SEVERAL_ACCESSES: Fix = Fix::Change("split it into several accesses");
 

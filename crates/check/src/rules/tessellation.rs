@@ -3,7 +3,7 @@
 use spvguard_calls::{Route, StageKind};
 
 use super::{EntryView, Findings, Fix, PipelineView, Rule, rules};
-use crate::spirv::ExecutionMode as Mode;
+use spirv::ExecutionMode as Mode;
 
 const SAY_IT_ONCE: Fix = Fix::Change("state it in one stage, or the same in both");
 const IN_EVALUATION: Fix = Fix::Change("state it in the evaluation shader's input layout");
@@ -54,7 +54,7 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
     };
     let Some(control) = view.previous.as_ref().filter(is_pair) else { return };
     for (what, modes, neither, differ) in if is_object { IN_OBJECTS } else { IN_PIPELINES } {
-        let shown = |it: crate::spirv::Mode| it.operands.first().map_or(it.mode.to_string(), u32::to_string);
+        let shown = |it: spirv::Mode| it.operands.first().map_or(it.mode.to_string(), u32::to_string);
         match (view.any_mode(modes), control.any_mode(modes), neither) {
             (None, None, Some(rule)) => {
                 _ = findings.add(rule, format!("neither tessellation stage gives a {what}")).at(entry)

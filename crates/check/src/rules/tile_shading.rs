@@ -4,7 +4,7 @@ use spvguard_calls::device::{Feature, Property};
 use spvguard_calls::{Stage, StageKind};
 
 use super::{ENABLE_IT, EntryView, Findings, Fix, Rule, rules};
-use crate::spirv::{Capability, Dim, ExecutionMode, Instruction, Op, StorageClass};
+use spirv::{Capability, Dim, ExecutionMode, Instruction, Op, StorageClass};
 
 const LOWER_THE_RATE: Fix = Fix::Change("keep the rate within maxTileShadingRate");
 const PLAIN_TEXTURE: Fix = Fix::Change("declare it as a plain 2D texture");

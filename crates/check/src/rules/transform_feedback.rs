@@ -6,7 +6,7 @@ use spvguard_calls::device::{Feature, Property};
 use spvguard_calls::{Route, StageKind};
 
 use super::{ENABLE_IT, EntryView, Findings, Fix, ModuleView, PipelineView, rules};
-use crate::spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, Op, StorageClass};
 
 const CAPTURE_LESS: Fix =
     Fix::Change("capture less for each vertex, or spread it over more buffers or streams");

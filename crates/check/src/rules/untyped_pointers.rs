@@ -1,7 +1,7 @@
 //! Accesses through untyped pointers, which choose their own type.
 
 use super::{EntryView, Findings, rules};
-use crate::spirv::{Capability, Decoration, Id, Op, Type};
+use spirv::{Capability, Decoration, Id, Op, Type};
 
 rules! {
     ALIGNED: ["RuntimeSpirv-OpTypeUntypedPointerKHR-11166"],

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
+use crate::stage::{specialized_constants, stage_of};
 use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Device, Stage, StageKind};
 
 use crate::flow::Program;
-use crate::spirv::{
+use spirv::{
     Accesses, BuiltIn, Constants, EntryPoint, ExecutionMode, Footprints, Id, Instruction, Interface, Mode,
     Module, Op, ResourceUse, StorageClass, Type, Usage, resource_uses,
 };
@@ -23,7 +24,7 @@ pub struct ModuleView<'a> {
 
 impl<'a> ModuleView<'a> {
     pub fn new(module: &'a Module<'a>, device: &'a Device, stage: Option<&Stage>) -> Self {
-        let constants = Constants::evaluate(module, stage.map(|it| &it.specialization));
+        let constants = specialized_constants(module, stage.map(|it| &it.specialization));
         Self { module, device, constants, footprints: OnceCell::new() }
     }
 
@@ -83,7 +84,7 @@ impl<'a, 'v> EntryView<'a, 'v> {
     fn with_usage(whole: &'v ModuleView<'a>, usage: Usage<'a>, entry: EntryPoint<'a>) -> Self {
         let [inputs, outputs] = [StorageClass::Input, StorageClass::Output]
             .map(|class| Interface::of(whole.module, &usage, &whole.constants, entry.model, class));
-        Self { whole, kind: entry.model.stage(), entry, usage, inputs, outputs, accesses: OnceCell::new() }
+        Self { whole, kind: stage_of(entry.model), entry, usage, inputs, outputs, accesses: OnceCell::new() }
     }
 
     pub fn accesses(&self) -> &Accesses<'a> {

@@ -6,7 +6,7 @@ use spvguard_calls::text::Count;
 
 use super::limits_of_checking::UNKNOWN_VALUE;
 use super::{EntryView, Findings, Fix, ModuleView, Rule, rules};
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Instruction, Op, Scalar};
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Instruction, Op, Scalar};
 
 rules! {
     LOCAL_SIZE_ID: ["RuntimeSpirv-LocalSizeId-06434"],

@@ -1,7 +1,7 @@
 //! What a shader may do with a sampler that converts from YCbCr.
 
 use super::{Findings, PipelineView, heap, rules};
-use crate::spirv::{Element, ImageOperands, Kind, Op, Variable};
+use spirv::{Element, ImageOperands, Kind, Op, Variable};
 
 rules! {
     INDEX: ["RuntimeSpirv-None-12205"], "A YCbCr sampler is chosen by an index that is no constant.", "branch on the index, with a constant in each branch";
@@ -23,18 +23,18 @@ pub(super) fn check(view: &PipelineView, findings: &mut Findings) {
         if let Element::Computed(chain) = used.element {
             report(&INDEX, chain, "its index is no constant".into());
         }
-        let name = instruction.op.name();
         let has_offset = instruction.operands().any(|it| {
             it.kind == Kind::ImageOperands
                 && it.words[0] & (ImageOperands::ConstOffset.0 | ImageOperands::Offset.0) != 0
         });
-        if name.starts_with("ImageSample") || name.starts_with("ImageSparseSample") {
+        if instruction.op.samples_image() {
             has_offset.then(|| report(&OFFSET, instruction, "is sampled with an offset".into()));
-        } else if used.is_of_image && name.starts_with("Image") {
+        } else if used.is_of_image && instruction.op.takes_image() {
             let is_allowed = [Op::ImageQueryLevels, Op::ImageQuerySizeLod].contains(&instruction.op);
-            (!is_allowed).then(|| report(&IMAGE, instruction, format!("Op{name} takes its image")));
-        } else if name.starts_with("Image") {
-            report(&SAMPLING, instruction, format!("Op{name} takes it"));
+            (!is_allowed)
+                .then(|| report(&IMAGE, instruction, format!("Op{} takes its image", instruction.op)));
+        } else if instruction.op.takes_image() {
+            report(&SAMPLING, instruction, format!("Op{} takes it", instruction.op));
         }
     }
 }

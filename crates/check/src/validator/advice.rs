@@ -5,7 +5,7 @@ use spvguard_calls::device::ApiVersion;
 
 use super::options::{Options, SWITCHES, TARGET_ENVS};
 use crate::Finding;
-use crate::spirv::{Decoration, Id, Instruction, Module, Op, Type};
+use spirv::{Decoration, Id, Instruction, Module, Op, Type};
 
 /// Words of a message, and what usually fixes it. The first row that fits is taken.
 const FIXES: &[(&str, &str)] = &[

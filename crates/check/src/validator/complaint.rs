@@ -7,8 +7,8 @@ use spvguard_calls::Route;
 
 use super::advice;
 use crate::rules::{self, code, specialization};
-use crate::spirv::{Id, Instruction, Module};
 use crate::{Finding, Listing, Source};
+use spirv::{Id, Instruction, Module};
 
 /// What one run of a validator gives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::Complaint;
-use super::edit::{Change, Edited};
-use crate::spirv::{Id, Instruction, Module, Op};
+use spirv::Edited;
+use spirv::{Id, Instruction, Module, Op};
 
 pub(super) struct DebugInfo<'m> {
     module: &'m Module<'m>,
@@ -51,7 +51,7 @@ impl<'m> DebugInfo<'m> {
     }
 
     pub fn removed(&self) -> Edited {
-        Edited::changing(self.module, |it, _| Change::keep_if(!self.has(&it) && !self.names(&it)))
+        self.module.edited(|editor| editor.remove_where(|it| self.has(&it)))
     }
 }
 

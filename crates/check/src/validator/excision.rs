@@ -3,18 +3,17 @@
 //! Only taking away keeps the rest true: a function loses its body, and a declaration goes with all
 //! that uses it. Where something that the module needs would go, the search ends.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::Complaint;
-use super::edit::Edited;
-use crate::spirv::{Decoration, HEADER_WORDS, Id, Instruction, Module, Op};
+use spirv::Edited;
+use spirv::{Decoration, HEADER_WORDS, Id, Instruction, Module, Op, Use, Uses};
 
 const OUT_OF_ORDER: [&str; 3] = ["invalid layout section", "must be in a function", "Function end cannot"];
 
 pub struct Excision<'m> {
     module: &'m Module<'m>,
-    /// The instructions that name each id.
-    users: HashMap<Id, Vec<usize>>,
+    uses: Uses,
     /// By instruction.
     is_cut: Vec<bool>,
     /// Functions that have lost their bodies.
@@ -34,7 +33,7 @@ pub enum Next {
 impl<'m> Excision<'m> {
     /// `None` for a module in which it is not clear what belongs to what.
     pub fn new(module: &'m Module<'m>) -> Option<Self> {
-        let (mut users, mut is_in_function) = (HashMap::<_, Vec<_>>::default(), false);
+        let mut is_in_function = false;
         for instruction in &module.instructions {
             let Instruction { index, op, .. } = *instruction;
             if let Op::Function | Op::FunctionEnd = op {
@@ -47,12 +46,15 @@ impl<'m> Excision<'m> {
                     .result()
                     .is_none_or(|id| module.definition(id).is_some_and(|it| it.index == index)),
             )?;
-            for id in instruction.result_type().into_iter().chain(instruction.ids()) {
-                users.entry(id).or_default().push(index);
-            }
         }
         let (is_cut, emptied) = (vec![false; module.instructions.len()], HashSet::default());
-        (!is_in_function).then_some(Self { module, users, is_cut, emptied, loose: Vec::new() })
+        (!is_in_function).then_some(Self {
+            module,
+            uses: Uses::of(module),
+            is_cut,
+            emptied,
+            loose: Vec::new(),
+        })
     }
 
     /// After `None`, from here or from `classify`, nothing more can be learned.
@@ -73,22 +75,12 @@ impl<'m> Excision<'m> {
 
     /// What is left of the module.
     pub fn remainder(&self) -> Edited {
-        let mut remainder = Edited::new(self.module);
-        let mut last = Op::Nop;
-        for instruction in self.module.instructions.iter().filter(|it| !self.is_cut[it.index]) {
-            let Instruction { index, op, words } = *instruction;
-            let is_emptied =
-                || self.module.function_around(index).is_some_and(|it| self.emptied.contains(&it));
-            if (last, op) == (Op::Label, Op::FunctionEnd) && is_emptied() {
-                remainder.push(None, Op::Unreachable, &[]);
-            }
-            let interface = if op == Op::EntryPoint { instruction.words_after_text(2) } else { &[] };
-            let mut words = words[..words.len() - interface.len()].to_vec();
-            words.extend(interface.iter().filter(|id| !self.is_gone(**id)));
-            remainder.push(Some(index), op, &words);
-            last = op;
-        }
-        remainder
+        self.module.edited(|editor| {
+            editor.remove_where(|it| self.is_cut[it.index]);
+            let ends = self.emptied.iter().filter_map(|it| self.module.function(*it).last());
+            ends.filter(|it| !self.is_cut[it.index])
+                .for_each(|it| editor.insert(it.index, Op::Unreachable, &[]));
+        })
     }
 
     pub fn classify(&mut self, complaint: &Complaint, remainder: &Edited) -> Option<Next> {
@@ -179,9 +171,9 @@ impl<'m> Excision<'m> {
     /// What has to go for this id to go.
     fn with_users_of(&mut self, id: Id) -> Vec<usize> {
         let mut pending = Vec::new();
-        for user in self.users.remove(&id).unwrap_or_default() {
-            let user = self.module.instructions[user];
-            let is_in_interface = user.op == Op::EntryPoint && user.word(1) != Some(id);
+        for Use { index, is_needed } in self.uses.take(id) {
+            let user = self.module.instructions[index];
+            let is_in_interface = user.op == Op::EntryPoint && !is_needed;
             if !is_in_interface && !self.is_cut[user.index] {
                 pending.extend(self.with_its_function(user));
             }
@@ -194,7 +186,7 @@ impl<'m> Excision<'m> {
         let Instruction { op, index, .. } = instruction;
         match instruction.result() {
             // It stands in for an execution mode.
-            Some(id) if op.name().contains("Constant") => self.module.is_decorated(id, Decoration::BuiltIn),
+            Some(id) if op.is_constant() => self.module.is_decorated(id, Decoration::BuiltIn),
             Some(_) => false,
             None => match op {
                 Op::Name | Op::MemberName | Op::Line | Op::NoLine => false,

@@ -4,14 +4,12 @@ mod advice;
 mod choice;
 mod complaint;
 mod debug_info;
-mod edit;
 mod excision;
 #[cfg(feature = "validator")]
 #[allow(unsafe_code)]
 mod library;
 mod novelty;
 mod options;
-mod specialize;
 mod value_flow;
 mod verdict;
 mod version;
@@ -26,7 +24,6 @@ pub use excision::{Excision, Next};
 pub use library::Library;
 pub use novelty::Novelty;
 pub use options::{DESCRIPTOR_LAYOUTS, OptionError, Options, TARGET_ENVS};
-pub use specialize::with_values;
 pub use value_flow::ValueFlow;
 pub use verdict::{Validator, Validity, Verdict, verdict};
 pub use version::Version;

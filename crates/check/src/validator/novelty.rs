@@ -3,9 +3,8 @@
 //! A new instruction or enumerant comes with a new capability or extension. So only a declaration
 //! makes a module too new, and an unknown number without one is garbage.
 
-use super::edit::Edited;
 use super::{Complaint, Validator, Version};
-use crate::spirv::{AddressingModel, Capability, MemoryModel, Module, Op, is_newer_extension};
+use spirv::{Capability, ExecutionModel, Module, Op, Section, is_newer_extension};
 
 #[derive(Debug, PartialEq)]
 pub struct Novelty {
@@ -41,22 +40,6 @@ pub(super) fn find<V: Validator>(
 
 /// An empty shader with this extension. A validator's warning about one is lost when an error follows it.
 fn declaring_only(module: &Module, extension: &[u32]) -> Vec<u32> {
-    let [void, signature, main, label, bound] = [1, 2, 3, 4, 5];
-    let mut shader = Edited::new(module);
-    shader.words[3..].copy_from_slice(&[bound, 0]);
-    for (op, words) in [
-        (Op::Capability, &[Capability::Shader.0][..]),
-        (Op::Extension, extension),
-        (Op::MemoryModel, &[AddressingModel::Logical.0, MemoryModel::GLSL450.0]),
-        (Op::EntryPoint, &[crate::spirv::ExecutionModel::Vertex.0, main, u32::from(b'm')]),
-        (Op::TypeVoid, &[void]),
-        (Op::TypeFunction, &[signature, void]),
-        (Op::Function, &[void, main, 0, signature]),
-        (Op::Label, &[label]),
-        (Op::Return, &[]),
-        (Op::FunctionEnd, &[]),
-    ] {
-        shader.push(None, op, words);
-    }
-    shader.words
+    let shader = spirv::empty_shader(module.version().1, ExecutionModel::Vertex);
+    Module::read(&shader).edited(|it| it.add(Section::Extensions, Op::Extension, extension.into())).words
 }

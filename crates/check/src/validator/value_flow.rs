@@ -6,12 +6,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::stage::specialized_constants;
 use foldhash::HashSet;
 use spvguard_calls::Specialization;
 
-use crate::spirv::{
-    BuiltIn, Constants, Decoration, ExecutionMode, Id, Instruction, Kind, Module, Op, StorageClass, Type,
-};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Id, Instruction, Kind, Module, Op, StorageClass, Type};
 
 type Range = RangeInclusive<u64>;
 
@@ -50,7 +49,7 @@ struct Walk<'m> {
 impl ValueFlow {
     /// For a valid module. `None` where only the validator can tell.
     pub fn of(module: &Module) -> Option<Self> {
-        let is_special = |it: &&Instruction| it.op.name().starts_with("SpecConstant");
+        let is_special = |it: &&Instruction| it.op.is_spec_constant();
         let values = module.instructions.iter().filter(is_special).filter_map(Instruction::result).collect();
         let mut walk = Walk { module, values, types: HashSet::default(), needs: Vec::new() };
         // Decorations stand before the types that they are about.
@@ -79,7 +78,7 @@ impl ValueFlow {
 
     pub fn holds_for(&self, module: &Module, specialization: &Specialization) -> bool {
         self.0.is_empty() || {
-            let constants = Constants::evaluate(module, Some(specialization));
+            let constants = specialized_constants(module, Some(specialization));
             self.0.iter().all(|(id, range)| constants.unsigned(*id).is_some_and(|it| range.contains(&it)))
         }
     }
@@ -124,7 +123,7 @@ impl Walk<'_> {
                 matches!(self.module.as_type(*of_type), Type::Vector { .. }) && self.need(parts, ANY)
             }
             (Op::SpecConstantOp, [_, id, ..]) => self.folds(instruction) && self.need(&[*id], ANY),
-            _ if op.name().starts_with("SpecConstant") => false,
+            _ if op.is_spec_constant() => false,
             _ if !has_use => true,
             (Op::TypeArray, [_, _, length]) => !self.values.contains(length) || self.need(&[*length], LENGTH),
             (Op::TypeStruct | Op::MemberName, _) => true,

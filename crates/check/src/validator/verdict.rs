@@ -4,10 +4,10 @@
 //! faults behind it, so the validator is asked again, about a copy that gives it no such cause.
 
 use super::debug_info::DebugInfo;
-use super::edit::Edited;
 use super::withdrawn::{self, Remedy};
 use super::{Complaint, Novelty, Response, Version, novelty};
-use crate::spirv::Module;
+use spirv::Edited;
+use spirv::Module;
 
 /// One release of SPIRV-Tools with its options, wherever it runs.
 pub trait Validator {
@@ -98,18 +98,20 @@ fn verdict_of_copy<V: Validator>(
     depth: usize,
 ) -> Result<Verdict, V::Failure> {
     let Verdict { validity, debug_info } = verdict_at_depth(&copy.words, validator, depth + 1)?;
+    let trace =
+        |it: Complaint| Complaint { instruction: it.instruction.and_then(|index| copy.origin(index)), ..it };
     let validity = match validity {
         Validity::Valid => Validity::Valid,
         // It is about an instruction of ours.
         Validity::Invalid(complaint) if complaint.instruction.is_some_and(|it| copy.origin(it).is_none()) => {
             Validity::TooNew(Novelty { what: SOMETHING.into(), instruction: None })
         }
-        Validity::Invalid(complaint) => Validity::Invalid(copy.trace(complaint)),
+        Validity::Invalid(complaint) => Validity::Invalid(trace(complaint)),
         Validity::TooNew(Novelty { what, instruction }) => {
             Validity::TooNew(Novelty { what, instruction: instruction.and_then(|it| copy.origin(it)) })
         }
     };
-    Ok(Verdict { validity, debug_info: debug_info.map(|it| copy.trace(it)) })
+    Ok(Verdict { validity, debug_info: debug_info.map(trace) })
 }
 
 impl From<Validity> for Verdict {

@@ -7,7 +7,6 @@ use spvguard_calls::pipeline::{Attribute, Binding, Flags, Layout, PushRange, Set
 use spvguard_calls::{
     BorrowedCode, Flaw, MAX_CODE_SIZE, MapEntry, ResolvedPipeline, ResolvedStage, Route, StageCode, Supply,
 };
-use spvguard_check::spirv;
 
 /// SPIR-V, as bytes or as words.
 pub trait Code {

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use spirv::Module;
 use spvguard_calls::Route;
-use spvguard_check::spirv::Module;
 use spvguard_check::validator::{Complaint, Excision, Next};
 use spvguard_check::{Finding, Listing, Source};
 

@@ -11,10 +11,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
+use spirv::Module;
 use spvguard_calls::{CodeReader, Hazards};
 use spvguard_check::diagnostic::{Diagnostic, Shader};
 use spvguard_check::rules::limits_of_checking::LOST;
-use spvguard_check::spirv::Module;
 use spvguard_check::{Demand, Finding, Listing};
 
 use crate::criteria::{Criteria, Key};

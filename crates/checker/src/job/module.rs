@@ -6,7 +6,7 @@ use spvguard_calls::{Flaw, Hazards};
 use spvguard_check::rules::overlap;
 use spvguard_check::targets::as_warnings;
 use spvguard_check::validator::{Complaint, Options, Validity, Verdict, explain_version};
-use spvguard_check::{Finding, Severity, Source, spirv};
+use spvguard_check::{Finding, Severity, Source};
 
 use super::Job;
 use super::later_faults::faults_after;

@@ -6,13 +6,14 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde_bytes::ByteBuf;
+use spirv::Module;
 use spvguard_calls::{Hazards, Stage};
 use spvguard_check::diagnostic::{Diagnostic, OtherStage, Shader};
 use spvguard_check::rules::limits_of_checking::{
     DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, STALLED, SUSPECT,
 };
-use spvguard_check::spirv::{self, Module};
-use spvguard_check::validator::{Options, with_values};
+use spvguard_check::stage::with_values;
+use spvguard_check::validator::Options;
 use spvguard_check::{Finding, Listing, causes};
 use tracing::info;
 

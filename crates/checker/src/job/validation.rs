@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde_bytes::ByteBuf;
+use spirv::Module;
 use spvguard_calls::Route;
 use spvguard_check::Finding;
 use spvguard_check::rules::limits_of_checking::{TOO_NEW, UNKNOWN_VALUE};
-use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{
     self, Complaint, Novelty, Options, Response, Tool, Validity, Verdict, Version,
 };

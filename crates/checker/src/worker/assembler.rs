@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 
 use serde_bytes::ByteBuf;
+use spirv::Module;
 use spvguard_check::Listing;
-use spvguard_check::spirv::{self, Module};
 
 use super::{Isolation, Step, Task, Worker};
 
@@ -33,14 +33,10 @@ impl Assembler {
 }
 
 impl Worker {
-    /// `library` is asked only where the module is not a common one.
     pub(crate) fn listing(&mut self, library: Option<OsString>, module: &Module) -> Listing {
-        Listing::of_common(module).unwrap_or_else(|| {
-            let code = module.is_whole().then(|| ByteBuf::from(spirv::bytes(module.words)));
-            let output =
-                code.and_then(|code| self.run(Task::new(code.into(), Step::Disassemble(library))).ok());
-            output.and_then(|it| it.listing).map_or_else(|| Listing::plain(module), Listing::new)
-        })
+        let code = module.is_whole().then(|| ByteBuf::from(spirv::bytes(module.words)));
+        let output = code.and_then(|code| self.run(Task::new(code.into(), Step::Disassemble(library))).ok());
+        output.and_then(|it| it.listing).map_or_else(|| Listing::plain(module), Listing::new)
     }
 }
 

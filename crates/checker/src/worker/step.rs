@@ -8,10 +8,10 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use spirv::Module;
 use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Device, Flaw, Hazards, Route, ShaderHash, Stage, Target};
 use spvguard_check::rules::hazards::{Neighbours, Search};
-use spvguard_check::spirv::{self, Module};
 use spvguard_check::targets::as_warnings;
 use spvguard_check::validator::{Library, Options, Response, Version};
 use spvguard_check::{Demand, Finding, rules};
@@ -208,7 +208,13 @@ impl StepRunner {
             Step::Freeze(path, options) => {
                 output.code = self.library(path)?.freeze(words, &options).map(|it| spirv::bytes(&it).into());
             }
-            Step::Disassemble(path) => output.listing = self.library(path)?.disassemble(words),
+            Step::Disassemble(path) => {
+                // Every later release can assemble the built-in one's names.
+                output.listing = self.library(None)?.disassemble(words);
+                if output.listing.is_none() && path.is_some() {
+                    output.listing = self.library(path)?.disassemble(words);
+                }
+            }
             Step::Assemble(path, target_env) => {
                 let words = self.library(path)?.assemble(&String::from_utf8_lossy(code), &target_env)?;
                 output.code = Some(spirv::bytes(&words).into());

@@ -1,9 +1,9 @@
 //! What a stage's specialization values can change.
 
 use foldhash::HashMap;
+use spirv::Module;
 use spvguard_calls::{ShaderHash, Stage, StageKind};
 use spvguard_check::rules::hazards::is_safe_for_any_values;
-use spvguard_check::spirv::Module;
 use spvguard_check::validator::ValueFlow;
 
 const MOST_MODULES: usize = 1 << 12;

@@ -1,30 +1,13 @@
 //! Control flow.
 
 use foldhash::{HashMap, HashSet};
-use spvguard_check::spirv::{Id, Instruction, Module, Op};
+use spirv::{Id, Instruction, Module, Op};
 
 use super::{Cut, Pass, sites_where, sites_with};
-use crate::editor::{Editor, can_be_null, id_places};
+use crate::cutter::{Cutter, can_be_null};
 
 /// In the place of a label: the block leaves its function.
 const LEAVE: Id = 0;
-
-pub fn is_merge(op: Op) -> bool {
-    matches!(op, Op::SelectionMerge | Op::LoopMerge)
-}
-
-fn is_branch(op: Op) -> bool {
-    matches!(op, Op::Branch | Op::BranchConditional | Op::Switch)
-}
-
-pub fn ends_block(op: Op) -> bool {
-    #[rustfmt::skip]
-    const OTHERS: [Op; 8] = [
-        Op::Return, Op::ReturnValue, Op::Unreachable, Op::Kill, Op::TerminateInvocation, Op::IgnoreIntersectionKHR,
-        Op::TerminateRayKHR, Op::EmitMeshTasksEXT,
-    ];
-    is_branch(op) || OTHERS.contains(&op)
-}
 
 /// A function's blocks become one. They stand in an order in which each value comes before its uses.
 pub const FLATTEN: Pass = Pass {
@@ -32,16 +15,14 @@ pub const FLATTEN: Pass = Pass {
         let blocks = |function| module.function(function).iter().filter(|it| it.op == Op::Label).count();
         sites_where(module, |it| it.op == Op::Function && it.result().is_some_and(|id| blocks(id) > 1))
     },
-    cut: Cut::Each(|editor, function, _| {
-        let body = editor.module.function(function.words[1]);
+    cut: Cut::Each(|cutter, function, _| {
+        let body = cutter.module.function(function.words[1]);
+        let exit = exit_of(cutter.module, &function);
         for instruction in body.iter().skip_while(|it| it.op != Op::Label).skip(1) {
             match instruction.op {
-                Op::Phi => drop_value(editor, instruction),
-                Op::FunctionEnd => editor.set_all(
-                    instruction.index,
-                    vec![(exit_of(editor.module, instruction), Vec::new()), (Op::FunctionEnd, Vec::new())],
-                ),
-                op if op == Op::Label || is_merge(op) || ends_block(op) => editor.erase(instruction.index),
+                Op::Phi => drop_value(cutter, instruction),
+                Op::FunctionEnd => cutter.insert(instruction.index, exit, &[]),
+                op if op == Op::Label || op.is_merge() || op.ends_block() => cutter.remove(instruction.index),
                 _ => {}
             }
         }
@@ -53,21 +34,22 @@ pub const BRANCHES: Pass = Pass {
     sites: |module, _| {
         sites_with(module, |it| match it.op {
             Op::BranchConditional | Op::Switch => [vec![LEAVE], labels(module, it)].concat(),
-            op if ends_block(op) && op != exit_of(module, it) || op == Op::LoopMerge => vec![LEAVE],
+            op if op.ends_block() && op != exit_of(module, it) || op == Op::LoopMerge => vec![LEAVE],
             _ => Vec::new(),
         })
     },
-    cut: Cut::EachBranch(|editor, end, label| {
-        let before = end.index.checked_sub(1).map(|it| editor.module.instructions[it]);
+    cut: Cut::EachBranch(|cutter, end, label| {
+        let before = end.index.checked_sub(1).map(|it| cutter.module.instructions[it]);
         if let Some(merge) =
             before.filter(|it| it.op == Op::SelectionMerge || it.op == Op::LoopMerge && label == LEAVE)
         {
-            editor.erase(merge.index);
+            cutter.remove(merge.index);
         }
+        let exit = exit_of(cutter.module, &end);
         match label {
-            _ if end.op == Op::LoopMerge => editor.erase(end.index),
-            LEAVE => editor.set(end.index, exit_of(editor.module, &end), Vec::new()),
-            _ => editor.set(end.index, Op::Branch, vec![label]),
+            _ if end.op == Op::LoopMerge => cutter.remove(end.index),
+            LEAVE => cutter.replace(end.index, exit, Vec::new()),
+            _ => cutter.replace(end.index, Op::Branch, vec![label]),
         }
     }),
 };
@@ -88,9 +70,9 @@ pub const JOIN: Pass = Pass {
             own_label.filter(|_| it.op == Op::Branch && it.words == [next] && mentions.get(&next) == Some(&1))
         })
     },
-    cut: Cut::Each(|editor, branch, own_label| {
-        editor.erase(branch.index);
-        editor.forward(branch.index + 1, own_label);
+    cut: Cut::Each(|cutter, branch, own_label| {
+        cutter.remove(branch.index);
+        cutter.forward(branch.index + 1, own_label);
     }),
 };
 
@@ -103,8 +85,8 @@ fn exit_of(module: &Module, instruction: &Instruction) -> Op {
 
 /// Of a branch or a merge.
 fn labels(module: &Module, instruction: &Instruction) -> Vec<Id> {
-    let places = if is_branch(instruction.op) || is_merge(instruction.op) {
-        id_places(module, instruction)
+    let places = if instruction.op.is_branch() || instruction.op.is_merge() {
+        module.id_places(instruction)
     } else {
         Vec::new()
     };
@@ -112,13 +94,17 @@ fn labels(module: &Module, instruction: &Instruction) -> Vec<Id> {
     ids.filter(|id| module.definition(*id).is_some_and(|it| it.op == Op::Label)).collect()
 }
 
-fn drop_value(editor: &mut Editor, value: &Instruction) {
-    if can_be_null(editor.module, value) { editor.make_null(value.index) } else { editor.remove(value.index) }
+fn drop_value(cutter: &mut Cutter, value: &Instruction) {
+    if can_be_null(cutter.module, value) {
+        cutter.make_null(value.index)
+    } else {
+        cutter.remove_with_users(value.index)
+    }
 }
 
 /// A block that a merge names stays.
-pub fn without_unreachable(module: &Module) -> Vec<u32> {
-    let mut editor = Editor::new(module);
+pub fn remove_unreachable(cutter: &mut Cutter) {
+    let module = cutter.module;
     for function in module.all(Op::Function).filter_map(|it| it.result()) {
         let body = module.function(function).split_last().map_or(&[][..], |it| it.1);
         let blocks = body.chunk_by(|_, next| next.op != Op::Label).skip(1);
@@ -132,7 +118,7 @@ pub fn without_unreachable(module: &Module) -> Vec<u32> {
             {
                 let targets = labels(module, instruction);
                 edges.extend(
-                    targets.iter().filter(|_| is_branch(instruction.op)).map(|target| (label, *target)),
+                    targets.iter().filter(|_| instruction.op.is_branch()).map(|target| (label, *target)),
                 );
                 pending.extend(targets);
             }
@@ -141,13 +127,13 @@ pub fn without_unreachable(module: &Module) -> Vec<u32> {
             blocks.iter().flat_map(|(label, block)| block.iter().map(|it| (*label, it)))
         {
             if !reached.contains(&label) {
-                editor.erase(instruction.index);
+                cutter.remove(instruction.index);
             } else if let (Op::Phi, [of_type, id, pairs @ ..]) = (instruction.op, instruction.words) {
                 match Vec::from_iter(
                     pairs.as_chunks().0.iter().filter(|[_, from]| edges.contains(&(*from, label))).copied(),
                 ) {
-                    kept if kept.is_empty() => drop_value(&mut editor, instruction),
-                    kept => editor.set(
+                    kept if kept.is_empty() => drop_value(cutter, instruction),
+                    kept => cutter.replace(
                         instruction.index,
                         Op::Phi,
                         [&[*of_type, *id], kept.as_flattened()].concat(),
@@ -156,5 +142,4 @@ pub fn without_unreachable(module: &Module) -> Vec<u32> {
             }
         }
     }
-    editor.finish()
 }

@@ -1,10 +1,9 @@
 //! What stands before the first function.
 
 use foldhash::HashSet;
-use spvguard_check::spirv::{self, Capability, Decoration, ExecutionMode, Id, Instruction, Op};
+use spirv::{Capability, Decoration, ExecutionMode, Id, Instruction, Op};
 
 use super::{Cut, Pass, REMOVE, sites_where, sites_with};
-use crate::editor::{is_annotation, needed_ids};
 
 pub const ENTRY_NAME: &str = "main";
 
@@ -54,14 +53,14 @@ pub const ENTRY_POINTS: Pass = Pass {
             Vec::new()
         }
     },
-    cut: Cut::Each(|editor, entry, _| {
-        let (module, function) = (editor.module, entry.word(1));
-        editor.erase(entry.index);
+    cut: Cut::Each(|cutter, entry, _| {
+        let (module, function) = (cutter.module, entry.word(1));
+        cutter.remove(entry.index);
         if module.all(Op::EntryPoint).filter(|it| it.word(1) == function).count() == 1 {
             module
                 .modes()
                 .filter(|it| it.declaration.word(0) == function)
-                .for_each(|it| editor.erase(it.declaration.index));
+                .for_each(|it| cutter.remove(it.declaration.index));
         }
     }),
 };
@@ -72,9 +71,9 @@ pub const ENTRY_NAMES: Pass = Pass {
             !options.keeps_names && it.op == Op::EntryPoint && it.words.len() > 2 && it.text(2) != ENTRY_NAME
         })
     },
-    cut: Cut::Each(|editor, entry, _| {
-        let name = spirv::words(&[ENTRY_NAME.as_bytes(), &[0; 4]].concat());
-        editor.set(entry.index, entry.op, [&entry.words[..2], &name, entry.words_after_text(2)].concat());
+    cut: Cut::Each(|cutter, entry, _| {
+        let name = spirv::text_words(ENTRY_NAME);
+        cutter.replace(entry.index, entry.op, [&entry.words[..2], &name, entry.words_after_text(2)].concat());
     }),
 };
 
@@ -86,12 +85,13 @@ pub const UNUSED: Pass = Pass {
                 && module.function_around(it.index).is_none()
                 && !(options.keeps_names && is_text(it))
         };
+        let needed_ids =
+            |it: &Instruction| Vec::from_iter(module.ids_used_by(it).filter(|it| it.1).map(|it| it.0));
         let roots = module.instructions.iter().filter(|it| !is_candidate(it));
-        let (mut pending, mut used) =
-            (Vec::from_iter(roots.flat_map(|it| needed_ids(module, it))), HashSet::<Id>::default());
+        let (mut pending, mut used) = (Vec::from_iter(roots.flat_map(needed_ids)), HashSet::<Id>::default());
         while let Some(id) = pending.pop() {
             if let Some(definition) = module.definition(id).filter(|it| used.insert(id) && is_candidate(it)) {
-                pending.extend(needed_ids(module, &definition));
+                pending.extend(needed_ids(&definition));
             }
         }
         sites_where(module, |it| is_candidate(it) && it.result().is_some_and(|id| !used.contains(&id)))
@@ -110,7 +110,7 @@ pub const INNER_TYPES: Pass = Pass {
         };
         sites_with(module, |it| it.word(1).filter(|_| is_composite(it.op)))
     },
-    cut: Cut::Each(|editor, composite, inner| editor.forward(composite.index, inner)),
+    cut: Cut::Each(|cutter, composite, inner| cutter.forward(composite.index, inner)),
 };
 
 pub const ANNOTATIONS: Pass = Pass {
@@ -120,10 +120,10 @@ pub const ANNOTATIONS: Pass = Pass {
             Op::Extension => module.all(Op::ExtInstImport).all(|import| import.text(1) != it.text(0)),
             Op::GroupDecorate | Op::GroupMemberDecorate => true,
             op if op.is_decoration() && !is_text(it) => {
-                let decoration = it.word(if op.name().starts_with("Member") { 2 } else { 1 }).map(Decoration);
+                let decoration = it.word(if op.is_about_member() { 2 } else { 1 }).map(Decoration);
                 decoration.is_none_or(|it| !REQUIRED.contains(&it))
             }
-            op => is_annotation(op) && !is_text(it) && !options.is_invalid && !gives_size(it),
+            _ => it.target().is_some() && !is_text(it) && !options.is_invalid && !gives_size(it),
         })
     },
     cut: REMOVE,

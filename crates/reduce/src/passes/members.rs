@@ -1,10 +1,10 @@
 //! The members of structures.
 
 use foldhash::{HashMap, HashSet};
-use spvguard_check::spirv::{Id, Instruction, Module, Op, Type};
+use spirv::{Id, Instruction, Module, Op, Type};
 
 use super::{Cut, Pass, Site, sites_with};
-use crate::editor::Editor;
+use crate::cutter::Cutter;
 
 /// Those that no instruction chooses. The ones after them move up.
 pub const MEMBERS: Pass = Pass {
@@ -12,7 +12,7 @@ pub const MEMBERS: Pass = Pass {
         let choices = module
             .instructions
             .iter()
-            .filter(|it| !is_about_a_member(it.op))
+            .filter(|it| !it.op.is_about_member())
             .flat_map(|it| choices(module, it));
         let chosen = HashSet::from_iter(choices.map(|it| (it.structure, it.member)));
         sites_with(module, |it| {
@@ -32,10 +32,6 @@ struct Choice {
     index_type: Option<Id>,
 }
 
-fn is_about_a_member(op: Op) -> bool {
-    op.name().starts_with("Member")
-}
-
 fn choices(module: &Module, instruction: &Instruction) -> Vec<Choice> {
     let type_at = |place| module.type_of(instruction.word(place)?);
     let pointee =
@@ -46,7 +42,7 @@ fn choices(module: &Module, instruction: &Instruction) -> Vec<Choice> {
         Op::ArrayLength => (pointee(), 3..4, false),
         Op::CompositeExtract => (type_at(2), 3..usize::MAX, false),
         Op::CompositeInsert => (type_at(3), 4..usize::MAX, false),
-        op if is_about_a_member(op) => (instruction.word(0), 1..2, false),
+        op if op.is_about_member() => (instruction.word(0), 1..2, false),
         _ => return Vec::new(),
     };
     let mut all = Vec::new();
@@ -72,8 +68,8 @@ fn choices(module: &Module, instruction: &Instruction) -> Vec<Choice> {
     all
 }
 
-fn cut(editor: &mut Editor, sites: &[Site]) {
-    let (module, mut removed) = (editor.module, HashMap::<Id, Vec<u32>>::default());
+fn cut(cutter: &mut Cutter, sites: &[Site]) {
+    let (module, mut removed) = (cutter.module, HashMap::<Id, Vec<u32>>::default());
     sites.iter().for_each(|(index, member)| {
         removed.entry(module.instructions[*index].words[0]).or_default().push(*member)
     });
@@ -84,12 +80,13 @@ fn cut(editor: &mut Editor, sites: &[Site]) {
             let is_inside = matches!(module.as_type(structure), Type::Struct { members } if (member as usize) < members.len());
             match removed.get(&structure).filter(|_| is_inside).map(|it| it.binary_search(&member)) {
                 Some(Ok(_)) => {
-                    editor.erase(instruction.index);
+                    cutter.remove(instruction.index);
                     continue 'instructions;
                 }
                 Some(Err(before @ 1..)) => {
                     let member = member - before as u32;
-                    words[place] = index_type.map_or(member, |it| editor.constant(it, member));
+                    words[place] =
+                        index_type.map_or(member, |it| cutter.declare(Op::Constant, &[it, member]));
                 }
                 _ => {}
             }
@@ -105,7 +102,7 @@ fn cut(editor: &mut Editor, sites: &[Site]) {
             places.filter(|at| *at < instruction.words.len()).for_each(|at| _ = words.remove(at));
         }
         if words != instruction.words {
-            editor.set(instruction.index, instruction.op, words);
+            cutter.replace(instruction.index, instruction.op, words);
         }
     }
 }

@@ -6,10 +6,10 @@ mod functions;
 mod members;
 mod values;
 
-use spvguard_check::spirv::{Instruction, Module};
+use spirv::{Instruction, Module};
 
 use crate::Options;
-use crate::editor::Editor;
+use crate::cutter::Cutter;
 pub use declarations::{ENTRY_NAME, is_text};
 pub use values::is_statement;
 
@@ -22,10 +22,10 @@ pub struct Pass {
 }
 
 enum Cut {
-    Each(fn(&mut Editor, Instruction, u32)),
+    Each(fn(&mut Cutter, Instruction, u32)),
     /// The same, and blocks that can no longer be reached go too.
-    EachBranch(fn(&mut Editor, Instruction, u32)),
-    Together(fn(&mut Editor, &[Site])),
+    EachBranch(fn(&mut Cutter, Instruction, u32)),
+    Together(fn(&mut Cutter, &[Site])),
 }
 
 /// The large cuts come first, since every later attempt is then quicker.
@@ -51,20 +51,18 @@ pub const PASSES: [Pass; 18] = [
 ];
 
 /// The commonest cut.
-const REMOVE: Cut = Cut::Each(|editor, instruction, _| editor.remove(instruction.index));
+const REMOVE: Cut = Cut::Each(|cutter, instruction, _| cutter.remove_with_users(instruction.index));
 
 impl Pass {
     pub fn cut(&self, module: &Module, sites: &[Site]) -> Vec<u32> {
-        let mut editor = Editor::new(module);
-        match self.cut {
+        let words = Cutter::cut(module, |cutter| match self.cut {
             Cut::Each(cut) | Cut::EachBranch(cut) => {
-                sites.iter().for_each(|&(index, number)| cut(&mut editor, module.instructions[index], number))
+                sites.iter().for_each(|&(index, number)| cut(cutter, module.instructions[index], number))
             }
-            Cut::Together(cut) => cut(&mut editor, sites),
-        }
-        let words = editor.finish();
+            Cut::Together(cut) => cut(cutter, sites),
+        });
         if let Cut::EachBranch(_) = self.cut {
-            blocks::without_unreachable(&Module::read(&words))
+            Cutter::cut(&Module::read(&words), blocks::remove_unreachable)
         } else {
             words
         }

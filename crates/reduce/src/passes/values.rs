@@ -1,19 +1,18 @@
 //! Single instructions, and the values that they give.
 
 use foldhash::HashMap;
-use spvguard_check::spirv::{Decoration, Instruction, Kind, Module, Op};
+use spirv::{Decoration, Instruction, Kind, Module, Op};
 
-use super::blocks::{ends_block, is_merge};
 use super::declarations::is_line;
 use super::{Cut, Pass, REMOVE, sites_where, sites_with};
-use crate::editor::can_be_null;
+use crate::cutter::can_be_null;
 
 /// Whether it is part of a block, and no part of the control flow.
 pub fn is_statement(module: &Module, instruction: &Instruction) -> bool {
     let is_frame =
         matches!(instruction.op, Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label);
     let op = instruction.op;
-    !is_frame && !is_merge(op) && !ends_block(op) && module.function_around(instruction.index).is_some()
+    !is_frame && !op.is_merge() && !op.ends_block() && module.function_around(instruction.index).is_some()
 }
 
 pub const STATEMENTS: Pass = Pass {
@@ -33,7 +32,7 @@ pub const NULLS: Pass = Pass {
         };
         sites_where(module, |it| can_be_null(module, it) && (is_statement(module, it) || is_composite(it)))
     },
-    cut: Cut::Each(|editor, value, _| editor.make_null(value.index)),
+    cut: Cut::Each(|cutter, value, _| cutter.make_null(value.index)),
 };
 
 /// A value becomes one of its operands.
@@ -45,7 +44,7 @@ pub const FORWARD: Pass = Pass {
             Vec::from_iter(it.ids().filter(|id| of_type.is_some() && module.type_of(*id) == of_type).take(2))
         })
     },
-    cut: Cut::Each(|editor, value, operand| editor.forward(value.index, operand)),
+    cut: Cut::Each(|cutter, value, operand| cutter.forward(value.index, operand)),
 };
 
 /// A constant or a variable becomes the first of its type.
@@ -53,12 +52,14 @@ pub const ALIKE: Pass = Pass {
     sites: |module, _| {
         let mut first = HashMap::default();
         sites_with(module, |it| {
-            let id = it.result().filter(|_| it.op == Op::Variable || it.op.name().starts_with("Constant"))?;
+            let id = it
+                .result()
+                .filter(|_| it.op == Op::Variable || it.op.is_constant() && !it.op.is_spec_constant())?;
             Some(*first.entry((it.result_type()?, module.function_around(it.index))).or_insert(id))
                 .filter(|first| *first != id)
         })
     },
-    cut: Cut::Each(|editor, value, first| editor.forward(value.index, first)),
+    cut: Cut::Each(|cutter, value, first| cutter.forward(value.index, first)),
 };
 
 /// A constant that can be set keeps its default for good, so that the fault shows with no pipeline.
@@ -72,13 +73,13 @@ pub const SPECIALIZATION: Pass = Pass {
             _ => None,
         })
     },
-    cut: Cut::Each(|editor, constant, op| {
-        editor.set(constant.index, Op(op), constant.words.into());
-        let ids = editor
+    cut: Cut::Each(|cutter, constant, op| {
+        cutter.replace(constant.index, Op(op), constant.words.into());
+        let ids = cutter
             .module
             .all(Op::Decorate)
             .filter(|it| it.word(0) == constant.result() && it.word(1) == Some(Decoration::SpecId.0));
-        ids.for_each(|it| editor.erase(it.index));
+        ids.for_each(|it| cutter.remove(it.index));
     }),
 };
 
@@ -96,7 +97,7 @@ pub const OPTIONAL_OPERANDS: Pass = Pass {
             (length < it.words.len()).then_some(length as u32)
         })
     },
-    cut: Cut::Each(|editor, instruction, length| {
-        editor.set(instruction.index, instruction.op, instruction.words[..length as usize].into())
+    cut: Cut::Each(|cutter, instruction, length| {
+        cutter.replace(instruction.index, instruction.op, instruction.words[..length as usize].into())
     }),
 };

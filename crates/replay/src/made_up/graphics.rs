@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use ash::vk::{self, Format, ImageLayout, PrimitiveTopology as Topology};
 use serde_json::{Value as Json, json};
+use spirv::{Decoration, ExecutionMode as Mode, Interface, NumberKind, Slot, StorageClass};
 use spvguard_calls::StageKind;
 use spvguard_calls::model::structures::VkRenderPassCreateInfo;
-use spvguard_check::spirv::{Decoration, ExecutionMode as Mode, Interface, NumberKind, Slot, StorageClass};
 
 use super::partners::PATCH_SIZE;
 use super::{Objects, Shader};

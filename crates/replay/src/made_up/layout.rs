@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk::DescriptorType as Kind;
 use serde_json::{Value as Json, json};
+use spirv::{Dim, Footprints, Module, Op, StorageClass, Variable};
 use spvguard_calls::model::structures::*;
 use spvguard_calls::values;
-use spvguard_check::spirv::{Dim, Footprints, Module, Op, StorageClass, Variable};
 
 use super::{Objects, Shader, chained};
 use crate::Result;

@@ -1,6 +1,5 @@
 //! A pipeline for a module that has none: a layout from its declarations, and the state and stages that it needs.
 
-mod assembler;
 mod graphics;
 mod layout;
 mod partners;
@@ -11,12 +10,13 @@ use std::sync::Arc;
 
 use ash::vk::{self, RayTracingShaderGroupTypeKHR as Group, ShaderStageFlags as Kind};
 use serde_json::{Value as Json, json};
+use spirv::{Capability, Constants, EntryPoint, Module, Usage};
 use spvguard_calls::model::structures::*;
 use spvguard_calls::model::{Definition, Structure, Value};
 use spvguard_calls::{
     BorrowedCode, CodeReader, Command, Handle, Object, ShaderHash, Stage, StageKind, WholeCall, values,
 };
-use spvguard_check::spirv::{self, Capability, Constants, EntryPoint, Module, Usage};
+use spvguard_check::stage::{specialized_constants, stage_of};
 
 use crate::Result;
 
@@ -46,7 +46,7 @@ impl MadeUp {
     /// Each entry point, with its constants at their defaults.
     pub fn stages_of(code: &[u8]) -> Vec<Stage> {
         let stage =
-            |it: EntryPoint| Stage { kind: it.model.stage(), entry: Some(it.name), ..Stage::default() };
+            |it: EntryPoint| Stage { kind: stage_of(it.model), entry: Some(it.name), ..Stage::default() };
         Module::read(&spirv::words(code)).entry_points().map(stage).collect()
     }
 
@@ -56,10 +56,10 @@ impl MadeUp {
         let (module, kind) = (&Module::read(&words), stage.kind);
         let entry = module
             .entry_points()
-            .find(|it| it.model.stage() == kind && stage.entry.as_ref() == Some(&it.name));
+            .find(|it| stage_of(it.model) == kind && stage.entry.as_ref() == Some(&it.name));
         let entry =
             entry.filter(|_| kind.is_known()).ok_or("it has no entry point that a pipeline could take")?;
-        let constants = Constants::evaluate(module, Some(&stage.specialization));
+        let constants = specialized_constants(module, Some(&stage.specialization));
         let shader = Shader { module, usage: module.usage(&entry), entry, constants, kind };
 
         let mut objects = Objects::default();

@@ -1,12 +1,13 @@
 //! The other stages that a shader needs to be compiled.
 
-use spvguard_calls::StageKind;
-use spvguard_check::spirv::{
-    BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Op, StorageClass,
+use spirv::{
+    BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel as Model, Module, Number, Op,
+    StorageClass,
 };
+use spvguard_calls::StageKind;
+use spvguard_check::stage::stage_of;
 
 use super::Shader;
-use super::assembler::{FLOAT, UINT};
 use super::varyings::Partner;
 use crate::Result;
 
@@ -47,32 +48,37 @@ pub(super) fn of(shader: &Shader) -> Result<Vec<(StageKind, Vec<u32>)>> {
         _ => &[Model::RayGenerationKHR],
     };
     let place = |kind| StageKind::GRAPHICS.iter().position(|it| *it == kind);
-    let before = models.iter().rfind(|it| place(it.stage()) < place(kind));
-    let after = models.iter().find(|it| place(it.stage()) > place(kind));
+    let before = models.iter().rfind(|it| place(stage_of(**it)) < place(kind));
+    let after = models.iter().find(|it| place(stage_of(**it)) > place(kind));
     let partners = models.iter().map(|model| {
         let mirrored = match *model {
             Model::TaskEXT | Model::MeshEXT => Some(StorageClass::TaskPayloadWorkgroupEXT),
             _ if Some(model) == before => Some(StorageClass::Input),
             _ => (Some(model) == after).then_some(StorageClass::Output),
         };
-        Ok((model.stage(), partner(shader, *model, mirrored)?))
+        Ok((stage_of(*model), partner(shader, *model, mirrored)?))
     });
     partners.collect()
 }
 
 /// `mirrored` is the class of the shader's variables that it shares.
 fn partner(shader: &Shader, model: Model, mirrored: Option<StorageClass>) -> Result<Vec<u32>> {
-    let mut partner = Partner::new(shader, model);
+    // It gets the lowest version of SPIR-V that it can have.
+    let is_recent = matches!(model, Model::MeshEXT | Model::TaskEXT | Model::RayGenerationKHR)
+        || shader.entry.model == Model::MeshEXT;
+    let empty = spirv::empty_shader(if is_recent { 4 } else { 0 }, model);
+    let empty = Module::read(&empty);
+    let mut partner = Partner::new(shader, &empty);
     match model {
-        Model::Vertex => _ = partner.read_built_in(BuiltIn::VertexIndex, UINT, 1),
+        Model::Vertex => _ = partner.read_built_in(BuiltIn::VertexIndex, Number::UINT, 1),
         Model::TessellationControl => begin_control(shader, &mut partner),
         Model::TessellationEvaluation => begin_evaluation(shader, &mut partner),
         Model::Fragment => begin_fragment(shader, &mut partner),
         Model::MeshEXT => begin_mesh(&mut partner),
         Model::TaskEXT => return task(partner),
         _ => {
-            partner.code.require(Capability::RayTracingKHR, Some("SPV_KHR_ray_tracing"));
-            return Ok(partner.code.finish());
+            partner.code.require(Capability::RayTracingKHR);
+            return Ok(partner.code.finish().words);
         }
     }
     mirrored.map(|class| partner.mirror(class)).transpose()?;
@@ -90,16 +96,16 @@ fn partner(shader: &Shader, model: Model, mirrored: Option<StorageClass>) -> Res
     if draws_points || model == Model::Vertex {
         partner.write_point_size();
     }
-    Ok(partner.code.finish())
+    Ok(partner.code.finish().words)
 }
 
 fn begin_tessellation(shader: &Shader, partner: &mut Partner) {
-    partner.code.require(Capability::Tessellation, None);
+    partner.code.require(Capability::Tessellation);
     for choices in TESSELLATION_MODES
         .iter()
         .filter(|it| it.iter().all(|mode| shader.module.mode(&shader.entry, *mode).is_none()))
     {
-        partner.code.mode(choices[0], if choices[0] == Mode::OutputVertices { &[PATCH_SIZE] } else { &[] });
+        partner.mode(choices[0], if choices[0] == Mode::OutputVertices { &[PATCH_SIZE] } else { &[] });
     }
 }
 
@@ -107,11 +113,11 @@ fn begin_control(shader: &Shader, partner: &mut Partner) {
     begin_tessellation(shader, partner);
     let given =
         shader.module.mode(&shader.entry, Mode::OutputVertices).and_then(|it| it.operands.first().copied());
-    given.inspect(|size| partner.code.mode(Mode::OutputVertices, &[*size]));
-    let own_vertex = partner.read_built_in(BuiltIn::InvocationId, UINT, 1);
+    given.inspect(|size| partner.mode(Mode::OutputVertices, &[*size]));
+    let own_vertex = partner.read_built_in(BuiltIn::InvocationId, Number::UINT, 1);
     for (built_in, count) in [(BuiltIn::TessLevelOuter, 4), (BuiltIn::TessLevelInner, 2)] {
-        let float = partner.code.number(FLOAT);
-        let levels = partner.code.array(float, count);
+        let float = partner.code.number_type(Number::FLOAT, 1);
+        let levels = partner.code.array_type(float, count);
         let variable = partner.write_floats(levels, count, None);
         partner.code.decorate(variable, None, Decoration::BuiltIn, Some(built_in.0));
         partner.code.decorate(variable, None, Decoration::Patch, None);
@@ -121,52 +127,51 @@ fn begin_control(shader: &Shader, partner: &mut Partner) {
 
 fn begin_evaluation(shader: &Shader, partner: &mut Partner) {
     begin_tessellation(shader, partner);
-    partner.read_built_in(BuiltIn::TessCoord, FLOAT, 3);
-    partner.per_vertex = Some((LARGEST_PATCH, partner.code.constant(0)));
+    partner.read_built_in(BuiltIn::TessCoord, Number::FLOAT, 3);
+    partner.per_vertex = Some((LARGEST_PATCH, partner.code.uint(0)));
 }
 
 fn begin_fragment(shader: &Shader, partner: &mut Partner) {
-    partner.code.mode(Mode::OriginUpperLeft, &[]);
+    partner.mode(Mode::OriginUpperLeft, &[]);
     match shader.entry.model {
-        Model::MeshEXT => partner.code.require(Capability::MeshShadingEXT, Some("SPV_EXT_mesh_shader")),
-        Model::MeshNV => partner.code.require(Capability::MeshShadingNV, Some("SPV_NV_mesh_shader")),
+        Model::MeshEXT => partner.code.require(Capability::MeshShadingEXT),
+        Model::MeshNV => partner.code.require(Capability::MeshShadingNV),
         _ => {}
     }
 }
 
 fn task(mut partner: Partner) -> Result<Vec<u32>> {
-    partner.code.require(Capability::MeshShadingEXT, Some("SPV_EXT_mesh_shader"));
-    partner.code.mode(Mode::LocalSize, &[1, 1, 1]);
-    partner.read_built_in(BuiltIn::WorkgroupId, UINT, 3);
-    let (payload, one) = (partner.mirror(StorageClass::TaskPayloadWorkgroupEXT)?, partner.code.constant(1));
-    partner.code.end = (Op::EmitMeshTasksEXT, [vec![one; 3], payload].concat());
-    Ok(partner.code.finish())
+    partner.code.require(Capability::MeshShadingEXT);
+    partner.mode(Mode::LocalSize, &[1, 1, 1]);
+    partner.read_built_in(BuiltIn::WorkgroupId, Number::UINT, 3);
+    let (payload, one) = (partner.mirror(StorageClass::TaskPayloadWorkgroupEXT)?, partner.code.uint(1));
+    partner.code.replace(partner.end, Op::EmitMeshTasksEXT, [vec![one; 3], payload].concat());
+    Ok(partner.code.finish().words)
 }
 
 /// Three invocations make one triangle.
 fn begin_mesh(partner: &mut Partner) {
-    let code = &mut partner.code;
-    code.require(Capability::MeshShadingEXT, Some("SPV_EXT_mesh_shader"));
-    code.mode(Mode::LocalSize, &[3, 1, 1]);
-    code.mode(Mode::OutputVertices, &[3]);
-    code.mode(Mode::OutputPrimitivesEXT, &[1]);
-    code.mode(Mode::OutputTrianglesEXT, &[]);
-    let counts = [code.constant(3), code.constant(1)];
-    code.perform(Op::SetMeshOutputsEXT, &counts);
+    partner.code.require(Capability::MeshShadingEXT);
+    partner.mode(Mode::LocalSize, &[3, 1, 1]);
+    partner.mode(Mode::OutputVertices, &[3]);
+    partner.mode(Mode::OutputPrimitivesEXT, &[1]);
+    partner.mode(Mode::OutputTrianglesEXT, &[]);
+    let counts = [3, 1].map(|it| partner.code.uint(it));
+    partner.code.insert(partner.end, Op::SetMeshOutputsEXT, &counts);
 }
 
 fn end_mesh(partner: &mut Partner) {
-    partner.per_vertex = Some((3, partner.read_built_in(BuiltIn::LocalInvocationIndex, UINT, 1)));
+    partner.per_vertex = Some((3, partner.read_built_in(BuiltIn::LocalInvocationIndex, Number::UINT, 1)));
     partner.write_vector(Decoration::BuiltIn, BuiltIn::Position.0);
     let code = &mut partner.code;
-    let (corners, triangle) = ([0, 1, 2].map(|it| code.constant(it)), code.vector(UINT, 3));
+    let (corners, triangle) = ([0, 1, 2].map(|it| code.uint(it)), code.number_type(Number::UINT, 3));
     let (all, pointer) =
-        (code.array(triangle, 1), code.declare(Op::TypePointer, &[StorageClass::Output.0, triangle]));
-    let variable = code.variable(StorageClass::Output, all);
+        (code.array_type(triangle, 1), code.declare(Op::TypePointer, &[StorageClass::Output.0, triangle]));
+    let variable = code.add_variable(&partner.entry, StorageClass::Output, all);
     code.decorate(variable, None, Decoration::BuiltIn, Some(BuiltIn::PrimitiveTriangleIndicesEXT.0));
     let (first, value) = (
-        code.compute(Op::AccessChain, pointer, &[variable, corners[0]]),
-        code.compute(Op::CompositeConstruct, triangle, &corners),
+        partner.compute(Op::AccessChain, pointer, &[variable, corners[0]]),
+        partner.compute(Op::CompositeConstruct, triangle, &corners),
     );
-    code.perform(Op::Store, &[first, value]);
+    partner.code.insert(partner.end, Op::Store, &[first, value]);
 }

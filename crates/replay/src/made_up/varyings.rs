@@ -3,12 +3,12 @@
 
 use std::collections::HashMap;
 
-use spvguard_check::spirv::{
-    BuiltIn, Capability, Decoration, ExecutionModel, Id, Number, NumberKind, Op, StorageClass, Type, Variable,
+use spirv::{
+    BuiltIn, Capability, Decoration, Editor, EntryPoint, ExecutionMode, ExecutionModel, Id, Module, Number,
+    NumberKind, Op, StorageClass, Type, Variable,
 };
 
 use super::Shader;
-use super::assembler::{Assembler, FLOAT, UINT};
 use crate::Result;
 
 /// Of one variable. No GPU passes as many between two stages.
@@ -18,7 +18,10 @@ const WITH_VALUE: [Decoration; 2] = [Decoration::Location, Decoration::Component
 const WITHOUT_VALUE: [Decoration; 3] = [Decoration::Block, Decoration::Patch, Decoration::PerPrimitiveEXT];
 
 pub struct Partner<'a> {
-    pub code: Assembler,
+    pub code: Editor<'a>,
+    pub entry: EntryPoint<'a>,
+    /// The index of the instruction that ends its only block.
+    pub end: usize,
     shader: &'a Shader<'a>,
     model: ExecutionModel,
     /// An unsigned integer.
@@ -37,39 +40,50 @@ struct Shape {
 }
 
 impl<'a> Partner<'a> {
-    pub(super) fn new(shader: &'a Shader<'a>, model: ExecutionModel) -> Self {
-        let mut code = Assembler::new(model);
-        Self { sum: code.constant(1), code, shader, model, per_vertex: None, types: HashMap::new() }
+    /// `empty` is an `empty_shader`.
+    pub(super) fn new(shader: &'a Shader<'a>, empty: &'a Module<'a>) -> Self {
+        let (mut code, entry) = (Editor::new(empty), empty.entry_points().next().expect("it has `main`"));
+        let (sum, model, end) = (code.uint(1), entry.model, empty.instructions.len() - 2);
+        Self { code, entry, end, shader, model, sum, per_vertex: None, types: HashMap::new() }
+    }
+
+    pub fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+        self.code.add_mode(&self.entry, mode, operands);
+    }
+
+    pub fn compute(&mut self, op: Op, of_type: Id, operands: &[u32]) -> Id {
+        self.code.insert_value(self.end, op, of_type, operands)
     }
 
     /// Gives what it has read, as an unsigned integer. Of a vector, that is the first component.
     pub fn read_built_in(&mut self, built_in: BuiltIn, number: Number, count: u32) -> Id {
-        let holds = if count == 1 { self.code.number(number) } else { self.code.vector(number, count) };
-        let variable = self.code.variable(StorageClass::Input, holds);
+        let holds = self.code.number_type(number, count);
+        let variable = self.code.add_variable(&self.entry, StorageClass::Input, holds);
         self.code.decorate(variable, None, Decoration::BuiltIn, Some(built_in.0));
-        let path = Vec::from_iter((count > 1).then(|| self.code.constant(0)));
+        let path = Vec::from_iter((count > 1).then(|| self.code.uint(0)));
         self.read(variable, StorageClass::Input, &path, number)
     }
 
     /// For one that is four floats.
     pub fn write_vector(&mut self, decoration: Decoration, value: u32) {
-        let vector = self.code.vector(FLOAT, 4);
+        let vector = self.code.number_type(Number::FLOAT, 4);
         let variable = self.write_floats(vector, 4, self.per_vertex);
         self.code.decorate(variable, None, decoration, Some(value));
     }
 
     pub fn write_point_size(&mut self) {
         if self.model == ExecutionModel::TessellationEvaluation {
-            self.code.require(Capability::TessellationPointSize, None);
+            self.code.require(Capability::TessellationPointSize);
         }
-        let shape = Shape { id: self.code.number(FLOAT), scalars: vec![(Vec::new(), FLOAT)] };
+        let shape =
+            Shape { id: self.code.number_type(Number::FLOAT, 1), scalars: vec![(Vec::new(), Number::FLOAT)] };
         let variable = self.add_variable(StorageClass::Output, &shape, None);
         self.code.decorate(variable, None, Decoration::BuiltIn, Some(BuiltIn::PointSize.0));
     }
 
     /// `holds` is a vector or an array of `count` floats. Gives the variable.
     pub fn write_floats(&mut self, holds: Id, count: u32, per_vertex: Option<(u32, Id)>) -> Id {
-        let scalars = (0..count).map(|at| (vec![at], FLOAT)).collect();
+        let scalars = (0..count).map(|at| (vec![at], Number::FLOAT)).collect();
         self.add_variable(StorageClass::Output, &Shape { id: holds, scalars }, per_vertex)
     }
 
@@ -103,11 +117,11 @@ impl<'a> Partner<'a> {
     }
 
     fn add_variable(&mut self, class: StorageClass, shape: &Shape, per_vertex: Option<(u32, Id)>) -> Id {
-        let holds = per_vertex.map_or(shape.id, |it| self.code.array(shape.id, it.0));
-        let variable = self.code.variable(class, holds);
+        let holds = per_vertex.map_or(shape.id, |it| self.code.array_type(shape.id, it.0));
+        let variable = self.code.add_variable(&self.entry, class, holds);
         for (path, number) in &shape.scalars {
             let path = Vec::from_iter(
-                per_vertex.map(|it| it.1).into_iter().chain(path.iter().map(|it| self.code.constant(*it))),
+                per_vertex.map(|it| it.1).into_iter().chain(path.iter().map(|it| self.code.uint(*it))),
             );
             if class == StorageClass::Output || self.model == ExecutionModel::TaskEXT {
                 self.write(variable, class, &path, *number);
@@ -119,35 +133,38 @@ impl<'a> Partner<'a> {
     }
 
     fn pointer(&mut self, variable: Id, class: StorageClass, path: &[Id], number: Number) -> Id {
-        let scalar = self.code.number(number);
+        let scalar = self.code.number_type(number, 1);
         let pointer = self.code.declare(Op::TypePointer, &[class.0, scalar]);
         if path.is_empty() {
             variable
         } else {
-            self.code.compute(Op::AccessChain, pointer, &[&[variable], path].concat())
+            self.compute(Op::AccessChain, pointer, &[&[variable], path].concat())
         }
     }
 
     fn read(&mut self, variable: Id, class: StorageClass, path: &[Id], number: Number) -> Id {
-        let (pointer, scalar, uint) =
-            (self.pointer(variable, class, path, number), self.code.number(number), self.code.number(UINT));
-        let value = self.code.compute(Op::Load, scalar, &[pointer]);
+        let (pointer, scalar, uint) = (
+            self.pointer(variable, class, path, number),
+            self.code.number_type(number, 1),
+            self.code.number_type(Number::UINT, 1),
+        );
+        let value = self.compute(Op::Load, scalar, &[pointer]);
         let word = Number { width: 32, ..number };
         let value = self.convert(value, number, word);
-        let value = self.convert(value, word, UINT);
-        self.sum = self.code.compute(Op::IAdd, uint, &[self.sum, value]);
+        let value = self.convert(value, word, Number::UINT);
+        self.sum = self.compute(Op::IAdd, uint, &[self.sum, value]);
         value
     }
 
     fn write(&mut self, variable: Id, class: StorageClass, path: &[Id], number: Number) {
         // Each gets another value, since a driver may merge outputs that are equal.
-        let (uint, factor) = (self.code.number(UINT), self.code.constant(3));
-        self.sum = self.code.compute(Op::IMul, uint, &[self.sum, factor]);
+        let (uint, factor) = (self.code.number_type(Number::UINT, 1), self.code.uint(3));
+        self.sum = self.compute(Op::IMul, uint, &[self.sum, factor]);
         let word = Number { width: 32, ..number };
-        let value = self.convert(self.sum, UINT, word);
+        let value = self.convert(self.sum, Number::UINT, word);
         let (value, pointer) =
             (self.convert(value, word, number), self.pointer(variable, class, path, number));
-        self.code.perform(Op::Store, &[pointer, value]);
+        self.code.insert(self.end, Op::Store, &[pointer, value]);
     }
 
     /// Between two that differ in width or in kind, not in both.
@@ -159,8 +176,8 @@ impl<'a> Partner<'a> {
             NumberKind::Signed => Op::SConvert,
             NumberKind::Unsigned => Op::UConvert,
         };
-        let of_type = self.code.number(to);
-        self.code.compute(op, of_type, &[value])
+        let of_type = self.code.number_type(to, 1);
+        self.compute(op, of_type, &[value])
     }
 
     fn copy_type(&mut self, id: Id, class: StorageClass, depth: usize) -> Option<Shape> {
@@ -173,7 +190,7 @@ impl<'a> Partner<'a> {
             Type::Bool => Shape { id: self.code.declare(Op::TypeBool, &[]), scalars: Vec::new() },
             Type::Number(number) => {
                 self.require_width(number, class);
-                Shape { id: self.code.number(number), scalars: vec![(Vec::new(), number)] }
+                Shape { id: self.code.number_type(number, 1), scalars: vec![(Vec::new(), number)] }
             }
             Type::Vector { component: part, count } | Type::Matrix { column: part, columns: count } => {
                 let part = inner(part)?;
@@ -184,11 +201,12 @@ impl<'a> Partner<'a> {
             }
             Type::Array { element, length } => {
                 let (part, count) = (inner(element)?, u32::try_from(constants.unsigned(length?)?).ok()?);
-                Shape::of_parts(self.code.array(part.id, count), (0..count).map(|_| &part))
+                Shape::of_parts(self.code.array_type(part.id, count), (0..count).map(|_| &part))
             }
             Type::Struct { members } => {
                 let parts: Vec<_> = members.iter().map(|it| inner(*it)).collect::<Option<_>>()?;
-                let copy = self.code.new_type(Op::TypeStruct, &Vec::from_iter(parts.iter().map(|it| it.id)));
+                let copy =
+                    self.code.declare_new(Op::TypeStruct, &Vec::from_iter(parts.iter().map(|it| it.id)));
                 (0..members.len() as u32)
                     .map(Some)
                     .chain([None])
@@ -203,14 +221,12 @@ impl<'a> Partner<'a> {
     fn require_width(&mut self, number: Number, class: StorageClass) {
         let is_payload = class == StorageClass::TaskPayloadWorkgroupEXT;
         match (number.width, number.is_float()) {
-            (16, _) if !is_payload => {
-                self.code.require(Capability::StorageInputOutput16, Some("SPV_KHR_16bit_storage"))
-            }
-            (8, _) => self.code.require(Capability::Int8, None),
-            (16, false) => self.code.require(Capability::Int16, None),
-            (16, true) => self.code.require(Capability::Float16, None),
-            (64, false) => self.code.require(Capability::Int64, None),
-            (64, true) => self.code.require(Capability::Float64, None),
+            (16, _) if !is_payload => self.code.require(Capability::StorageInputOutput16),
+            (8, _) => self.code.require(Capability::Int8),
+            (16, false) => self.code.require(Capability::Int16),
+            (16, true) => self.code.require(Capability::Float16),
+            (64, false) => self.code.require(Capability::Int64),
+            (64, true) => self.code.require(Capability::Float64),
             _ => {}
         }
     }

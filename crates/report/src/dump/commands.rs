@@ -1,8 +1,9 @@
 //! The commands with which SPIRV-Tools' own programs show a finding again.
 
+use spirv::Module;
 use spvguard_calls::Stage;
 use spvguard_calls::text::Printable;
-use spvguard_check::spirv::{self, Module};
+use spvguard_check::stage::value_in;
 use spvguard_check::validator::Options;
 
 pub fn validate(purpose: &str, file: &str, options: &Options) -> String {
@@ -19,7 +20,7 @@ pub fn validate_specialized(
     let (words, entries) = (spirv::words(code), stage.specialization.by_constant_id());
     let module = Module::read(&words);
     let values = module.spec_constants().filter_map(|constant| {
-        let bits = constant.value_in(entries.get(&constant.constant_id)?)?;
+        let bits = value_in(&constant, entries.get(&constant.constant_id)?)?;
         Some(format!("{}:{}", constant.constant_id, constant.show(bits)))
     });
     let values = values.collect::<Vec<_>>().join(" ");

@@ -11,7 +11,7 @@ use spvguard_calls::text::{Count, Printable};
 use spvguard_calls::{DeviceId, Object, Route, ShaderHash, Stage};
 use spvguard_check::Source;
 use spvguard_check::diagnostic::{Diagnostic, Shader};
-use spvguard_check::spirv;
+use spvguard_check::stage::first_stage;
 use spvguard_check::validator::Options;
 
 use crate::files::Files;
@@ -97,7 +97,7 @@ impl Dumps {
 
     /// Gives its stem.
     fn save_code(&mut self, files: &mut Files, ShaderUse { shader, stage, .. }: ShaderUse) -> Option<String> {
-        let first_entry = || spirv::first_stage(&spirv::words(&shader.code));
+        let first_entry = || first_stage(&spirv::words(&shader.code));
         let kind = stage.map(|it| it.kind).or_else(first_entry).unwrap_or_default();
         let stem = format!("{SHADERS}/{}.{}", shader.hash, kind.file_suffix());
         if self.stems.is_empty() {

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::{fs, mem, thread};
 
-use spvguard_check::spirv;
 use spvguard_tests::game::Game;
 use spvguard_tests::gpu::{Gpu, Setup};
 use spvguard_tests::run::{checkers, peak_mib};

@@ -2,10 +2,10 @@
 
 use std::hint::black_box;
 
+use spirv::Module;
 use spvguard_calls::device::ApiVersion;
 use spvguard_calls::{Device, Hazards, Route};
 use spvguard_check::rules::hazards::Search;
-use spvguard_check::spirv::{self, Module};
 use spvguard_check::validator::{Library, Options};
 use spvguard_tests::assembly::compute;
 

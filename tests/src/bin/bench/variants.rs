@@ -7,7 +7,6 @@ use ash::vk::{self, Handle};
 use spvguard_calls::model::structures::*;
 use spvguard_calls::model::{Definition, Pointers, Structure};
 use spvguard_calls::{MapEntry, ShaderHash, Stage, with_all_they_use};
-use spvguard_check::spirv;
 use spvguard_replay::MadeUp;
 use spvguard_tests::gpu::Gpu;
 use spvguard_tests::samples;

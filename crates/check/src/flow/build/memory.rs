@@ -1,10 +1,11 @@
 //! Pointers, and the loads and stores through them.
 
+use crate::stage::stage_of;
 use spvguard_calls::StageKind;
 
 use super::{Builder, Value};
 use crate::flow::graph::*;
-use crate::spirv::{Decoration, Id, Instruction, Op, StorageClass as Class, Variable};
+use spirv::{Decoration, Id, Instruction, Op, StorageClass as Class, Variable};
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
@@ -100,7 +101,7 @@ impl Builder<'_> {
         let type_id =
             element.filter(|_| outer == Outer::Vertex).map(|it| it.0).or(variable.holds).unwrap_or_default();
         let shares_outputs =
-            [StageKind::TESSELLATION_CONTROL, StageKind::TASK, StageKind::MESH].contains(&model.stage());
+            [StageKind::TESSELLATION_CONTROL, StageKind::TASK, StageKind::MESH].contains(&stage_of(model));
         let at = self.variables.all.len() as u32;
         let base = match variable.class {
             _ if variable.holds.is_none() => Base::Memory(Kind::Opaque),

@@ -10,10 +10,10 @@ use foldhash::HashMap;
 
 use super::graph::*;
 use super::{Budget, Program, TooLarge};
-use crate::spirv::{Capability, Id, Instruction, Op};
 pub use memory::{Access, Variables};
 use memory::{Pointer, Step};
 use shapes::Shapes;
+use spirv::{Capability, Id, Instruction, Op};
 use values::Values;
 
 /// Far deeper than real call trees. It also ends a recursion, which is invalid.

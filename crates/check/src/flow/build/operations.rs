@@ -2,7 +2,7 @@
 
 use super::{Builder, Value};
 use crate::flow::graph::*;
-use crate::spirv::{self, GroupOperation, Id, Instruction, Op, Scope, glsl};
+use spirv::{GroupOperation, Id, Instruction, Op, Scope, glsl};
 
 /// Each component of the result comes from the same component of each operand.
 fn is_by_component(op: Op) -> bool {
@@ -162,7 +162,7 @@ impl Builder<'_> {
 
     /// One node stands for the whole result.
     fn any_other(&mut self, instruction: Instruction) {
-        let (op, name) = (instruction.op, instruction.op.name());
+        let op = instruction.op;
         let operands: Vec<_> = instruction.ids().skip(usize::from(op == Op::ExtInst)).collect();
         let (mut inputs, mut pointers) = (Vec::new(), Vec::new());
         for &id in &operands {
@@ -183,7 +183,7 @@ impl Builder<'_> {
         let results = type_id.map(|it| self.spread(it, node)).unwrap_or_default();
         let is_reading = op == Op::ArrayLength || op == Op::AtomicLoad;
         let has_effect =
-            type_id.is_none() || name.starts_with("Atomic") && !is_reading || op == Op::ReportIntersectionKHR;
+            type_id.is_none() || op.is_atomic() && !is_reading || op == Op::ReportIntersectionKHR;
         let needed_for = if has_effect { Span::default() } else { results };
         if has_effect {
             self.event(Action::Uses(self.graph.node(node).inputs), needed_for);
@@ -208,7 +208,6 @@ impl Builder<'_> {
     }
 
     fn kind_of(&self, instruction: Instruction) -> Kind {
-        let name = instruction.op.name();
         let is_reduction = || {
             instruction
                 .operands()
@@ -246,17 +245,17 @@ impl Builder<'_> {
             Op::GroupNonUniformElect | Op::GroupNonUniformInverseBallot => Kind::Distinct,
             // A shuffle from one lane, as a waterfall loop has it, is the same for all.
             Op::GroupNonUniformShuffle => Kind::OfSubgroup,
-            _ if name.starts_with("Group") && is_reduction() => Kind::OfSubgroup,
+            _ if is_reduction() => Kind::OfSubgroup,
             Op::AtomicLoad => Kind::Opaque,
-            _ if name.starts_with("Atomic") => Kind::Distinct,
+            op if op.is_atomic() => Kind::Distinct,
             _ => Kind::Opaque,
         }
     }
 
     /// `inputs` has a node for each operand.
     fn note_special(&mut self, instruction: Instruction, operands: &[Id], inputs: &[NodeId], results: Span) {
-        let (op, name) = (instruction.op, instruction.op.name());
-        let is_image = name.starts_with("Image") && op != Op::ImageSparseTexelsResident;
+        let op = instruction.op;
+        let is_image = op.takes_image();
         if is_image && let Some((&id, &image)) = operands.first().zip(inputs.first()) {
             self.event(Action::Accesses(image, id), results);
         }
@@ -271,7 +270,7 @@ impl Builder<'_> {
                 let components = self.scalars(*coordinate);
                 let first = self.graph.list(components).first().copied().unwrap_or(*whole);
                 self.event(Action::Indexes(first, None), results);
-                if name.contains("ImplicitLod") || op == Op::ImageQueryLod {
+                if op.has_implicit_lod() || op == Op::ImageQueryLod {
                     self.event(Action::Derives(*whole), results);
                 } else if let (Op::ImageWrite, [texel, ..]) = (op, rest) {
                     let texel = self.scalars(*texel);

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::flow::Port;
-use crate::spirv::{Decoration, Id, Interface, StorageClass, Variable};
+use spirv::{Decoration, Id, Interface, StorageClass, Variable};
 
 /// Far more than any GPU passes between stages.
 const MOST_PORTS: u64 = 1024;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::flow::Program;
-use crate::spirv::{Id, Op, Type};
+use spirv::{Id, Op, Type};
 
 /// A value with more has one node for all of them.
 pub const MOST_SCALARS: u64 = 64;

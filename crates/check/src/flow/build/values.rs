@@ -3,7 +3,7 @@
 use super::shapes::MOST_SCALARS;
 use super::{Builder, Value};
 use crate::flow::graph::*;
-use crate::spirv::{Decoration, Id, Instruction, Module, Op};
+use spirv::{Decoration, Id, Instruction, Module, Op};
 
 /// By id, with no hashing, since every operand is looked up.
 pub(super) struct Values<'a> {
@@ -110,7 +110,7 @@ impl Builder<'_> {
         let kind = match declaration.op {
             Op::Undef => Kind::Unwritten,
             Op::ConstantNull if self.shapes.is_small(type_id) => Kind::Constant(0),
-            op if op.name().contains("Constant") => {
+            op if op.is_constant() => {
                 let leaves = self.program.constants.leaves(id, MOST_SCALARS as usize);
                 if let Some(leaves) = leaves
                     .filter(|it| self.shapes.is_small(type_id) && it.len() == self.shapes.nodes(type_id))
@@ -122,7 +122,7 @@ impl Builder<'_> {
                         kinds.map(|(kind, width)| self.node(kind, width, Span::default())).collect();
                     return Value::Scalars(self.graph.add_list(nodes));
                 }
-                if op.name().starts_with("Spec") { Kind::Setting } else { Kind::Uniform }
+                if op.is_spec_constant() { Kind::Setting } else { Kind::Uniform }
             }
             _ => Kind::Opaque,
         };

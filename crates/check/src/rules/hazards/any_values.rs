@@ -4,7 +4,7 @@ use spvguard_calls::{Device, Stage, StageKind};
 
 use crate::flow::{Action, Flow, Kind, NodeId, Port, Possible, Span};
 use crate::rules::{EntryView, ModuleView, stage_setup};
-use crate::spirv::{Module, Op};
+use spirv::{Module, Op};
 
 /// For a valid module whose constants reach only computations and branches. Then it also leaves no input of the next stage unwritten.
 pub fn is_safe_for_any_values(module: &Module, stage: &Stage) -> bool {

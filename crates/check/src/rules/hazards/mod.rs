@@ -18,9 +18,9 @@ use super::limits_of_checking::ANALYSIS_LIMIT;
 use super::{EntryView, Findings, ModuleView, stage_setup};
 use crate::Finding;
 use crate::flow::{Event, Flow, Port, Program, TooLarge, Varies};
-use crate::spirv::{Capability, Instruction, Module};
 pub use any_values::is_safe_for_any_values;
 pub use neighbours::Neighbours;
+use spirv::{Capability, Instruction, Module};
 
 /// What is searched for, and on which GPUs.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use crate::Finding;
 use crate::flow::{Kind, Port, TooLarge, Varies};
 use crate::generated::formats::FORMATS;
 use crate::rules::{EntryView, Findings, ModuleView, stage_setup};
-use crate::spirv::{Module, bytes};
+use spirv::{Module, bytes};
 
 type Component = (u16, u8);
 

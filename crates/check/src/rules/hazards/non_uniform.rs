@@ -4,7 +4,7 @@
 use super::Analysis;
 use crate::flow::{Action, Event, Kind, NodeId, Varies};
 use crate::rules::{Findings, rules};
-use crate::spirv::{Capability, Decoration, Id};
+use spirv::{Capability, Decoration, Id};
 
 rules! {
     LOST is Warning: ["SPVGUARD-lost-non-uniform"],

@@ -9,7 +9,7 @@ use spvguard_calls::{Device, Stage};
 use super::Analysis;
 use crate::flow::{Action, Flow, Kind, Node, NodeId, Program};
 use crate::rules::{Findings, Fix, Rule, rules};
-use crate::spirv::{Op, Scalar};
+use spirv::{Op, Scalar};
 
 rules! {
     SHIFT is Warning: ["SPVGUARD-shift-range"],

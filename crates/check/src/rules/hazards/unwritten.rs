@@ -6,7 +6,7 @@ use spvguard_calls::StageKind;
 use super::Analysis;
 use crate::flow::{Action, Kind, NodeId, Port, RETURN, Span, TooLarge};
 use crate::rules::{Findings, rules};
-use crate::spirv::Op;
+use spirv::Op;
 
 rules! {
     VARIABLE is Warning: ["SPVGUARD-never-written"],

@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 
 use super::{Case, Remedied, Remedy};
-use crate::spirv::{
+use spirv::Edited;
+use spirv::{
     BuiltIn, Capability, Decoration, EntryPoint, ExecutionModel as Model, Id, Instruction, Module, Op,
 };
-use crate::validator::edit::{Change, Edited};
 
 /// Each takes a run of the validator.
 const MOST_ENTRY_POINTS: usize = 64;
@@ -24,31 +24,25 @@ pub(super) fn each_alone<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedi
     }
 }
 
-fn alone(module: &Module, entry: &EntryPoint) -> Edited {
+fn alone<'m>(module: &'m Module<'m>, entry: &EntryPoint) -> Edited {
     let used = used_by(module, entry);
-    let is_used = |id: Option<Id>| id.is_some_and(|id| used.contains(&id));
     // The NV capability allows the same built-ins in the other stages, without those rules.
-    let is_mesh_declaration =
-        |it: Instruction| it.op == Op::Capability && it.word(0) == Some(Capability::MeshShadingEXT.0);
     let needs_no_mesh = ![Model::MeshEXT, Model::TaskEXT].contains(&entry.model);
-    Edited::changing(module, |instruction, additions| match instruction.op {
-        _ if needs_no_mesh && is_mesh_declaration(instruction) => {
-            additions.declare(Capability::MeshShadingNV, "SPV_NV_mesh_shader");
-            Change::Remove
+    module.edited(|editor| {
+        editor.remove_where(|it| match it.op {
+            Op::Capability => needs_no_mesh && it.word(0) == Some(Capability::MeshShadingEXT.0),
+            Op::EntryPoint => it.index != entry.declaration.index,
+            Op::ExecutionMode | Op::ExecutionModeId => it.word(0) != Some(entry.function),
+            Op::String | Op::ExtInstImport => false,
+            _ => it
+                .target()
+                .or(module.function_around(it.index))
+                .or(it.result())
+                .is_some_and(|id| !used.contains(&id)),
+        });
+        if needs_no_mesh && module.declaration(Capability::MeshShadingEXT).is_some() {
+            editor.require(Capability::MeshShadingNV);
         }
-        Op::EntryPoint => Change::keep_if(instruction.index == entry.declaration.index),
-        Op::ExecutionMode | Op::ExecutionModeId => {
-            Change::keep_if(instruction.word(0) == Some(entry.function))
-        }
-        Op::String | Op::ExtInstImport => Change::Keep,
-        Op::Name | Op::MemberName | Op::TypeForwardPointer => Change::keep_if(is_used(instruction.word(0))),
-        op if op.is_decoration() => Change::keep_if(is_used(instruction.word(0))),
-        _ => Change::keep_if(
-            module
-                .function_around(instruction.index)
-                .or(instruction.result())
-                .is_none_or(|id| used.contains(&id)),
-        ),
     })
 }
 

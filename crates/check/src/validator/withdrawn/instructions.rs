@@ -1,18 +1,23 @@
 //! Valid instructions that the old validator refuses, each changed to one that it takes.
 
 use super::{Case, Remedied};
-use crate::spirv::{
+use spirv::{
     BuiltIn, Capability, Constants, Decoration, ExecutionMode, Id, Instruction, MemorySemantics, Module,
-    NumberKind, Op, StorageClass,
+    Number, NumberKind, Op, StorageClass,
 };
-use crate::validator::edit::{Change, Edited};
 
 impl<'m> Case<'m, '_> {
     /// For instructions that nothing can stand in for. Their own checks are lost, and all others stay.
     fn skipping(self, is_skipped: impl Fn(Instruction) -> bool) -> Remedied<'m> {
-        self.with_copy(Edited::changing(self.module, |it, _| {
-            if is_skipped(it) { Change::skip(it) } else { Change::Keep }
-        }))
+        self.changing(|editor, it| {
+            if is_skipped(it) {
+                editor.replace_with_all(it.index, Vec::new());
+                // Only the result stays, with no value.
+                it.result_type()
+                    .zip(it.result())
+                    .inspect(|&(of_type, id)| editor.insert(it.index, Op::Undef, &[of_type, id]));
+            }
+        })
     }
 }
 
@@ -23,10 +28,6 @@ fn kind_and_width(module: &Module, of_type: Option<Id>) -> Option<(NumberKind, u
 
 fn is_half(module: &Module, of_type: Option<Id>) -> bool {
     kind_and_width(module, of_type) == Some((NumberKind::Float, 16))
-}
-
-fn is_derivative(op: Op) -> bool {
-    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
 }
 
 /// The name of an extended instruction's set.
@@ -41,67 +42,59 @@ pub(super) fn wide_array_lengths<'m>(case @ Case { module, .. }: Case<'m, '_>) -
             .definition(it.word(0).unwrap_or(0))
             .is_some_and(|it| it.op == Op::TypeInt && it.words_from(1) == [64, 0])
     };
-    case.with_copy(Edited::changing(module, |instruction, additions| match instruction.words {
-        [wide, result, operands @ ..]
-            if matches!(instruction.op, Op::ArrayLength | Op::UntypedArrayLengthKHR)
-                && is_wide(instruction) =>
+    case.changing(|editor, it| {
+        if let (Op::ArrayLength | Op::UntypedArrayLengthKHR, [wide, result, operands @ ..]) =
+            (it.op, it.words)
+            && is_wide(it)
         {
-            let (uint, narrow) = (additions.uint(), additions.new_id());
-            Change::Replace(vec![
-                (instruction.op, [&[uint, narrow], operands].concat()),
-                (Op::UConvert, vec![*wide, *result, narrow]),
-            ])
+            let (uint, narrow) = (editor.number_type(Number::UINT, 1), editor.new_id());
+            let length = (it.op, [&[uint, narrow], operands].concat());
+            editor.replace_with_all(it.index, vec![length, (Op::UConvert, vec![*wide, *result, narrow])]);
         }
-        _ => Change::Keep,
-    }))
+    })
 }
 
 pub(super) fn wide_cooperative_vector_offsets<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedied<'m> {
-    case.with_copy(Edited::changing(module, |instruction, additions| {
+    case.changing(|editor, instruction| {
         let offset = || kind_and_width(module, module.type_of(instruction.word(1)?));
         let is_accumulation = matches!(
             instruction.op,
             Op::CooperativeVectorReduceSumAccumulateNV | Op::CooperativeVectorOuterProductAccumulateNV
         );
-        match is_accumulation.then(offset).flatten() {
-            Some((NumberKind::Signed | NumberKind::Unsigned, 64)) => {
-                Change::word(instruction, 1, additions.zero())
-            }
-            _ => Change::Keep,
+        if let Some((NumberKind::Signed | NumberKind::Unsigned, 64)) = is_accumulation.then(offset).flatten()
+        {
+            let zero = editor.uint(0);
+            editor.replace_word(instruction.index, 1, zero);
         }
-    }))
+    })
 }
 
 /// Vulkan ignores these storage classes, so with no other bit the barrier is relaxed.
 pub(super) fn ignored_barrier_semantics<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedied<'m> {
     use MemorySemantics as Bits;
     const IGNORED: u32 = Bits::SubgroupMemory.0 | Bits::CrossWorkgroupMemory.0 | Bits::AtomicCounterMemory.0;
-    let constants = Constants::evaluate(module, None);
-    case.with_copy(Edited::changing(module, |instruction, additions| {
-        match instruction
-            .word(2)
-            .filter(|_| instruction.op == Op::ControlBarrier)
-            .and_then(|it| constants.unsigned(it))
-        {
-            Some(bits @ 1..) if bits & !u64::from(IGNORED) == 0 => {
-                Change::word(instruction, 2, additions.zero())
-            }
-            _ => Change::Keep,
+    let constants = Constants::unspecialized(module);
+    case.changing(|editor, it| {
+        let semantics =
+            it.word(2).filter(|_| it.op == Op::ControlBarrier).and_then(|id| constants.unsigned(id));
+        if semantics.is_some_and(|bits| bits != 0 && bits & !u64::from(IGNORED) == 0) {
+            let zero = editor.uint(0);
+            editor.replace_word(it.index, 2, zero);
         }
-    }))
+    })
 }
 
 pub(super) fn core_attachment_indexing<'m>(case: Case<'m, '_>) -> Remedied<'m> {
     let is_core = case.module.version() >= (1, 5)
         && !["Vulkan 1.0", "Vulkan 1.1"].iter().any(|it| case.text.contains(it));
-    case.with_copy(Edited::changing(case.module, |instruction, _| {
-        match (instruction.op, instruction.words) {
-            (Op::Capability, &[it]) if is_core && it == Capability::InputAttachmentArrayDynamicIndexing.0 => {
-                Change::word(instruction, 0, Capability::InputAttachment.0)
-            }
-            _ => Change::Keep,
+    case.changing(|editor, it| {
+        if is_core
+            && it.op == Op::Capability
+            && it.words == [Capability::InputAttachmentArrayDynamicIndexing.0]
+        {
+            editor.replace_word(it.index, 0, Capability::InputAttachment.0);
         }
-    }))
+    })
 }
 
 /// The built-in WorkgroupSize takes the place of the mode.
@@ -109,21 +102,20 @@ pub(super) fn overridden_local_size<'m>(case @ Case { module, .. }: Case<'m, '_>
     module
         .all(Op::Decorate)
         .find(|it| it.words_from(1) == [Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0])?;
-    case.with_copy(Edited::changing(module, |instruction, _| match (instruction.op, instruction.words) {
-        (Op::ExecutionMode | Op::ExecutionModeId, &[function, mode, _, _, _])
-            if [ExecutionMode::LocalSize.0, ExecutionMode::LocalSizeId.0].contains(&mode) =>
+    case.changing(|editor, it| {
+        if let (Op::ExecutionMode | Op::ExecutionModeId, &[function, mode, _, _, _]) = (it.op, it.words)
+            && [ExecutionMode::LocalSize.0, ExecutionMode::LocalSizeId.0].contains(&mode)
         {
-            Change::Replace(vec![(Op::ExecutionMode, vec![function, ExecutionMode::LocalSize.0, 1, 1, 1])])
+            editor.replace(it.index, Op::ExecutionMode, vec![function, ExecutionMode::LocalSize.0, 1, 1, 1]);
         }
-        _ => Change::Keep,
-    }))
+    })
 }
 
 /// Unlike the KHR extension, the NV one asks for no execution mode.
 pub(super) fn derivatives_without_a_group<'m>(case: Case<'m, '_>) -> Remedied<'m> {
     let is_nv = case.declares("SPV_NV_compute_shader_derivatives")
         && !case.declares("SPV_KHR_compute_shader_derivatives");
-    case.skipping(|it| is_nv && is_derivative(it.op))
+    case.skipping(|it| is_nv && it.op.is_derivative())
 }
 
 pub(super) fn half_floats_of_amd<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedied<'m> {
@@ -136,7 +128,7 @@ pub(super) fn half_floats_of_amd<'m>(case @ Case { module, .. }: Case<'m, '_>) -
             && set_of(module, it).is_some_and(|it| it == "GLSL.std.450")
     };
     let is_declared = case.declares("SPV_AMD_gpu_shader_half_float");
-    case.skipping(|it| is_declared && (is_derivative(it.op) || is_interpolation(it)) && has_half(it))
+    case.skipping(|it| is_declared && (it.op.is_derivative() || is_interpolation(it)) && has_half(it))
 }
 
 pub(super) fn decorated_functions<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedied<'m> {
@@ -147,10 +139,11 @@ pub(super) fn decorated_functions<'m>(case @ Case { module, .. }: Case<'m, '_>) 
 }
 
 pub(super) fn in_bounds_chains<'m>(case: Case<'m, '_>) -> Remedied<'m> {
-    case.with_copy(Edited::changing(case.module, |instruction, _| match instruction.op {
-        Op::InBoundsAccessChain => Change::Replace(vec![(Op::AccessChain, instruction.words.into())]),
-        _ => Change::Keep,
-    }))
+    case.changing(|editor, it| {
+        if it.op == Op::InBoundsAccessChain {
+            editor.replace(it.index, Op::AccessChain, it.words.into());
+        }
+    })
 }
 
 /// Int64ImageEXT now implies Int64, and only the 64-bit formats need it.
@@ -161,10 +154,7 @@ pub(super) fn wide_images<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remed
         (None, _) if case.text.contains("Sampled Type") => Capability::Int64ImageEXT,
         _ => return None,
     };
-    case.with_copy(Edited::changing(module, |_, additions| {
-        additions.declare(missing, "SPV_EXT_shader_image_int64");
-        Change::Keep
-    }))
+    case.with_copy(module.edited(|it| it.require(missing)))
 }
 
 /// A pointer's own stride is no layout of what it points to.

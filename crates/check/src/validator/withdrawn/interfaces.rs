@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::{Case, Remedied, Remedy};
-use crate::spirv::{
+use spirv::{
     BuiltIn, Capability, Constants, Decoration, ExecutionMode, ExecutionModel, Id, Interface, Module,
     NumberKind, Op, StorageClass,
 };
-use crate::validator::edit::{Change, Edited};
 
 /// The validator compares no location from here on, and no GPU has one.
 const OUT_OF_SIGHT: u32 = 4096;
@@ -24,7 +23,7 @@ const STAND_INS: [(BuiltIn, BuiltIn); 4] = [
 
 /// It wants these signed, and HLSL makes them unsigned. One that is otherwise right gets a stand-in.
 pub(super) fn unsigned_mesh_built_ins<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedied<'m> {
-    let constants = Constants::evaluate(module, None);
+    let constants = Constants::unspecialized(module);
     let mut is_right: HashMap<(Id, Option<u32>), bool> = HashMap::default();
     for entry in module.entry_points().filter(|it| it.model == ExecutionModel::MeshEXT) {
         let primitives = module
@@ -48,20 +47,18 @@ pub(super) fn unsigned_mesh_built_ins<'m>(case @ Case { module, .. }: Case<'m, '
                     && module.is_part_decorated(&variable, member, Decoration::PerPrimitiveEXT);
         }
     }
-    case.with_copy(Edited::changing(module, |instruction, additions| {
+    case.changing(|editor, instruction| {
         let (target, kind, value) = match (instruction.op, instruction.words) {
             (Op::Decorate, &[id, kind, value]) => ((id, None), kind, value),
             (Op::MemberDecorate, &[id, member, kind, value]) => ((id, Some(member)), kind, value),
-            _ => return Change::Keep,
+            _ => return,
         };
-        match STAND_INS.iter().find(|it| (Decoration::BuiltIn.0, it.0.0) == (kind, value)) {
-            Some((_, stand_in)) if is_right.get(&target) == Some(&true) => {
-                additions.declare(Capability::MeshShadingNV, "SPV_NV_mesh_shader");
-                Change::word(instruction, instruction.words.len() - 1, stand_in.0)
-            }
-            _ => Change::Keep,
+        let stand_in = STAND_INS.iter().find(|it| (Decoration::BuiltIn.0, it.0.0) == (kind, value));
+        if let Some((_, stand_in)) = stand_in.filter(|_| is_right.get(&target) == Some(&true)) {
+            editor.require(Capability::MeshShadingNV);
+            editor.replace_word(instruction.index, instruction.words.len() - 1, stand_in.0);
         }
-    }))
+    })
 }
 
 /// Outputs on different streams may share a location. Each copy moves those of the other streams away.
@@ -90,16 +87,20 @@ pub(super) fn each_stream_alone<'m>(Case { module, place, .. }: Case<'m, '_>) ->
         }
     }
     let copies = streams.into_iter().map(move |stream| {
-        Edited::changing(module, |instruction, _| match (instruction.op, instruction.words) {
+        module.each_edited(|editor, instruction| match (instruction.op, instruction.words) {
             (Op::Decorate, &[id, kind, _]) if kind == Decoration::Stream.0 && owners.contains_key(&id) => {
-                Change::Remove
+                editor.remove(instruction.index)
             }
             (Op::Decorate, &[id, kind, location]) | (Op::MemberDecorate, &[id, _, kind, location])
                 if kind == Decoration::Location.0 && owners.get(&id).is_some_and(|it| *it != stream) =>
             {
-                Change::word(instruction, instruction.words.len() - 1, location.max(OUT_OF_SIGHT))
+                editor.replace_word(
+                    instruction.index,
+                    instruction.words.len() - 1,
+                    location.max(OUT_OF_SIGHT),
+                )
             }
-            _ => Change::Keep,
+            _ => {}
         })
     });
     Some(Remedy::Copies(Box::new(copies)))
@@ -107,14 +108,12 @@ pub(super) fn each_stream_alone<'m>(Case { module, place, .. }: Case<'m, '_>) ->
 
 /// The old validator counts components in 32 bits, so these wrap around onto low locations.
 pub(super) fn huge_locations<'m>(case: Case<'m, '_>) -> Remedied<'m> {
-    case.with_copy(Edited::changing(case.module, |instruction, _| {
-        match (instruction.op, instruction.words) {
-            (Op::Decorate, &[_, kind, location]) | (Op::MemberDecorate, &[_, _, kind, location])
-                if kind == Decoration::Location.0 && location > OUT_OF_SIGHT =>
-            {
-                Change::word(instruction, instruction.words.len() - 1, OUT_OF_SIGHT)
-            }
-            _ => Change::Keep,
+    case.changing(|editor, it| {
+        if let (Op::Decorate, &[_, kind, location]) | (Op::MemberDecorate, &[_, _, kind, location]) =
+            (it.op, it.words)
+            && kind == Decoration::Location.0
+        {
+            editor.replace_word(it.index, it.words.len() - 1, location.min(OUT_OF_SIGHT));
         }
-    }))
+    })
 }

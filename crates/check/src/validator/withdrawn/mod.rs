@@ -11,9 +11,9 @@ mod instructions;
 mod interfaces;
 mod undecided;
 
-use super::edit::Edited;
 use super::{Complaint, Version};
-use crate::spirv::{Capability, Instruction, Module};
+use spirv::Edited;
+use spirv::{Capability, Editor, Instruction, Module};
 
 const FIRST_WITH_ALL_FIXES: Version = Version(2026, 4);
 
@@ -121,11 +121,16 @@ pub(super) fn may_be_wrong_about_debug_info(complaint: &Complaint, version: Opti
 }
 
 impl<'m> Case<'m, '_> {
+    /// `change` is called for each instruction.
+    fn changing(self, change: impl FnMut(&mut Editor<'m>, Instruction<'m>)) -> Remedied<'m> {
+        self.with_copy(self.module.each_edited(change))
+    }
+
     fn with_copy(self, copy: Edited) -> Remedied<'m> {
         (copy.words != self.module.words).then(|| Remedy::Copies(Box::new(std::iter::once(copy))))
     }
 
     fn declares(self, extension: &str) -> bool {
-        self.module.all(crate::spirv::Op::Extension).any(|it| it.text(0) == extension)
+        self.module.all(spirv::Op::Extension).any(|it| it.text(0) == extension)
     }
 }

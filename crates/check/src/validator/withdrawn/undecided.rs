@@ -2,7 +2,7 @@
 
 use super::instructions::set_of;
 use super::{Case, Remedied, Remedy};
-use crate::spirv::{Capability, Decoration, Id, Instruction, Module, NumberKind, Op, StorageClass};
+use spirv::{Capability, Decoration, Id, Instruction, Module, NumberKind, Op, StorageClass};
 
 fn unchecked_if<'m>(is_so: bool, what: &'static str) -> Remedied<'m> {
     is_so.then_some(Remedy::Unchecked(what))

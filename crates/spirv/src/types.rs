@@ -1,6 +1,6 @@
 //! Type declarations and variables.
 
-use super::{Constants, Decoration, Dim, Id, ImageFormat, Instruction, Module, Op, StorageClass};
+use crate::{Constants, Decoration, Dim, Id, ImageFormat, Instruction, Module, Op, StorageClass};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberKind {
@@ -72,6 +72,9 @@ impl Image {
 }
 
 impl Number {
+    pub const UINT: Self = Self { kind: NumberKind::Unsigned, width: 32 };
+    pub const FLOAT: Self = Self { kind: NumberKind::Float, width: 32 };
+
     pub fn is_float(self) -> bool {
         self.kind == NumberKind::Float
     }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::accesses::is_debug_info;
-use super::{Constants, Id, Instruction, Module, Op, StorageClass, Usage, Variable};
+use crate::accesses::is_debug_info;
+use crate::{Constants, Id, Instruction, Module, Op, StorageClass, Usage, Variable};
 
 /// An instruction that does more with a descriptor than to pass it on.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ pub fn resource_uses<'a>(
 
 fn element<'a>(module: &Module, constants: &Constants, chain: Instruction<'a>) -> Element<'a> {
     let Some(index) = chain.word(3) else { return Element::Unknown };
-    let is_constant = module.definition(index).is_none_or(|it| it.op.name().contains("Constant"));
+    let is_constant = module.definition(index).is_none_or(|it| it.op.is_constant());
     if is_constant {
         constants.unsigned(index).map_or(Element::Unknown, Element::Constant)
     } else {

@@ -1,6 +1,6 @@
 //! One instruction and its operands.
 
-use super::{Id, Kind, Op};
+use crate::{Id, Kind, Op};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction<'a> {
@@ -52,6 +52,13 @@ impl<'a> Instruction<'a> {
             [_, Kind::Result, ..] => self.word(1),
             _ => None,
         }
+    }
+
+    /// The id that it only describes, as a name, a decoration or an execution mode does.
+    pub fn target(&self) -> Option<Id> {
+        let others =
+            [Op::Name, Op::MemberName, Op::ExecutionMode, Op::ExecutionModeId, Op::TypeForwardPointer];
+        self.word(0).filter(|_| self.op.is_decoration() || others.contains(&self.op))
     }
 
     /// The ids that it reads, its type aside.
@@ -127,15 +134,9 @@ impl Op {
         Kind::Op.definition(self.0).map_or(&[], |it| it.operands)
     }
 
-    /// Without its `Op`. Empty for one that the grammar lacks.
-    #[inline]
-    pub fn name(self) -> &'static str {
-        Kind::Op.definition(self.0).map_or("", |it| it.name)
-    }
-
-    /// Its first operand is then the target.
-    pub fn is_decoration(self) -> bool {
-        self.name().starts_with("Decorate") || self.name().starts_with("MemberDecorate")
+    /// Whether the grammar has it.
+    pub fn is_known(self) -> bool {
+        Kind::Op.definition(self.0).is_some()
     }
 }
 

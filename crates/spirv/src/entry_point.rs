@@ -2,33 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use spvguard_calls::StageKind;
-
-use super::{ExecutionMode, ExecutionModel, Id, Instruction, Module, Op, StorageClass, Variable};
-
-/// For each bit of `VkShaderStageFlags`, from the lowest.
-const MODELS_OF_STAGES: [&[ExecutionModel]; 14] = [
-    &[ExecutionModel::Vertex],
-    &[ExecutionModel::TessellationControl],
-    &[ExecutionModel::TessellationEvaluation],
-    &[ExecutionModel::Geometry],
-    &[ExecutionModel::Fragment],
-    &[ExecutionModel::GLCompute],
-    &[ExecutionModel::TaskEXT, ExecutionModel::TaskNV],
-    &[ExecutionModel::MeshEXT, ExecutionModel::MeshNV],
-    &[ExecutionModel::RayGenerationKHR],
-    &[ExecutionModel::AnyHitKHR],
-    &[ExecutionModel::ClosestHitKHR],
-    &[ExecutionModel::MissKHR],
-    &[ExecutionModel::IntersectionKHR],
-    &[ExecutionModel::CallableKHR],
-];
-
-impl ExecutionModel {
-    pub fn stage(self) -> StageKind {
-        StageKind(MODELS_OF_STAGES.iter().position(|models| models.contains(&self)).map_or(0, |bit| 1 << bit))
-    }
-}
+use crate::{ExecutionMode, ExecutionModel, Id, Instruction, Module, Op, StorageClass, Variable};
 
 #[derive(Clone, Debug)]
 pub struct EntryPoint<'a> {

@@ -1,9 +1,8 @@
 //! The values of a module's constants after specialization.
 
 use foldhash::HashMap;
-use spvguard_calls::{MapEntry, Specialization};
 
-use super::{Decoration, Id, Instruction, Module, Number, NumberKind, Op, Scalar, Type, arithmetic};
+use crate::{Decoration, Id, Instruction, Module, Number, NumberKind, Op, Scalar, Type, arithmetic};
 
 /// Keeps folding linear in the size of the module. A longer result is unknown.
 const MAX_BUILT_LENGTH: usize = 1024;
@@ -35,11 +34,6 @@ impl SpecConstant<'_> {
     /// The size that its map entry must have.
     pub fn size(&self) -> u64 {
         self.number.map_or(4, |number| u64::from(number.width / 8))
-    }
-
-    /// With an entry of another size, what the driver makes of the constant is unknown.
-    pub fn value_in(&self, entry: &MapEntry) -> Option<u64> {
-        entry.value.filter(|_| entry.size == self.size())
     }
 
     pub fn show(&self, bits: u64) -> String {
@@ -74,16 +68,14 @@ impl<'a> Module<'a> {
 }
 
 impl<'m> Constants<'m> {
-    /// Without a specialization, whatever a program could still set is unknown.
-    pub fn evaluate(module: &'m Module<'m>, specialization: Option<&Specialization>) -> Self {
-        let entries = specialization.map(Specialization::by_constant_id);
-        let overrides: HashMap<Id, Option<u64>> = module
-            .spec_constants()
-            .filter_map(|constant| match &entries {
-                Some(entries) => Some((constant.id, constant.value_in(entries.get(&constant.constant_id)?))),
-                None => Some((constant.id, None)),
-            })
-            .collect();
+    /// Whatever a program could still set is unknown.
+    pub fn unspecialized(module: &'m Module<'m>) -> Self {
+        Self::with_values(module, module.spec_constants().map(|it| (it.id, None)))
+    }
+
+    /// `values` are those of the constants that do not keep their defaults, with `None` for an unknown one.
+    pub fn with_values(module: &'m Module<'m>, values: impl Iterator<Item = (Id, Option<u64>)>) -> Self {
+        let overrides = HashMap::from_iter(values);
 
         let mut constants = Self { module, values: Vec::new(), slots: HashMap::default() };
         // Constants stand before their uses, so one pass settles any chain.

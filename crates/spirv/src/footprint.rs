@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Constants, Decoration, Id, Module, Op, Type};
+use crate::{Constants, Decoration, Id, Module, Op, Type};
 
 /// The least that any layout needs, and the most that the specification lets a driver take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The shape of the generated grammar. Instructions and enumerants are rows of the same kind.
 
-use super::{BUILT_IN_VALIDATOR_EXTENSIONS, Kind};
+use crate::{BUILT_IN_VALIDATOR_EXTENSIONS, Kind};
 
 /// The last operand may stand any number of times.
 pub const REPEATS: u8 = 1;
@@ -9,8 +9,6 @@ pub const NEWER: u8 = 2;
 
 pub struct Definition {
     pub name: &'static str,
-    /// The one that the built-in validator has for it. Later releases still take that.
-    pub older_name: &'static str,
     pub value: u32,
     pub operands: &'static [Kind],
     pub flags: u8,
@@ -71,7 +69,7 @@ macro_rules! kinds {
         pub enum Kind { Type, Result, Id, ScopeId, SemanticsId, Word, Text, Rest, $($value,)* $($mask,)* }
 
         impl Kind {
-            pub(crate) const fn table(self) -> &'static [$crate::spirv::grammar::Definition] {
+            pub(crate) const fn table(self) -> &'static [$crate::grammar::Definition] {
                 match self {
                     $(Self::$value => $value::TABLE,)*
                     $(Self::$mask => $mask::TABLE,)*
@@ -92,19 +90,18 @@ macro_rules! kinds {
 }
 
 macro_rules! enumeration {
-    ($kind:ident { $($name:ident = $value:literal $(($($operand:ident)*))? $([$($flag:ident)*])? $(was $older:ident)?,)* }) => {
+    ($kind:ident { $($name:ident = $value:literal $(($($operand:ident)*))? $([$($flag:ident)*])? ,)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $kind(pub u32);
 
         impl $kind {
             $(pub const $name: Self = Self($value);)*
 
-            const TABLE: &[$crate::spirv::grammar::Definition] = &[$($crate::spirv::grammar::Definition {
+            const TABLE: &[$crate::grammar::Definition] = &[$($crate::grammar::Definition {
                 name: stringify!($name),
-                older_name: [$(stringify!($older),)? stringify!($name)][0],
                 value: $value,
                 operands: &[$($(Kind::$operand),*)?],
-                flags: 0 $($(| $crate::spirv::grammar::$flag)*)?,
+                flags: 0 $($(| $crate::grammar::$flag)*)?,
             }),*];
         }
 

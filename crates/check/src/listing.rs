@@ -1,15 +1,8 @@
 //! A module's disassembly, and where each instruction stands in it.
 
-mod common;
-mod literal;
-mod names;
-
 use std::ops::Range;
 
-use crate::spirv::{Id, Instruction, Kind, Module, Operand};
-
-/// A longer text is left to SPIRV-Tools in a worker, whose memory has a limit.
-const MOST_BYTES: usize = 16 << 20;
+use spirv::{Id, Instruction, Kind, Module, Operand};
 
 pub struct Listing {
     text: String,
@@ -40,11 +33,6 @@ impl Listing {
             }
         }
         Self { text, spans }
-    }
-
-    /// As SPIRV-Tools would write it. `None` for a module that has something rare or is broken.
-    pub fn of_common(module: &Module) -> Option<Self> {
-        common::text(module).map(Self::new)
     }
 
     /// Our own plain disassembly, for a module that SPIRV-Tools cannot read.

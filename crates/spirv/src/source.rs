@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Id, Instruction, Module, Op, debug_info};
+use crate::{Id, Instruction, Module, Op, debug_info};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceLine {

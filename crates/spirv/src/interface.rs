@@ -1,6 +1,6 @@
 //! An entry point's inputs or outputs, laid out in locations and components.
 
-use super::{
+use crate::{
     BuiltIn, Constants, Decoration, ExecutionModel as Model, Id, Module, Number, Part, StorageClass, Type,
     Usage, Variable,
 };
@@ -145,7 +145,7 @@ impl<'a> Walk<'a, '_> {
             variable,
             location: module.part_decoration(&variable, Some(0), Decoration::Location)?.into(),
             component: module.decoration(variable.id, Decoration::Component).unwrap_or(0),
-            number: Number { kind: super::NumberKind::Float, width: 32 },
+            number: Number { kind: crate::NumberKind::Float, width: 32 },
             count: 1,
             is_per_patch,
             is_per_primitive: module.is_decorated(variable.id, Decoration::PerPrimitiveEXT),

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Constants, Id, Instruction, Module, Op, Type, Usage};
+use crate::{Constants, Id, Instruction, Module, Op, Type, Usage};
 
 /// A variable, or one member of the struct in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,8 +48,7 @@ impl<'a> Accesses<'a> {
                     (Op::Load | Op::AtomicLoad | Op::ImageRead | Op::ArrayLength, 0)
                     | (Op::CopyMemory, 1) => &mut this.reads,
                     (op, 0)
-                        if matches!(op, Op::Store | Op::CopyMemory | Op::ImageWrite)
-                            || op.name().starts_with("Atomic") =>
+                        if matches!(op, Op::Store | Op::CopyMemory | Op::ImageWrite) || op.is_atomic() =>
                     {
                         this.written.insert(part.variable);
                         &mut this.writes
@@ -115,7 +114,7 @@ fn narrow(
     (part, reached)
 }
 
-pub(super) fn is_debug_info(module: &Module, instruction: &Instruction) -> bool {
+pub(crate) fn is_debug_info(module: &Module, instruction: &Instruction) -> bool {
     let set = || module.definition(instruction.word(2)?);
     instruction.op == Op::ExtInst && set().is_some_and(|it| it.text_starts_with(1, "NonSemantic."))
 }

@@ -1,6 +1,6 @@
 //! Arithmetic on constants.
 
-use super::Op;
+use crate::Op;
 
 /// The bits of a Boolean (one wide) or a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use spvguard_calls::StageKind;
 
-use super::{Capability, Decoration, ExecutionModel, Id, Instruction, Op};
+use crate::{Capability, Decoration, ExecutionModel, Id, Instruction, Op};
 
 pub const MAGIC: u32 = 0x0723_0203;
 pub const HEADER_WORDS: usize = 5;
@@ -19,6 +18,12 @@ pub fn bytes(words: &[u32]) -> Vec<u8> {
     words.iter().map(|word| word.to_ne_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
+/// A string as an instruction holds it.
+pub fn text_words(text: &str) -> Vec<u32> {
+    let bytes = [text.as_bytes(), &[0; 4]].concat();
+    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
+}
+
 /// Whether the words are a header and whole instructions. If not, our rules say why, and a
 /// validator would only say it again.
 pub fn is_whole(words: &[u32]) -> bool {
@@ -26,9 +31,9 @@ pub fn is_whole(words: &[u32]) -> bool {
 }
 
 /// That of the first entry point, for which the module need not be read.
-pub fn first_stage(words: &[u32]) -> Option<StageKind> {
+pub fn first_model(words: &[u32]) -> Option<ExecutionModel> {
     offsets(words).find_map(|offset| match *words.get(offset..)? {
-        [first, model, ..] if Op(first & 0xffff) == Op::EntryPoint => Some(ExecutionModel(model).stage()),
+        [first, model, ..] if Op(first & 0xffff) == Op::EntryPoint => Some(ExecutionModel(model)),
         _ => None,
     })
 }
@@ -153,6 +158,13 @@ impl<'a> Module<'a> {
         self.words.first() == Some(&MAGIC) && self.words.len() >= HEADER_WORDS && self.broken_at.is_none()
     }
 
+    /// Those after the header that belong to no whole instruction.
+    pub fn unread_words(&self) -> &'a [u32] {
+        let start =
+            self.broken_at.unwrap_or(if self.instructions.is_empty() { HEADER_WORDS } else { usize::MAX });
+        self.words.get(start..).unwrap_or_default()
+    }
+
     /// Major and minor.
     pub fn version(&self) -> (u8, u8) {
         let [_, major, minor, _] = self.words.get(1).copied().unwrap_or_default().to_be_bytes();
@@ -188,6 +200,15 @@ impl<'a> Module<'a> {
         self.instructions[*start]
             .result()
             .filter(|id| self.functions.get(id).is_some_and(|it| it.contains(&index)))
+    }
+
+    /// The block that the instruction at this index is part of, from its label to its terminator.
+    pub fn block_around(&self, index: usize) -> Option<&[Instruction<'a>]> {
+        let labels = self.by_opcode.get(&Op::Label)?;
+        let from_label =
+            &self.instructions[*labels[..labels.partition_point(|label| *label <= index)].last()?..];
+        let block = &from_label[..=from_label.iter().position(|it| it.op.ends_block())?];
+        (block.last()?.index >= index).then_some(block)
     }
 
     /// The id's `OpName`.
