@@ -9,7 +9,7 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let is = |name, value| env::var(name).is_ok_and(|it| it == value);
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_POINTER_WIDTH", "64") {
-        // Those of `src/allocator/cxx.rs`.
+        // `src/allocator.rs` defines these operators.
         for operator in ["_Znwm", "_ZdlPv", "_ZdlPvm"] {
             println!("cargo::rustc-link-arg=-Wl,--export-dynamic-symbol={operator}");
         }

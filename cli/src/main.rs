@@ -156,7 +156,11 @@ fn perform(command: Command) -> Result<ExitCode> {
         Completions { shell } => show(&help::completions(Arguments::command(), shell))?,
         Man { folder } => help::write_man_pages(Arguments::command(), &folder)?,
         Probe => setup::probe()?,
-        Checker { protocol: protocol::VERSION } => live::serve_as_process()?,
+        Checker { protocol: protocol::VERSION } => {
+            // SAFETY: this command has opened no file so far.
+            unsafe { spvguard_os::leave_the_game() };
+            live::serve_as_process()?
+        }
         // The layer says so, where the user has sent its log.
         Checker { .. } => return Ok(FAILED.into()),
         Driver => spvguard_replay::serve_as_driver()?,
@@ -165,10 +169,7 @@ fn perform(command: Command) -> Result<ExitCode> {
         }
         Worker { fingerprint } => {
             #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
-            // SAFETY: a worker takes all its steps on one thread, for which this one waits.
-            unsafe {
-                allocator::cxx::use_arena()
-            };
+            allocator::cxx::use_mimalloc();
             serve_as_worker(&fingerprint)?
         }
     }

@@ -8,8 +8,8 @@ use spvguard_calls::device::Property;
 use spvguard_calls::pipeline::{Context, State};
 use spvguard_calls::{Device, Hazards, MapEntry, Route, Specialization, Stage};
 use spvguard_check::rules::hazards::{Neighbours, Search};
-use spvguard_check::stage::stage_of;
-use spvguard_check::validator::{Complaint, Excision, with_values};
+use spvguard_check::stage::{stage_of, with_values};
+use spvguard_check::validator::{Complaint, Excision};
 use spvguard_check::{Listing, rules};
 
 /// No feature and low limits, so that many rules have something to say.
@@ -63,7 +63,7 @@ libfuzzer_sys::fuzz_target!(|code: &[u8]| {
         findings.extend(search.in_stage(&module, &stage).concat());
         findings.extend(Neighbours::default().search(&search, (&module, &stage), &module, &context));
     }
-    let listing = Listing::of_common(&module).unwrap_or_else(|| Listing::plain(&module));
+    let listing = Listing::plain(&module);
     let chosen = |word: usize| words.get(word).map(|it| *it as usize % module.instructions.len().max(1));
     let complaint = |word| Complaint { text: "'1[%a]' starting at word 5".into(), instruction: chosen(word) };
     _ = chosen(2).map(|index| module.source_line(index));

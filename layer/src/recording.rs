@@ -44,6 +44,7 @@ impl Recording {
         if device.has_extension("VK_AMDX_shader_enqueue") {
             log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
+        spvguard_calls::capture::prepare();
         Self {
             recorder,
             id,
@@ -122,7 +123,7 @@ impl Recording {
         result: vk::Result,
         handles: Vec<Handle>,
     ) {
-        self.state.add(&pending, &handles);
+        pending.add_to(&self.state, &handles);
         if result.as_raw() < 0 {
             self.recorder.record(&Record::Excused { call: id, items: pending.excused(&handles) });
         }
@@ -140,7 +141,7 @@ impl Recording {
         for info in read(&mut capture) {
             self.record(|device| Record::Created(ObjectId { device, kind, handle }, info));
         }
-        self.state.add(&capture.pending, &[handle]);
+        capture.pending.add_to(&self.state, &[handle]);
     }
 
     /// Before the driver can give the handle to another thread.

@@ -15,13 +15,66 @@ fn play(game: &Game, setup: &str, rows: u32) -> Run {
 }
 
 #[test]
-fn only_what_passed_is_kept() {
+fn passes_and_offenders_are_kept() {
     let game = fake();
     assert_eq!(play(&game, "", 128).counts(["cached"]), [0]);
     let run = play(&game, "", 128);
-    assert_eq!(run.counts(["modules", "cached", "offenders"]), [2, 3, 1]);
+    assert_eq!(run.counts(["modules", "cached", "offenders"]), [2, 4, 1]);
     assert!(run.dump(&invalid(1), "spv").is_some());
     assert_eq!(play(&game.set("SPVGUARD_CACHE_DIR", "off"), "", 128).counts(["cached"]), [0]);
+}
+
+#[test]
+fn a_second_run_reports_and_dumps_an_offender_without_a_worker() {
+    let game =
+        fake().mode("wait").set("SPVGUARD_TARGETS", "minimum-1.3").set("SPVGUARD_VALIDATOR", "builtin");
+    let [first, second] = [(); 2].map(|()| {
+        let run = game.play(|| {
+            let gpu = Gpu::for_inline_code();
+            gpu.module(&compute(samples::THREE_FAULTS)).unwrap();
+            gpu.compute(&Stage::inline(Kind::COMPUTE, &samples::tiles()).values(&[129, 31])).unwrap();
+            let fragment = shader("Fragment", "%input = var Input float, Location 0");
+            gpu.graphics(&[
+                Stage::inline(Kind::VERTEX, &shader("Vertex", "")),
+                Stage::inline(Kind::FRAGMENT, &fragment),
+            ])
+            .unwrap();
+            let threads =
+                fs::read_dir(format!("/proc/{}/task", checkers("stderr".as_ref())[0])).unwrap().flatten();
+            fs::write(
+                "workers",
+                threads.flat_map(|it| fs::read_to_string(it.path().join("children"))).collect::<String>(),
+            )
+            .unwrap();
+        });
+        let dumps =
+            machine::files_in(&run.folder().join("shaders")).into_iter().map(|it| fs::read(it).unwrap());
+        let findings = BTreeSet::from_iter(run.findings().iter().map(|it| it.to_string()));
+        (!fs::read(run.home().join("workers")).unwrap().is_empty(), findings, Vec::from_iter(dumps))
+    });
+    assert_eq!((first.0, second.0, first.1.len(), first.2.len()), (true, false, 9, 12));
+    assert!(first.1 == second.1 && first.2 == second.2);
+}
+
+#[test]
+fn a_verdict_that_a_failure_cut_short_is_not_kept() {
+    let game = fake();
+    let moody = game.script(
+        "moody",
+        &format!("cat > /dev/null; [ -e '{}' ] || kill -SEGV $$", game.path("mended").display()),
+    );
+    let game = game.set("SPVGUARD_VALIDATOR", moody);
+    let code = compute("%n = OpSpecConstant %uint 1, SpecId 0; %s = struct uint, Block, 0: Offset 0
+        %v = var StorageBuffer s, DescriptorSet 0, Binding 0; %p = OpAccessChain %ptr_StorageBuffer_uint %v %uint_0
+        %x = OpLoad %uint %p; %y = OpUDiv %uint %x %n; OpStore %p %y");
+    let ids = || {
+        let run = game
+            .play(|| _ = Gpu::for_inline_code().compute(&Stage::inline(Kind::COMPUTE, &code).values(&[0])));
+        run.ids(&code).into_iter().filter(|it| !it.starts_with('0')).collect::<Vec<_>>()
+    };
+    assert_eq!(ids(), ["validator-crashed"]);
+    game.write("mended", "");
+    assert_eq!(ids(), ["divisor-range"]);
 }
 
 #[test]

@@ -34,8 +34,7 @@ fn in_a_burst_a_stalled_validator_costs_no_other_shader_its_verdict() {
     codes.extend((0..300).map(|number| if number % 10 == 0 { invalid(number) } else { valid(number) }));
     let endless = samples::endless(40);
     codes.insert(100, endless.clone());
-    let run = modules(&fake().set("SPVGUARD_LOG", "debug"), &Setup::default(), &codes);
-    assert!(run.stderr().contains("so each goes alone"), "{}", run.stderr());
+    let run = modules(&fake(), &Setup::default(), &codes);
     assert_eq!(run.ids(&endless), ["time-limit"]);
     assert_eq!(run.counts(["modules", "offenders", "unchecked"]), [305, 30, 1]);
     (0..300).step_by(10).for_each(|number| assert_eq!(run.ids(&invalid(number)), ["08737"]));

@@ -56,11 +56,15 @@ fn a_terminal_that_is_read_again_hears_what_it_missed() {
     fake().mode("wait").play(|| {
         let (mut reader, gpu, mut heard) = (fill_stderr(), Gpu::plain(), Vec::new());
         (0..300).for_each(|number| _ = gpu.module(&distinct_offender(number)));
-        while !String::from_utf8_lossy(&heard).contains("lines did not fit here") {
-            let mut bytes = [0; 1 << 16];
-            let length = reader.read(&mut bytes).unwrap();
-            heard.extend(&bytes[..length]);
-        }
+        // SAFETY: it takes only numbers.
+        unsafe { libc::fcntl(reader.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) };
+        let heard = wait_for("the count of lines that were dropped", || {
+            _ = reader.read_to_end(&mut heard);
+            Some(String::from_utf8_lossy(&heard).into_owned())
+                .filter(|it| it.contains("lines did not fit here"))
+        });
+        let is_heard = |number| heard.contains(&hash(&distinct_offender(number)));
+        assert!(is_heard(0) && !(0..300).all(is_heard));
     });
 }
 

@@ -15,8 +15,9 @@ use spvguard_calls::{
     Call, CodeReader, Command, DeviceId, DeviceSetup, Handle, Hazards, ObjectId, ObjectKind, Policy,
     ShaderHash, Target,
 };
-use spvguard_checker::internal::ObjectTracker;
-use spvguard_checker::{Checker, Device};
+use spvguard_check::diagnostic::render;
+use spvguard_check::validator::{Tool, ValidatorSetting};
+use spvguard_checker::internal::{Engine, Isolation, ObjectTracker, Options, Request};
 use spvguard_tests::case::assert_same;
 use spvguard_tests::gpu::Gpu;
 use spvguard_tests::scene::Scene;
@@ -34,7 +35,7 @@ pub fn assert_findings(case: &RuleCase) {
 }
 
 struct Program {
-    checker: Checker,
+    checker: Engine,
     tracker: ObjectTracker,
     state: DeviceState,
     code: HashMap<ShaderHash, CodeReader>,
@@ -47,8 +48,12 @@ thread_local!(static PROGRAM: RefCell<Option<Program>> = const { RefCell::new(No
 fn play(scene: &Scene) -> (Vec<Value>, String) {
     let mut device = Target::complete(scene.device());
     device.api_version = device.api_version.min(device.offered_version());
-    let mut checker =
-        Checker::builder(&Device::builder(1, 0).build().unwrap()).built_in_validator().build().unwrap();
+    let validator = ValidatorSetting { named: Some(Tool::BuiltIn), ..ValidatorSetting::default() };
+    let mut checker = Engine::start(
+        &Options { validator, cache_folder: None, isolation: Isolation::InProcess, threads: 1 },
+        || {},
+    )
+    .unwrap();
     let (mut tracker, state) = (ObjectTracker::default(), DeviceState::default());
     let hazards = if scene.words("hazards") == ["all"] { Hazards::All } else { Hazards::Certain };
     let policy = Policy { hazards, ..Policy::default() };
@@ -58,7 +63,7 @@ fn play(scene: &Scene) -> (Vec<Value>, String) {
     // SAFETY: `lookup` gives each command a function of its type.
     scene.play(unsafe { Gpu::without_loader(lookup) });
     let findings = PROGRAM.take().unwrap().checker.wait_for_findings();
-    (serde_json::from_str(&findings.to_json()).unwrap(), findings.to_string())
+    (findings.iter().map(|it| serde_json::json!(it)).collect(), findings.iter().map(render::full).collect())
 }
 
 impl Program {
@@ -90,12 +95,14 @@ impl Program {
                 }
                 Made::By(command) => {
                     tracker.begin_call(0, Call { device: DEVICE, thread: 0, command, infos }, |it| {
-                        checker.submit_whole(it, code)
+                        let created = it.split();
+                        checker.submit(Request::InTurn(it), code);
+                        created
                     });
                     tracker.end_call(0, 0, &handles);
                 }
             }
-            state.add(&capture.pending, &handles);
+            capture.pending.add_to(state, &handles);
         });
         vk::Result::SUCCESS
     }

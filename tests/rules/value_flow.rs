@@ -122,7 +122,8 @@ fn is_the_same_for_any_values(code: &[u8]) -> Option<bool> {
     let module = Module::read(&words);
     let entry = module.entry_points().next().filter(|_| module.spec_constants().next().is_some())?;
     let stage = Stage { kind: stage_of(entry.model), entry: Some(entry.name), ..Stage::default() };
-    let is_proven = ValueFlow::of(&module)?.holds_for_any(&module) && is_safe_for_any_values(&module, &stage);
+    let is_proven = ValueFlow::of(&module)?.holds_for_any(&module)
+        && is_safe_for_any_values(&module, &stage, spvguard_calls::Hazards::Certain);
     let with = |value| {
         findings(
             &module,

@@ -6,7 +6,7 @@ pub mod device;
 use std::path::{Path, PathBuf};
 
 use spvguard_calls::{DeviceId, Program};
-use spvguard_checker::Checker;
+use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::{Assembler, Isolation, Options, select_validator};
 use spvguard_report::CHECK_PROGRAM;
 use spvguard_report::outcome::Note;
@@ -74,7 +74,7 @@ impl Inputs {
 }
 
 /// For one call at a time, on the collection's devices.
-pub fn checker(tools: &Tools, collection: &Collection) -> std::io::Result<Checker> {
+pub fn engine(tools: &Tools, collection: &Collection) -> std::io::Result<Engine> {
     let cache_folder = tools.cache_dir.as_ref().map(PathBuf::from);
     let options = Options {
         validator: tools.validator.clone(),
@@ -82,9 +82,9 @@ pub fn checker(tools: &Tools, collection: &Collection) -> std::io::Result<Checke
         isolation: Isolation::OwnWorkers,
         threads: 1,
     };
-    let mut checker = Checker::start(&options, || {})?;
-    collection.devices.iter().for_each(|(id, setup)| _ = checker.add_device(*id, setup.clone()));
-    Ok(checker)
+    let mut engine = Engine::start(&options, || {})?;
+    collection.devices.iter().for_each(|(id, setup)| _ = engine.add_device(*id, setup.clone()));
+    Ok(engine)
 }
 
 pub fn assemble(file: &Path, target_env: &str) -> Result<Vec<u8>> {

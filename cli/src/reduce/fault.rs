@@ -9,7 +9,7 @@ use spvguard_calls::{Ignore, ShaderHash};
 use spvguard_check::diagnostic::{Diagnostic, render};
 use spvguard_check::stage::with_values;
 use spvguard_check::{Severity, Source};
-use spvguard_checker::Checker;
+use spvguard_checker::internal::Engine;
 use spvguard_replay::Attempt;
 use spvguard_report::pattern;
 
@@ -25,7 +25,7 @@ pub struct Fault<'a> {
     pub is_invalid: bool,
     symptom: Symptom<'a>,
     context: Context,
-    checker: &'a mut Checker,
+    engine: &'a mut Engine,
     /// Those of the shader as it was given.
     known: HashSet<Kind>,
 }
@@ -40,7 +40,7 @@ impl<'a> Fault<'a> {
     pub fn of_finding(
         contexts: Vec<Context>,
         words: &[u32],
-        checker: &'a mut Checker,
+        engine: &'a mut Engine,
         id: Option<&str>,
     ) -> Result<Self> {
         let spellings = id.map(|id| id.trim().trim_matches(['[', ']'])).map(|id| {
@@ -53,7 +53,7 @@ impl<'a> Fault<'a> {
         };
         let hash = ShaderHash::of(&spirv::bytes(words));
         let found = contexts.iter().enumerate().flat_map(|(index, context)| {
-            findings(context, words, checker).into_iter().map(move |it| (index, it))
+            findings(context, words, engine).into_iter().map(move |it| (index, it))
         });
         let found = Vec::from_iter(found.filter(|it| it.1.shader == Some(hash)));
         let chosen = found
@@ -68,18 +68,18 @@ impl<'a> Fault<'a> {
             _ => "the shader has no finding to keep; --on keeps a driver's crash, and --device names another GPU".into(),
         })?;
         let context = contexts.into_iter().nth(index).expect("it gave the finding");
-        Ok(Self::new(Symptom::Finding(finding.into()), context, words, checker))
+        Ok(Self::new(Symptom::Finding(finding.into()), context, words, engine))
     }
 
     /// Where a whole call fails, it is that failure which a stage alone must show.
     pub fn of_driver(
         contexts: Vec<Context>,
         words: &[u32],
-        checker: &'a mut Checker,
+        engine: &'a mut Engine,
         mut replayer: Replayer<'a>,
     ) -> Result<Self> {
         let mut attempts = Vec::from_iter(
-            contexts.into_iter().filter_map(|it| Some((replay(&it, words, checker, &mut replayer)?, it))),
+            contexts.into_iter().filter_map(|it| Some((replay(&it, words, engine, &mut replayer)?, it))),
         );
         let Some(failure) = attempts.iter().map(|it| &it.0).rfind(|it| it.outcome.is_failure()).cloned()
         else {
@@ -91,14 +91,14 @@ impl<'a> Fault<'a> {
                 .into());
         };
         attempts.retain(|it| it.0.fails_like(&failure));
-        Ok(Self::new(Symptom::Driver(failure, replayer.into()), attempts.remove(0).1, words, checker))
+        Ok(Self::new(Symptom::Driver(failure, replayer.into()), attempts.remove(0).1, words, engine))
     }
 
-    fn new(symptom: Symptom<'a>, context: Context, words: &[u32], checker: &'a mut Checker) -> Self {
-        let found = findings(&context, words, checker);
+    fn new(symptom: Symptom<'a>, context: Context, words: &[u32], engine: &'a mut Engine) -> Self {
+        let found = findings(&context, words, engine);
         let is_invalid = found.iter().any(|it| it.severity == Severity::Error);
-        let known = found.iter().chain(&hidden(&found, &context, words, checker)).map(kind).collect();
-        Self { is_invalid, symptom, context, checker, known }
+        let known = found.iter().chain(&hidden(&found, &context, words, engine)).map(kind).collect();
+        Self { is_invalid, symptom, context, engine, known }
     }
 
     /// With the stage's values as its defaults, so that the result shows the fault alone.
@@ -109,8 +109,8 @@ impl<'a> Fault<'a> {
     }
 
     pub fn is_in(&mut self, words: &[u32]) -> bool {
-        let Self { symptom, context, checker, known, .. } = self;
-        let (found, are_known) = (findings(context, words, checker), |all: &[Diagnostic]| {
+        let Self { symptom, context, engine, known, .. } = self;
+        let (found, are_known) = (findings(context, words, engine), |all: &[Diagnostic]| {
             all.iter().all(|it| known.contains(&kind(it)))
         });
         are_known(&found)
@@ -122,10 +122,10 @@ impl<'a> Fault<'a> {
                     found.iter().any(|it| kind(it) == kind(kept) && is_as_early(it))
                 }
                 Symptom::Driver(failure, replayer) => {
-                    replay(context, words, checker, replayer).is_some_and(|it| it.fails_like(failure))
+                    replay(context, words, engine, replayer).is_some_and(|it| it.fails_like(failure))
                 }
             }
-            && are_known(&hidden(&found, context, words, checker))
+            && are_known(&hidden(&found, context, words, engine))
     }
 }
 
@@ -142,19 +142,14 @@ fn kind(finding: &Diagnostic) -> Kind {
     (finding.severity, finding.id.clone(), pattern(&finding.message))
 }
 
-fn findings(context: &Context, words: &[u32], checker: &mut Checker) -> Vec<Diagnostic> {
-    context.with(spirv::bytes(words)).map(|(job, code)| job.findings(checker, &code)).unwrap_or_default()
+fn findings(context: &Context, words: &[u32], engine: &mut Engine) -> Vec<Diagnostic> {
+    context.with(spirv::bytes(words)).map(|(job, code)| job.findings(engine, &code)).unwrap_or_default()
 }
 
-fn replay(
-    context: &Context,
-    words: &[u32],
-    checker: &mut Checker,
-    replayer: &mut Replayer,
-) -> Option<Attempt> {
+fn replay(context: &Context, words: &[u32], engine: &mut Engine, replayer: &mut Replayer) -> Option<Attempt> {
     let (job, code) = context.with(spirv::bytes(words))?;
-    let own = job.findings(checker, &code);
-    Some(replayer.replay(&job, &own, checker, &code))
+    let own = job.findings(engine, &code);
+    Some(replayer.replay(&job, &own, engine, &code))
 }
 
 fn first_complaint(found: &[Diagnostic]) -> Option<&Diagnostic> {
@@ -162,10 +157,10 @@ fn first_complaint(found: &[Diagnostic]) -> Option<&Diagnostic> {
 }
 
 /// The validator's complaints that its first one hides. They show in a copy without that one's instruction.
-fn hidden(found: &[Diagnostic], context: &Context, words: &[u32], checker: &mut Checker) -> Vec<Diagnostic> {
+fn hidden(found: &[Diagnostic], context: &Context, words: &[u32], engine: &mut Engine) -> Vec<Diagnostic> {
     let place = first_complaint(found).and_then(|it| it.locations.first());
     let copy = place.and_then(|it| spvguard_reduce::without_instruction(words, it.instruction));
-    let mut hidden = copy.map(|copy| findings(context, &copy, checker)).unwrap_or_default();
+    let mut hidden = copy.map(|copy| findings(context, &copy, engine)).unwrap_or_default();
     hidden.retain(|it| it.severity == Severity::Error && it.source != Source::Rules);
     hidden
 }

@@ -14,7 +14,7 @@ use spirv::Module;
 use spvguard_calls::text::{Count, Printable, counted};
 use spvguard_calls::{Hazards, ShaderHash};
 use spvguard_check::diagnostic::Diagnostic;
-use spvguard_checker::Checker;
+use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::Isolation;
 use spvguard_report::layout::SHADERS;
 use spvguard_report::outcome::NoteKind;
@@ -96,21 +96,21 @@ pub fn reduce(arguments: &Arguments) -> Result<()> {
         return Err("the shader is not made of whole instructions, so there is none to cut; `spvguard check` says where it breaks".into());
     }
 
-    let mut checker = offline::checker(tools, &collection)?;
-    check_places(&arguments.out, &text_file, &checker)?;
+    let mut engine = offline::engine(tools, &collection)?;
+    check_places(&arguments.out, &text_file, &engine)?;
     let contexts = Context::all_of(shader, &collection);
     let mut fault = match gpus.first() {
         Some(working) => Fault::of_driver(
             contexts,
             &words,
-            &mut checker,
+            &mut engine,
             Replayer::new(&working.gpu, arguments.drivers.options(false), &wanted),
         )?,
-        None => Fault::of_finding(contexts, &words, &mut checker, arguments.id.as_deref())?,
+        None => Fault::of_finding(contexts, &words, &mut engine, arguments.id.as_deref())?,
     };
     say(format!("keeping {fault}"));
     let (small, ending) = shrink(words, &mut fault, arguments, started)?;
-    write(&small, &arguments.out, &text_file, &checker)?;
+    write(&small, &arguments.out, &text_file, &engine)?;
     if !arguments.keep_names && spvguard_reduce::has_text(&small) {
         say("some names or strings are still in it; read it before you post it");
     }
@@ -178,17 +178,17 @@ fn text_file(Arguments { input, out, .. }: &Arguments) -> Result<PathBuf> {
 }
 
 /// An earlier result is a module with exactly its disassembly beside it. Anything else is the user's.
-fn check_places(file: &Path, text_file: &Path, checker: &Checker) -> Result<()> {
+fn check_places(file: &Path, text_file: &Path, engine: &Engine) -> Result<()> {
     let Some(taken) = [file, text_file].into_iter().find(|it| files::has_content(it)) else { return Ok(()) };
     let [code, text] = [file, text_file].map(|it| fs::read(it).unwrap_or_default());
-    let is_earlier_result = !code.is_empty() && text == disassembly(&spirv::words(&code), checker).as_bytes();
+    let is_earlier_result = !code.is_empty() && text == disassembly(&spirv::words(&code), engine).as_bytes();
     let why = "it is not as `spvguard reduce` wrote it, so it stays; give --out another name";
     let changed = if files::has_content(text_file) { text_file } else { taken };
     if is_earlier_result { Ok(()) } else { Err(at(changed)(why).into()) }
 }
 
-fn disassembly(words: &[u32], checker: &Checker) -> String {
-    printable_lines(checker.assembler(Isolation::OwnWorkers).disassemble(&Module::read(words)).text())
+fn disassembly(words: &[u32], engine: &Engine) -> String {
+    printable_lines(engine.assembler(Isolation::OwnWorkers).disassemble(&Module::read(words)).text())
 }
 
 /// A dump that lies in its run folder is reduced as the run used it.
@@ -229,8 +229,8 @@ fn choose_shader(
     }
 }
 
-fn write(words: &[u32], file: &Path, text_file: &Path, checker: &Checker) -> Result<()> {
-    let (code, text) = (spirv::bytes(words), disassembly(words, checker));
+fn write(words: &[u32], file: &Path, text_file: &Path, engine: &Engine) -> Result<()> {
+    let (code, text) = (spirv::bytes(words), disassembly(words, engine));
     files::write(file, |file| Ok(file.write_all(&code)?))?;
     files::write(text_file, |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -9,7 +9,7 @@ use spvguard_calls::{
 };
 use spvguard_check::Severity;
 use spvguard_check::diagnostic::{Diagnostic, render};
-use spvguard_checker::Checker;
+use spvguard_checker::internal::Engine;
 use spvguard_replay::{Attempt, Driver, DriverOptions, Gpu, MadeUp, Outcome, fit};
 use spvguard_run::collection::{Collection, Content, Entry};
 
@@ -46,7 +46,7 @@ impl Job {
     }
 
     /// Our own verdict, on the device that it was made for.
-    pub fn findings(&self, checker: &mut Checker, code: &dyn CodeStore) -> Vec<Diagnostic> {
+    pub fn findings(&self, engine: &mut Engine, code: &dyn CodeStore) -> Vec<Diagnostic> {
         let calls = match &self.work {
             Work::Call(call, _) => call.resolved_with_libraries(),
             Work::Module(module, Route::Alone, _) => vec![ResolvedCall::WithoutPipeline(*module, Vec::new())],
@@ -54,7 +54,7 @@ impl Job {
                 vec![ResolvedCall::WithoutPipeline(*module, vec![(*route, stage.clone())])]
             }
         };
-        checker.check_calls(self.device, &calls, code).into_diagnostics()
+        engine.check(self.device, &calls, code)
     }
 }
 
@@ -97,10 +97,10 @@ impl<'a> Replayer<'a> {
         &mut self,
         job: &Job,
         findings: &[Diagnostic],
-        checker: &mut Checker,
+        engine: &mut Engine,
         code: &dyn CodeStore,
     ) -> Attempt {
-        let mut task = Task { replayer: self, device: job.device, findings, checker };
+        let mut task = Task { replayer: self, device: job.device, findings, engine };
         let call = match &job.work {
             Work::Call(call, _) => call,
             Work::Module(module, _, stage) => return task.in_made_up_pipeline(*module, stage, code),
@@ -120,7 +120,7 @@ impl<'a> Replayer<'a> {
     fn driver_for(
         &mut self,
         device: DeviceId,
-        checker: &mut Checker,
+        engine: &mut Engine,
     ) -> Result<(DeviceId, &mut Driver<'a>), String> {
         let (_, id, driver) = match self.driver.take().filter(|it| it.0 == device) {
             Some(same) => self.driver.insert(same),
@@ -128,7 +128,7 @@ impl<'a> Replayer<'a> {
                 let driver = Driver::start(self.gpu, &self.wanted[&device], self.options)?;
                 let policy = Policy { hazards: Hazards::Off, ..Policy::default() };
                 self.last_id += 1;
-                let id = checker.add_device(
+                let id = engine.add_device(
                     self.last_id,
                     DeviceSetup { profile: driver.device.to_profile(), policy, ..DeviceSetup::default() },
                 );
@@ -145,7 +145,7 @@ struct Task<'t, 'a> {
     device: DeviceId,
     /// The job's own.
     findings: &'t [Diagnostic],
-    checker: &'t mut Checker,
+    engine: &'t mut Engine,
 }
 
 impl Task<'_, '_> {
@@ -163,9 +163,9 @@ impl Task<'_, '_> {
 
     fn try_call(&mut self, call: &WholeCall, code: &dyn CodeStore) -> Result<Attempt, String> {
         let recorded = &self.replayer.wanted[&self.device];
-        let (id, driver) = self.replayer.driver_for(self.device, self.checker)?;
+        let (id, driver) = self.replayer.driver_for(self.device, self.engine)?;
         let call = fit(call, recorded, &driver.device)?;
-        let here = self.checker.check_calls(id, &call.resolved_with_libraries(), code).into_diagnostics();
+        let here = self.engine.check(id, &call.resolved_with_libraries(), code);
         let count =
             |all: &[Diagnostic], like: &Diagnostic| errors(all).filter(|it| kind(it) == kind(like)).count();
         let is_new = |it: &&Diagnostic| {

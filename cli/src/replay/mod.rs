@@ -121,18 +121,18 @@ impl Replay<'_> {
         let Self { arguments, tools, collection, wanted } = self;
         let jobs = Vec::from_iter(collection.entries.iter().flat_map(|it| Job::all_of(it, collection)));
         let bar = progress::bar((jobs.len() * (gpus.len() + 1)) as u64).with_message("checking");
-        let (new_checker, options) =
-            (|| offline::checker(tools, collection), arguments.drivers.options(arguments.stats));
-        let mut rows = on_all_cores(&jobs, new_checker, |checker, job| {
+        let (new_engine, options) =
+            (|| offline::engine(tools, collection), arguments.drivers.options(arguments.stats));
+        let mut rows = on_all_cores(&jobs, new_engine, |engine, job| {
             bar.inc(1);
-            Row::new(job.clone(), job.findings(checker, &collection.code), collection, &wanted[&job.device])
+            Row::new(job.clone(), job.findings(engine, &collection.code), collection, &wanted[&job.device])
         })?;
         for Working { gpu, .. } in gpus {
             bar.set_message(gpu.name.clone());
-            let start = || Ok((new_checker()?, Replayer::new(gpu, options, wanted)));
-            let attempts = on_all_cores(&rows, start, |(checker, replayer), row| {
+            let start = || Ok((new_engine()?, Replayer::new(gpu, options, wanted)));
+            let attempts = on_all_cores(&rows, start, |(engine, replayer), row| {
                 bar.inc(1);
-                replayer.replay(&row.job, &row.errors, checker, &collection.code)
+                replayer.replay(&row.job, &row.errors, engine, &collection.code)
             })?;
             rows.iter_mut().zip(attempts).for_each(|(row, attempt)| row.add(gpu, attempt));
         }

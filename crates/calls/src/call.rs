@@ -42,7 +42,7 @@ impl fmt::Display for Command {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum CreateInfo {
     Whole(WholeInfo),
-    /// From a journal of version 1.
+    /// A journal of version 1 holds this digest in place of the create info.
     #[serde(skip)]
     Digest(version1::Digest),
 }
@@ -73,7 +73,7 @@ pub enum ObjectKind {
     Sampler,
     YcbcrConversion,
     RenderPass,
-    /// One that we do not follow.
+    /// The layer does not follow objects of this kind.
     Other,
 }
 

@@ -4,7 +4,7 @@ use crate::model::Definition;
 use crate::model::structures::*;
 
 pub const MAGIC: &[u8] = b"\x81FOSSILIZEDB\0\0\0";
-/// Of the container and of the JSON, as we write them.
+/// We write the container and the JSON in this version.
 pub const VERSION: u8 = 6;
 
 pub const APPLICATION: u8 = 0;

@@ -29,14 +29,14 @@ pub struct DeviceLost {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stall {
     pub suspects: Vec<Suspect>,
-    /// As in `DeviceLost`.
+    /// This count means the same as `DeviceLost::unknown`.
     pub unknown: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suspect {
     pub shaders: BTreeSet<ShaderHash>,
-    /// Its debug name, or that of one of its shaders.
+    /// The debug name of the pipeline, or of one of its shaders.
     pub name: Option<String>,
     pub has_findings: bool,
     pub first_use: bool,

@@ -14,7 +14,7 @@ use crate::{
     WholeInfo,
 };
 
-/// In the place of a handle that stands for nothing that we have seen.
+/// This value replaces a handle that stands for nothing that we have seen.
 pub const UNKNOWN_OBJECT: Handle = u64::MAX;
 /// Libraries link libraries only a few levels deep. A longer row is cut, so that a walk needs little stack.
 const TALLEST: u32 = 32;
@@ -28,7 +28,7 @@ pub struct Object {
     pub key: Handle,
     /// Its handles are the keys of `uses`. `None` where only a digest was recorded.
     pub info: Option<Packed>,
-    /// In the order of their keys.
+    /// The objects that this one refers to, in the order of their keys.
     pub uses: Vec<Arc<Object>>,
     /// What the create info itself holds.
     pub code: Vec<Code>,
@@ -148,7 +148,7 @@ impl Object {
         commands.into_iter().find(|it| info.is(it.0)).map(|it| it.1)
     }
 
-    /// Also for a shader object.
+    /// A shader object counts as a pipeline here.
     pub fn pipeline(&self) -> Option<&Arc<ResolvedPipeline>> {
         if let Meaning::Pipeline(pipeline) = self.meaning() { Some(pipeline) } else { None }
     }
@@ -157,7 +157,7 @@ impl Object {
         if let Meaning::Module(code) = self.meaning() { Some(*code) } else { None }
     }
 
-    /// Its own code and that of its modules, without its libraries'.
+    /// The code in the object itself and in its modules. The code of its libraries is left out.
     pub fn shaders(&self) -> impl Iterator<Item = Code> {
         self.code.iter().copied().chain(self.uses.iter().filter_map(|it| it.module()))
     }
@@ -192,7 +192,7 @@ pub fn with_all_they_use<'a>(
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WholeCall<T = Arc<Object>> {
     pub command: Command,
-    /// One for each create info.
+    /// Each create info of the call has one object.
     pub objects: Vec<T>,
 }
 
@@ -256,7 +256,7 @@ impl WholeCall {
             .flat_map(|it| it.code.iter().copied())
     }
 
-    /// The same call with only the create infos at some places.
+    /// Copies the call with only the create infos at the wanted places.
     pub fn only(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
         let wanted = self.objects.iter().enumerate().filter(|it| is_wanted(it.0));
         Self { command: self.command, objects: wanted.map(|it| it.1.clone()).collect() }

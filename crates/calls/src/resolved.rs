@@ -11,7 +11,7 @@ use crate::{Code, Route, Stage};
 pub enum ResolvedCall {
     /// `vkCreateShaderModule`.
     Module(Code),
-    /// One for each create info. A shader object is a pipeline of one stage.
+    /// Each create info gives one pipeline. A shader object is a pipeline of one stage.
     Pipelines(Vec<Arc<ResolvedPipeline>>),
     /// Code from a file, in the stages that are known of it. With none, each entry point stands for a stage.
     WithoutPipeline(Code, Vec<(Route, Stage)>),
@@ -24,7 +24,7 @@ pub struct ResolvedPipeline {
     pub library_stages: Vec<ResolvedStage>,
     pub is_library: bool,
     pub layout: Option<Arc<Layout>>,
-    /// Its own and its libraries'.
+    /// The state of the pipeline and of its libraries, merged.
     pub state: State,
     /// Each shader group, as a pipeline with the rest of the state shared.
     pub shader_groups: Vec<Arc<ResolvedPipeline>>,
@@ -62,9 +62,9 @@ impl ResolvedStage {
 
 #[derive(Clone, Copy, Debug)]
 pub enum StageCode {
-    /// It comes with this call.
+    /// The code comes with this call.
     Inline(Code),
-    /// It came with an earlier call.
+    /// The code came with an earlier call.
     OfModule(Code),
     UnknownModule,
     Identifier,

@@ -43,7 +43,7 @@ pub enum Hazards {
     /// It goes wrong whenever the instruction runs, or the generator lost what the author wrote.
     #[default]
     Certain,
-    /// Also what depends on the data.
+    /// Hazards that depend on the data are reported too.
     All,
 }
 
@@ -60,7 +60,7 @@ impl Policy {
 /// Another GPU that shaders are held against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
-    /// As the user wrote it, with `#profile` added where a file has several.
+    /// The name as the user wrote it, with `#profile` added where a file has several.
     pub name: String,
     pub profile: Arc<str>,
 }

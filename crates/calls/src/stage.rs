@@ -31,7 +31,7 @@ impl Route {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StageKind(pub u32);
 
-/// In the order of the stage bits: name and file suffix.
+/// The name and the file suffix of each stage, in the order of the stage bits.
 const STAGES: [(&str, &str); 14] = [
     ("vertex", "vert"),
     ("tessellation control", "tesc"),
@@ -127,7 +127,7 @@ pub struct Supply {
     pub inline: bool,
     pub identifier: bool,
     pub binary: bool,
-    /// For a shader object's binary, which must start on 16 bytes.
+    /// A shader object's binary must start at a multiple of 16 bytes, and this one does not.
     pub is_misaligned: bool,
 }
 
@@ -166,5 +166,14 @@ impl MapEntry {
     /// `bytes` are those of `range`.
     pub fn value_of(bytes: &[u8]) -> u64 {
         bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte))
+    }
+}
+
+impl Stage {
+    /// The same for all stages that differ only in their specialization values. The map's sizes and offsets stay.
+    pub fn without_values(&self) -> Self {
+        let mut stage = self.clone();
+        stage.specialization.entries.iter_mut().for_each(|it| it.value = it.value.and(Some(0)));
+        stage
     }
 }

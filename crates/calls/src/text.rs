@@ -34,7 +34,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     }
 }
 
-/// The first `limit` letters, with a mark where there were more.
+/// Cuts the text after `limit` letters, and marks the cut.
 pub fn clipped(text: &str, limit: usize) -> String {
     text.char_indices().nth(limit).map_or(text.into(), |(end, _)| format!("{}...", &text[..end]))
 }

@@ -25,19 +25,6 @@ fn features() -> &'static HashMap<String, Vec<&'static str>> {
     })
 }
 
-/// The features and the Vulkan extensions that stand in a text.
-pub fn needs_in(text: &str) -> Vec<String> {
-    let is_extension =
-        |word: &str| word.starts_with("VK_") && word.contains(|it: char| it.is_ascii_lowercase());
-    // Features such as `tensors` are also plain words.
-    let is_feature = |word: &str| {
-        features().contains_key(word)
-            && (word.contains(char::is_uppercase) || text.contains(&format!("feature {word}")))
-    };
-    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-    words.filter(|word| is_extension(word) || is_feature(word)).map(String::from).collect()
-}
-
 pub fn names_a_feature(needs: &[String]) -> bool {
     needs.iter().any(|it| features().contains_key(it))
 }

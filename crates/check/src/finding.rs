@@ -97,6 +97,12 @@ impl Finding {
         self
     }
 
+    /// Any one of these features or extensions would end it.
+    pub fn needing(&mut self, needs: impl IntoIterator<Item = impl ToString>) -> &mut Self {
+        self.needs = needs.into_iter().map(|it| it.to_string()).collect();
+        self
+    }
+
     pub fn against(&mut self, in_previous: Instruction) -> &mut Self {
         self.in_previous = Some(in_previous.index);
         self

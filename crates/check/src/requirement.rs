@@ -54,6 +54,17 @@ impl Requirement {
         }
     }
 
+    /// The features and the extensions among the alternatives.
+    pub fn names(alternatives: &[Self]) -> Vec<String> {
+        let names = alternatives.iter().flat_map(|it| match *it {
+            Self::Version(_) => Vec::new(),
+            Self::Extension(name) => vec![name.into()],
+            Self::Feature(feature) => vec![feature.to_string()],
+            Self::Property(_, _, given) => Self::names(given),
+        });
+        names.collect()
+    }
+
     pub fn list(alternatives: &[Self]) -> String {
         alternatives.iter().map(Self::to_string).collect::<Vec<_>>().join(" or ")
     }

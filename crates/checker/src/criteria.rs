@@ -16,17 +16,17 @@ pub type Key = u128;
 
 /// What one device's shaders are held against.
 pub struct Criteria {
-    /// As a worker is told of them.
+    /// The device and the targets, in the form that a worker is sent.
     pub(crate) gpus: Arc<Gpus>,
     pub device: Device,
     pub options: Options,
-    /// Those of a device that has everything.
+    /// The validator's options for a device that has every feature.
     pub boundless_options: Options,
     pub policy: Policy,
     pub can_name: bool,
-    /// In the order of the policy's targets.
+    /// The options and the device of each target, in the policy's order.
     pub targets: Vec<(Options, Device)>,
-    /// Of all the rest.
+    /// The hash of all other fields.
     pub(crate) digest: u128,
 }
 

@@ -6,6 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Code, Command, DeviceId, Handle, Route, ShaderHash, Stage};
+use spvguard_check::Finding;
+use spvguard_check::rules::limits_of_checking::{
+    DRIVER_CRASHED, DRIVER_REFUSED, IN_FLIGHT, STALLED, SUSPECT,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A module, a stage of it, that stage in its pipeline, or what the driver did with one.
@@ -28,11 +32,11 @@ pub struct CheckItem {
 /// What the driver did with a call. Part of a checkpoint's format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Incident {
-    /// With its `VkResult`.
+    /// The driver answered this command with this `VkResult`.
     Refused(Command, i32),
     /// The program crashed inside this call.
     InFlight(Command),
-    /// In a replay.
+    /// The driver refused the call or crashed in it, in a replay.
     Failed { is_refusal: bool, message: Arc<str> },
     /// It was in unfinished work when this command reported that the device is lost.
     Suspect(Arc<str>),
@@ -43,6 +47,32 @@ pub enum Incident {
 }
 
 impl Incident {
+    pub(crate) fn finding(&self, route: Route) -> Finding {
+        let (rule, message) = match self {
+            Self::Refused(command, result) => (
+                DRIVER_REFUSED,
+                format!("the driver answered {command} with VK_{:?}", ash::vk::Result::from_raw(*result)),
+            ),
+            Self::InFlight(command) | Self::Interrupted(command) => {
+                (IN_FLIGHT, format!("the program ended inside {command}, which had this shader"))
+            }
+            Self::Failed { is_refusal, message } => {
+                (if *is_refusal { DRIVER_REFUSED } else { DRIVER_CRASHED }, message.to_string())
+            }
+            Self::Suspect(command) => {
+                (SUSPECT, format!("{command} reported a lost device, and this shader was in unfinished work"))
+            }
+            Self::Stalled => {
+                (STALLED, "the program died while work with this shader made no progress".into())
+            }
+        };
+        let mut finding = rule.finding(route, message);
+        if let Self::InFlight(_) = self {
+            finding.help = Some("if the shader has no other finding, send it to the driver's vendor".into());
+        }
+        finding
+    }
+
     /// Whether the program ended inside the call.
     pub fn is_in_flight(&self) -> bool {
         matches!(self, Self::InFlight(_) | Self::Interrupted(_))
@@ -97,7 +127,7 @@ impl CheckItem {
             .map(|code| Self { pipeline: self.pipeline, ..Self::of_module(self.device, self.route, code) })
     }
 
-    /// Of all the code that it needs.
+    /// The hashes of all the code that the item's check reads.
     pub fn hashes(&self) -> impl Iterator<Item = ShaderHash> {
         [self.code, self.previous].into_iter().flatten().map(|code| code.hash)
     }
@@ -117,7 +147,7 @@ pub struct Nameable {
 }
 
 impl Nameable {
-    /// Each once.
+    /// Lists what the items can be named by, without repeats.
     pub fn all<'a>(items: impl IntoIterator<Item = &'a CheckItem>) -> Vec<Self> {
         items.into_iter().map(CheckItem::nameable).collect::<BTreeSet<_>>().into_iter().collect()
     }

@@ -14,37 +14,36 @@
 //! ```
 #![forbid(unsafe_code)]
 
-// A call becomes items in `linking`. The `scheduler` makes a `job` of each new one, whose steps run in a `worker`.
+// `api` is the public face of the `engine`. A call becomes items in `linking`. The `scheduler` gets a `job` for each new
+// item, whose steps run in a `worker`.
 mod api;
-mod checker;
+mod cache;
 mod checkpoint;
 mod criteria;
+mod engine;
 mod item;
 mod job;
 mod linking;
-mod passed_pipelines;
 mod scheduler;
-mod submission;
 mod tracker;
 mod validators;
 mod worker;
 
 pub use api::{
-    Builder, Code, Device, DeviceBuilder, Error, Finding, Findings, Location, Pipeline, Stage, StageKind,
+    Builder, Checker, Code, Device, DeviceBuilder, Error, Finding, Findings, Location, Pipeline, Stage,
+    StageKind,
 };
-pub use checker::Checker;
 pub use spvguard_check::Severity;
 
 /// What the layer and the program need beside. It may change with any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::checker::{NewStage, Options};
     pub use crate::checkpoint::{Checkpoint, CheckpointVersion1};
     pub use crate::criteria::Key;
+    pub use crate::engine::{Engine, NewStage, Options, Pending, Request, Submission, Submitted};
     pub use crate::item::{Incident, Nameable};
     pub use crate::job::{Checked, JobResult};
     pub use crate::linking::Created;
-    pub use crate::submission::{Pending, Submission};
     pub use crate::tracker::{Additions, ObjectTracker};
     pub use crate::validators::{CARRIED_FOLDER, Selection, select_validator};
     pub use crate::worker::{Assembler, Isolation, serve_as_worker};

@@ -19,7 +19,7 @@ pub struct Created {
     linked: Vec<CheckItem>,
 }
 
-/// One for each create info.
+/// Gives what each create info of the call makes.
 pub fn split(device: DeviceId, call: &ResolvedCall) -> Vec<Created> {
     let own = match call {
         ResolvedCall::Pipelines(pipelines) => return split_pipelines(device, pipelines),
@@ -110,13 +110,13 @@ fn previous<'a>(stage: &ResolvedStage, linked: &[&'a ResolvedStage]) -> Option<&
     before.max_by_key(|other| place(other)).filter(|it| is_single(it, linked) && is_single(stage, linked))
 }
 
-/// Where a kind of stage comes twice, we cannot tell which go together.
+/// A kind of stage that comes twice is not single: we cannot tell which stages go together.
 fn is_single(stage: &ResolvedStage, linked: &[&ResolvedStage]) -> bool {
     linked.iter().filter(|other| other.stage.kind == stage.stage.kind).count() == 1
 }
 
 impl Created {
-    /// Its own, and the stages of its libraries.
+    /// The items of the pipeline, and those of its libraries' stages.
     pub fn items(&self) -> impl Iterator<Item = &CheckItem> {
         self.own.iter().chain(&self.linked)
     }

@@ -9,7 +9,7 @@ use std::{env, fmt, fs};
 use spvguard_check::validator::{Options, Tool, ValidatorSetting, Version};
 use spvguard_os as os;
 
-use crate::worker::{Isolation, Step, Task, ValidatorInfo, Worker, spirv_val};
+use crate::worker::{Isolation, Step, ValidatorInfo, Worker, spirv_val};
 
 /// Below a prefix: where our package and an installation keep their SPIRV-Tools.
 pub const CARRIED_FOLDER: &str = "lib/spvguard";
@@ -88,7 +88,7 @@ fn prefix_of(program: PathBuf) -> Option<PathBuf> {
     Some(program.parent()?.parent()?.into())
 }
 
-/// Where a folder has both, the optimizer loads the first anyway.
+/// Finds SPIRV-Tools in a folder. The first name wins, since the optimizer would load that library anyway.
 fn library_in(folder: &Path) -> Option<PathBuf> {
     let files = ["SPIRV-Tools", "SPIRV-Tools-shared"]
         .map(|name| folder.join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")));
@@ -100,9 +100,10 @@ pub fn describe(tool: &Tool, isolation: &Isolation) -> Result<ValidatorInfo, Str
     let info = match tool {
         Tool::Program(program) => spirv_val::describe(program),
         Tool::BuiltIn | Tool::Library(_) => {
-            let task = Task::new(Default::default(), Step::Describe(tool.library()));
             // A worker that ends at once must not raise SIGPIPE in the caller.
-            os::shielded(|| Worker::new(isolation.clone()).run(task)).map(|it| it.info)
+            os::with_signals_blocked(|| {
+                Worker::new(isolation.clone()).run(Step::Describe(tool.library()), &[])
+            })
         }
     };
     info.map_err(|failure| failure.to_string())
@@ -130,12 +131,12 @@ impl Validator {
         self.tool.library()
     }
 
-    /// Those of the options that it has.
+    /// Leaves out the options that this release of SPIRV-Tools lacks.
     pub fn restrict(&self, options: Options) -> Options {
         if self.info.takes_descriptor_layouts { options } else { options.without_descriptor_layouts() }
     }
 
-    /// Without a path, so the same on any machine.
+    /// The release's name has no path in it, so it is the same on any machine.
     pub fn release(&self) -> String {
         self.info.version.map_or("SPIRV-Tools of an unknown version".into(), |it| it.to_string())
     }

@@ -14,6 +14,7 @@ mod segment;
 mod sync;
 #[cfg(test)]
 mod tests;
+mod version1;
 mod writer;
 
 pub use lookahead::Lookahead;

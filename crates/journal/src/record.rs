@@ -1,7 +1,6 @@
 //! What the hooks have to tell. Its bytes are the same for any pointer width.
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::version1::{self, Digest};
 use spvguard_calls::{
     Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, ShaderHash, Unfinished,
 };
@@ -75,31 +74,6 @@ pub enum Record {
 impl Record {
     /// `None` for bytes that are no record of this version of the journal.
     pub(crate) fn decode(version: u32, bytes: &[u8]) -> Option<Self> {
-        fn take<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
-            postcard::from_bytes(bytes).ok()
-        }
-        let created = |id, digest| Self::Created(id, CreateInfo::Digest(digest));
-        // Version 1 differs in four variants, whose number comes first.
-        match (version, bytes) {
-            (1, [1, rest @ ..]) => {
-                take(rest).map(|(id, setup): (_, version1::DeviceSetup)| Self::Device(id, setup.into()))
-            }
-            (1, [3, rest @ ..]) => {
-                take(rest).map(|(id, device, thread, command, items): (_, _, _, _, Vec<_>)| {
-                    Self::Call(
-                        id,
-                        Call {
-                            device,
-                            thread,
-                            command,
-                            infos: items.into_iter().map(CreateInfo::Digest).collect(),
-                        },
-                    )
-                })
-            }
-            (1, [8, rest @ ..]) => take(rest).map(|(id, bindings)| created(id, Digest::SetLayout(bindings))),
-            (1, [9, rest @ ..]) => take(rest).map(|(id, info)| created(id, Digest::PipelineLayout(info))),
-            _ => take(bytes),
-        }
+        if version == 1 { crate::version1::decode(bytes) } else { postcard::from_bytes(bytes).ok() }
     }
 }

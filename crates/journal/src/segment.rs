@@ -56,7 +56,7 @@ impl Segment {
             Some(map) => bytes.copy_from_slice(&map[..self.used as usize]),
             None => os::read_at(&self.file, 0, &mut bytes)?,
         }
-        os::shielded(|| fs::write(path, bytes))
+        os::with_signals_blocked(|| fs::write(path, bytes))
     }
 
     pub fn has_room_for(&self, size: u64) -> bool {
@@ -67,8 +67,10 @@ impl Segment {
         self.used += match &mut self.map {
             Some(map) => write_frames(frames, &mut map[self.used as usize..])?,
             // Cut back on failure, so that the reader does not take the torn frame for a loss.
-            None => os::shielded(|| write_frames(frames, BufWriter::with_capacity(64 << 10, &self.file)))
-                .inspect_err(|_| _ = self.file.set_len(self.used))?,
+            None => os::with_signals_blocked(|| {
+                write_frames(frames, BufWriter::with_capacity(64 << 10, &self.file))
+            })
+            .inspect_err(|_| _ = self.file.set_len(self.used))?,
         };
         Ok(())
     }

@@ -140,7 +140,7 @@ impl Writer {
             fs::create_dir_all(&self.paths.main)?;
             self.lock();
             // The game takes the room, since its own journal may fill the disk before the checker has started.
-            _ = os::shielded(|| fs::write(self.paths.reserve(), vec![b' '; SUMMARY_ROOM]));
+            _ = os::with_signals_blocked(|| fs::write(self.paths.reserve(), vec![b' '; SUMMARY_ROOM]));
             self.spares = Spares::start(&self.paths.main).ok();
         }
         if self.last_look.elapsed() > LOOK_FOR_DELETION {

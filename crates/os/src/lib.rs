@@ -2,6 +2,7 @@
 //!
 //! The folders `linux` and `windows` offer the same names, and this crate exports one of them.
 
+mod helper;
 pub mod message;
 pub mod sync;
 #[cfg_attr(unix, path = "linux/mod.rs")]
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::thread::{Builder, JoinHandle};
 use std::{env, io};
 
+pub use helper::{Helper, last_text_of};
 pub use system::*;
 
 /// Begins each line of `report_own_crash`.

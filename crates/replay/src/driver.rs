@@ -1,8 +1,7 @@
 //! A driver in a process of its own, which is started again after each crash.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek};
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -10,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use spvguard_calls::text::{Count, clipped};
 use spvguard_calls::{CodeStore, Device, WholeCall, with_all_they_use};
-use spvguard_os::{self as os, FRAME_MARK, Stream, message};
+use spvguard_os::{self as os, FRAME_MARK, Helper, message};
 
 use crate::protocol::{Reply, Start, Task};
 use crate::{Attempt, Frame, Gpu, Outcome, Result};
@@ -110,9 +109,7 @@ fn task(call: &WholeCall, store: &dyn CodeStore) -> Option<Task> {
 }
 
 struct Process {
-    child: Child,
-    stream: Stream,
-    stderr: File,
+    helper: Helper,
     is_used: bool,
 }
 
@@ -123,11 +120,9 @@ impl Process {
             let mut command = gpu.command()?;
             let executable = start.executable.iter().filter(|it| !it.contains('\0'));
             command.envs(executable.map(|it| ("MESA_DRICONF_EXECUTABLE_OVERRIDE", it)));
-            let (stream, stderr) = (os::connect(&mut command)?, os::memory_file()?);
-            stream.set_read_timeout(Some(LOOK_EVERY))?;
-            // Other layers print there, and our own stdout is for results.
-            let child = command.arg("driver").stdout(io::stderr()).stderr(stderr.try_clone()?).spawn()?;
-            Ok(Self { child, stream, stderr, is_used: false })
+            // Other layers print to stdout, and our own is for results.
+            let helper = Helper::start(&mut command, LOOK_EVERY, |it| it.arg("driver").stdout(io::stderr()))?;
+            Ok(Self { helper, is_used: false })
         };
         let mut process = spawn().map_err(|error| format!("cannot start a process: {error}"))?;
         let answer: Result<String> = process.ask(start, STARTING_TIME, u64::MAX).map_err(|failure| {
@@ -143,8 +138,8 @@ impl Process {
         time: Duration,
         memory: u64,
     ) -> std::result::Result<T, Box<Attempt>> {
-        _ = self.stderr.set_len(0).and_then(|()| self.stderr.rewind());
-        let mut watch = Watch { process: self, started: Instant::now(), time, memory, passed: None };
+        _ = self.helper.stderr.set_len(0).and_then(|()| self.helper.stderr.rewind());
+        let mut watch = Watch { process: &self.helper, started: Instant::now(), time, memory, passed: None };
         let answer =
             message::send(&watch.process.stream, request).and_then(|()| message::receive(&mut watch));
         let passed = watch.passed;
@@ -165,8 +160,7 @@ impl Process {
     }
 
     fn crash(&mut self) -> Attempt {
-        _ = self.stream.shutdown(std::net::Shutdown::Both);
-        let status = self.child.wait().unwrap_or_default();
+        let status = self.helper.wait_for_end();
         let signal = os::crash_name(status);
         let reason = match &signal {
             Some(signal) => format!("the driver crashed with {signal}"),
@@ -177,22 +171,16 @@ impl Process {
 
     fn end(&mut self) {
         let (started, is_alive) = (Instant::now(), |child: &mut Child| matches!(child.try_wait(), Ok(None)));
-        if is_alive(&mut self.child) {
-            os::abort(&mut self.child);
+        if is_alive(&mut self.helper.child) {
+            os::abort(&mut self.helper.child);
         }
-        while is_alive(&mut self.child) && started.elapsed() < DYING_TIME {
+        while is_alive(&mut self.helper.child) && started.elapsed() < DYING_TIME {
             std::thread::sleep(LOOK_EVERY);
         }
     }
 
     fn with_output(&mut self, attempt: Attempt) -> Attempt {
-        const MOST_BYTES: u64 = 1 << 16;
-        let (mut bytes, size) = (Vec::new(), self.stderr.metadata().map_or(0, |it| it.len()));
-        _ = self
-            .stderr
-            .seek(SeekFrom::Start(size.saturating_sub(MOST_BYTES)))
-            .and_then(|_| self.stderr.read_to_end(&mut bytes));
-        let text = String::from_utf8_lossy(&bytes);
+        let text = os::last_text_of(&self.helper.stderr);
         let said = Vec::from_iter(
             text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with(FRAME_MARK)),
         );
@@ -206,16 +194,9 @@ impl Process {
     }
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
-}
-
 /// Reads from a process for as long as it keeps to its limits.
 struct Watch<'a> {
-    process: &'a Process,
+    process: &'a Helper,
     started: Instant,
     time: Duration,
     memory: u64,

@@ -1,27 +1,22 @@
-//! The run folder, and the log's share in it. `docs/formats.md` describes its files.
+//! Writes the run folder. `docs/formats.md` describes its files.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use spvguard_calls::text::{Count, Printable, REPEATS, decode};
+use spvguard_calls::text::{Printable, decode};
 use spvguard_calls::{CodeStore, DebugNames, DeviceId, Object, Policy, Route, ShaderHash, Stage, WholeCall};
+use spvguard_check::causes;
 use spvguard_check::diagnostic::{Diagnostic, Origin, render};
 use spvguard_check::rules::overlap::is_ignored_by;
-use spvguard_check::{Severity, causes};
-use tracing::{error, info, warn};
 
 use crate::calls::{CallWriter, KeptCall};
 use crate::dump::{Dumps, ShaderUse};
 use crate::files::Files;
 use crate::groups::Groups;
 use crate::layout::{FINDINGS, SUMMARY, SUMMARY_TEXT, device_file, json_line, read_lines};
+use crate::messages::{self, Messages};
 use crate::{FORMAT, Summary};
-
-/// Later findings of a group take one line of the log.
-const SHOWN_IN_FULL: u64 = 3;
-/// On a terminal, later ones are only counted.
-const SHOWN_AT_ALL: u64 = 10;
 
 pub struct RunFolder {
     files: Files,
@@ -30,8 +25,7 @@ pub struct RunFolder {
     groups: Groups,
     /// Holds room for the summary.
     reserve: Option<PathBuf>,
-    late_names: u64,
-    named_needs: HashMap<(Severity, Option<ShaderHash>, Option<String>), Vec<String>>,
+    messages: Messages,
     /// The identities of findings that no file holds, so a checkpoint must.
     pub ignored: HashSet<u128>,
 }
@@ -58,8 +52,7 @@ impl RunFolder {
             files,
             groups,
             reserve,
-            late_names: 0,
-            named_needs: HashMap::new(),
+            messages: Messages::default(),
             ignored: HashSet::new(),
         }
     }
@@ -118,14 +111,14 @@ impl RunFolder {
                 Diagnostic { file: file.clone(), device: device_file(device), ..diagnostic.clone() };
             let text = render::full(&diagnostic);
             if !self.groups.has(&diagnostic) {
-                let is_shown = leads[at] == at && self.is_new_cause(&diagnostic);
+                let is_shown = leads[at] == at && self.messages.is_new_cause(&diagnostic);
                 if let Some(used) = shader.filter(|_| is_shown) {
                     self.dumps.add_text(&mut self.files, used.shader.hash, &text);
                     self.dumps.add_reproduction(&mut self.files, used, diagnostic.source);
                 }
                 let count = self.groups.add(&diagnostic);
                 if is_shown {
-                    log(&diagnostic, &text, count);
+                    messages::say_finding(&diagnostic, &text, count);
                 }
                 // Last, and not without its dump: a checker that takes over redoes a finding that has no line.
                 if shader.is_none() || file.is_some() {
@@ -140,27 +133,9 @@ impl RunFolder {
         written.collect()
     }
 
-    /// False where an earlier message about its shader has named what the device lacks.
-    fn is_new_cause(&mut self, Diagnostic { severity, shader, target, needs, .. }: &Diagnostic) -> bool {
-        needs.is_empty() || {
-            let named = self.named_needs.entry((*severity, *shader, target.clone())).or_default();
-            let is_new = !causes::covers(named, needs);
-            named.extend(needs.iter().filter(|_| is_new).cloned());
-            is_new
-        }
-    }
-
     /// For names that the program gave after the shader was reported.
     pub fn add_names(&mut self, hash: ShaderHash, names: &DebugNames) {
-        let text =
-            Printable(format!("shader {hash}: {}", render::names(names).unwrap_or_default())).to_string();
-        self.late_names += 1;
-        if self.late_names <= SHOWN_AT_ALL {
-            info!("{text}")
-        } else {
-            info!(target: REPEATS, "{text}")
-        }
-        self.dumps.add_text(&mut self.files, hash, &text);
+        self.dumps.add_text(&mut self.files, hash, &self.messages.say_names(hash, names));
     }
 
     /// Writes the findings again, with where their shaders were found and in that order. `named` are a game's
@@ -268,25 +243,6 @@ fn shared_names(by_identity: &HashMap<u128, &DebugNames>) -> DebugNames {
     DebugNames {
         shader_name: by_identity.values().find_map(|it| it.shader_name.clone()),
         pipeline_name: pipelines.iter().next().filter(|_| pipelines.len() == 1).and_then(|it| (*it).clone()),
-    }
-}
-
-/// `count` is that of its group so far.
-fn log(diagnostic: &Diagnostic, text: &str, count: u64) {
-    let is_error = diagnostic.severity == Severity::Error;
-    let say = |text: &str| if is_error { error!("{text}") } else { warn!("{text}") };
-    match count {
-        ..=SHOWN_IN_FULL => say(text),
-        _ if count <= SHOWN_AT_ALL => say(&render::brief(diagnostic)),
-        _ if is_error => error!(target: REPEATS, "{}", render::brief(diagnostic)),
-        _ => warn!(target: REPEATS, "{}", render::brief(diagnostic)),
-    }
-    if count == SHOWN_AT_ALL + 1 || count > SHOWN_AT_ALL && count == 10u64.pow(count.ilog10()) {
-        say(&format!(
-            "{} findings of one kind so far, {}; the run's own log has each",
-            Count(count),
-            Printable(&diagnostic.id)
-        ));
     }
 }
 

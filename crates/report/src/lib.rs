@@ -16,6 +16,7 @@ pub mod folder;
 pub mod fossilize;
 mod groups;
 pub mod layout;
+mod messages;
 pub mod outcome;
 mod own_files;
 pub mod page;

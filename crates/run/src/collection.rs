@@ -14,10 +14,10 @@ use spvguard_os as os;
 
 pub struct Collection {
     pub devices: BTreeMap<DeviceId, DeviceSetup>,
-    /// In the order of the input, each once.
+    /// Each entry stands once, in the order of the input.
     pub entries: Vec<Entry>,
     pub code: HashMap<ShaderHash, CodeReader>,
-    /// Where each shader was first found.
+    /// The place where each shader was first found.
     pub origins: HashMap<ShaderHash, Origin>,
     /// Holds the code of modules, which comes from nowhere that it could be read again.
     spool: Arc<File>,
@@ -33,7 +33,7 @@ pub struct Entry {
 
 #[derive(Clone)]
 pub enum Content {
-    /// With what its archive files it under.
+    /// The text is the key that the call's archive files it under.
     Call(WholeCall, Option<String>),
     /// Code with no call, and one stage of it where any is known.
     Module(Code, Option<(Route, Stage)>),

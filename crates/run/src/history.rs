@@ -24,7 +24,7 @@ pub fn parse_name(run: &Path) -> Option<(&str, Timestamp)> {
     Some((parts.next()?, time.timestamp()))
 }
 
-/// From the oldest.
+/// Lists the runs in a folder, the oldest first.
 pub fn runs_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut runs =
         Vec::from_iter(fs::read_dir(folder)?.flatten().map(|it| it.path()).filter(|it| is_run_folder(it)));
@@ -34,7 +34,7 @@ pub fn runs_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(runs)
 }
 
-/// Its game or a checker is still at work on it.
+/// A run is in use while its game or a checker is still at work on it.
 pub fn is_in_use(run: &Path) -> bool {
     [LockOwner::Game, LockOwner::Checker].into_iter().any(|owner| JournalPaths::of(run).is_held_by(owner))
 }
@@ -55,7 +55,7 @@ pub fn remove(run: &Path) -> std::io::Result<()> {
     })
 }
 
-/// Of the program that `newest` is a run of.
+/// Removes the expired runs of the program that `newest` is a run of.
 pub fn remove_expired(newest: &Path) {
     let Some(((program, _), folder)) = parse_name(newest).zip(newest.parent()) else { return };
     let mut runs = runs_in(folder).unwrap_or_default();
@@ -64,7 +64,7 @@ pub fn remove_expired(newest: &Path) {
     runs.iter().filter(|run| shows_nothing(run)).for_each(|run| _ = remove(run));
 }
 
-/// The first release, which wrote no `launch`, did not say that runs go.
+/// A run without `launch` is kept: the release that wrote it did not say that runs are removed.
 fn shows_nothing(run: &Path) -> bool {
     let is_plain =
         || !run.is_symlink() && !run.join(SHADERS).exists() && OwnFiles::read(run).others().is_empty();

@@ -10,7 +10,7 @@ use spvguard_calls::{
 };
 use spvguard_check::diagnostic::{Diagnostic, Origin};
 use spvguard_check::validator::Options;
-use spvguard_checker::internal::{Assembler, Incident, Isolation, Nameable, Submission};
+use spvguard_checker::internal::{Assembler, Incident, Isolation, Nameable, Request, Submission};
 use spvguard_os::message;
 use spvguard_report::folder::RunFolder;
 use spvguard_report::{Ending, Summary};
@@ -42,7 +42,7 @@ impl OfflineRun {
     pub fn start(folder: &Path, program: Program, tools: &Tools, origins: File) -> io::Result<Self> {
         let (threads, origins) = (cores(), BufWriter::new(origins));
         let reporter = Reporter::start(RunFolder::new(folder), tools, Isolation::OwnWorkers, threads, || {})?;
-        let assembler = reporter.checker.assembler(Isolation::OwnWorkers);
+        let assembler = reporter.engine.assembler(Isolation::OwnWorkers);
         Ok(Self { reporter, program, assembler, threads, origins, named: Vec::new(), collection: None })
     }
 
@@ -50,14 +50,14 @@ impl OfflineRun {
     pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup) {
         self.collection.iter_mut().for_each(|it| _ = it.devices.insert(id, setup.clone()));
         self.reporter.folder.add_device(id, &setup.profile);
-        self.reporter.checker.add_device(id, setup);
+        self.reporter.engine.add_device(id, setup);
     }
 
     pub fn assemble(&mut self, text: &str, device: &Device) -> Result<Vec<u8>, String> {
         self.assembler.assemble(text, &Options::for_device(device).target_env)
     }
 
-    /// Without stages, the module is checked at each of its entry points.
+    /// Where `stages` is empty, the module is checked at each of its entry points.
     pub fn add_module(
         &mut self,
         device: DeviceId,
@@ -70,10 +70,10 @@ impl OfflineRun {
 
     /// Call it before adding code that goes by the hash which it had before a name in it was masked.
     pub fn expect_masked_code(&mut self) {
-        self.reporter.checker.stop_caching();
+        self.reporter.engine.stop_caching();
     }
 
-    /// For code of more than `MAX_CODE_SIZE` bytes, which is not read.
+    /// Reports code of more than `MAX_CODE_SIZE` bytes, which is not read.
     pub fn add_oversized(&mut self, device: DeviceId, size: u64) -> ShaderHash {
         self.add_code(device, BorrowedCode::new(&[]), Some(Flaw::TooLarge { size }), Vec::new())
     }
@@ -92,8 +92,7 @@ impl OfflineRun {
             self.reporter.folder.fail(&error.to_string());
         }
         let call = ResolvedCall::WithoutPipeline(named, stages);
-        self.reporter.checker.submit(device, &call, &in_memory([code]));
-        self.reporter.note_submissions();
+        self.reporter.submit(Request::Described(device, &call), &in_memory([code]));
         code.hash
     }
 
@@ -101,12 +100,10 @@ impl OfflineRun {
     pub fn add_call(&mut self, device: DeviceId, call: WholeCall, name: Option<&str>, code: &dyn CodeStore) {
         self.make_room(OPEN_PER_THREAD);
         self.collection.iter_mut().for_each(|it| it.add_call(device, &call, name, code));
-        let checker = &mut self.reporter.checker;
-        let created = checker.submit_whole(Submission { device, call, incident: None }, code);
-        if let Some(name) = name {
-            checker.name(&Nameable::all(created.iter().flat_map(|it| &it.own)), ObjectKind::Pipeline, name);
-        }
-        self.reporter.note_submissions();
+        let pipelines =
+            Vec::from_iter(call.objects.iter().map(|it| Nameable { shader: None, owner: it.key }));
+        name.map(|name| self.reporter.engine.names.give(&pipelines, ObjectKind::Pipeline, name));
+        self.reporter.submit(Request::InTurn(Submission { device, call, incident: None }), code);
     }
 
     /// Each shader of the call gets a finding.
@@ -118,14 +115,13 @@ impl OfflineRun {
         code: &dyn CodeStore,
     ) {
         self.make_room(OPEN_PER_THREAD);
-        self.reporter.checker.submit_whole(Submission { device, call, incident: Some(incident) }, code);
-        self.reporter.note_submissions();
+        self.reporter.submit(Request::InTurn(Submission { device, call, incident: Some(incident) }), code);
     }
 
     /// Waits for every verdict, so that other checkers find those that passed in the cache.
     pub fn settle(&mut self) {
         self.wait_for_fewer_than(1);
-        self.reporter.checker.save_cache();
+        self.reporter.engine.save_cache();
     }
 
     pub fn add_origin(&mut self, hash: ShaderHash, origin: Origin) {
@@ -155,12 +151,12 @@ impl OfflineRun {
     }
 
     fn wait_for_fewer_than(&mut self, open: usize) {
-        while let Some(result) = self.reporter.checker.next_result(open) {
-            self.reporter.report(result);
+        while let Some(result) = self.reporter.engine.next_result(open) {
+            self.reporter.report(result, false);
         }
     }
 
-    /// For a file of the run folder that a command makes by itself.
+    /// Adds a file that a command has made by itself to the run folder.
     pub fn add_file(&mut self, name: &str, content: &str) {
         self.reporter.folder.add_file(name, content);
     }

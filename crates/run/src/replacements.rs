@@ -16,7 +16,7 @@ use tracing::{info, warn};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub struct Replacements {
-    /// By the hash of the code that they replace.
+    /// The key is the hash of the code that is replaced.
     all: BTreeMap<ShaderHash, Replacement>,
     /// The `spvguard` program, which assembles text.
     assembler: Option<PathBuf>,
@@ -112,7 +112,7 @@ impl Replacements {
         let Some(program) = &self.assembler else { return assemble_here(file, target_env) };
         let mut command = os::clean_command(program);
         command.args(["assemble", target_env]).arg(file);
-        let output = os::apart(|| command.output())?;
+        let output = os::run_in_cloned_process(|| command.output())?;
         let said = String::from_utf8_lossy(&output.stderr);
         if output.status.success() {
             Ok(output.stdout)
@@ -135,7 +135,7 @@ fn edited<'a>(files: &'a [PathBuf], original: BorrowedCode) -> Option<&'a PathBu
     })
 }
 
-/// For text that states no version.
+/// The environment in which text is assembled where it states no version.
 fn target_env(original: BorrowedCode) -> String {
     let (major, minor) = Module::read(&spirv::words(original.bytes)).version();
     format!("spv{}.{minor}", major.max(1))

@@ -14,7 +14,7 @@ pub const VARIABLE: &str = "SPVGUARD_ROLL";
 /// Gives whether there is a `spvguard run` to hear of it.
 pub fn add(run_folder: &Path) -> bool {
     let append = |list| message::send(File::options().append(true).open(list)?, &run_folder.as_os_str());
-    std::env::var_os(VARIABLE).is_some_and(|list| os::shielded(|| append(list)).is_ok())
+    std::env::var_os(VARIABLE).is_some_and(|list| os::with_signals_blocked(|| append(list)).is_ok())
 }
 
 pub fn read(list: &Path) -> io::Result<Vec<PathBuf>> {

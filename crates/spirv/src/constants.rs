@@ -1,5 +1,7 @@
 //! The values of a module's constants after specialization.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use foldhash::HashMap;
 
 use crate::{Decoration, Id, Instruction, Module, Number, NumberKind, Op, Scalar, Type, arithmetic};
@@ -94,7 +96,7 @@ impl<'m> Constants<'m> {
 
     /// A scalar constant, signed if its type is.
     pub fn integer(&self, id: Id) -> Option<i128> {
-        let scalar = self.scalar(self.slot(id))?;
+        let scalar = self.scalar(self.asked(id))?;
         Some(match self.module.as_type(self.module.definition(id)?.result_type()?) {
             Type::Number(Number { kind: NumberKind::Signed, .. }) => scalar.signed().into(),
             _ => scalar.unsigned().into(),
@@ -102,19 +104,19 @@ impl<'m> Constants<'m> {
     }
 
     pub fn unsigned(&self, id: Id) -> Option<u64> {
-        self.scalar(self.slot(id)).map(Scalar::unsigned)
+        self.scalar(self.asked(id)).map(Scalar::unsigned)
     }
 
     /// A scalar, the components of a vector, or those of every vector in an array.
     pub fn components(&self, id: Id) -> Vec<Option<Scalar>> {
         let inner = |slot: Slot| self.elements(slot).map_or_else(|| vec![slot], <[_]>::to_vec);
-        let slots = inner(self.slot(id)).into_iter().flat_map(inner).take(MAX_BUILT_LENGTH);
+        let slots = inner(self.asked(id)).into_iter().flat_map(inner).take(MAX_BUILT_LENGTH);
         slots.map(|slot| self.scalar(slot)).collect()
     }
 
     /// Every scalar in it, in order. `None` where it is not known, or has more than `most`.
     pub fn leaves(&self, id: Id, most: usize) -> Option<Vec<Option<Scalar>>> {
-        let (mut leaves, mut pending) = (Vec::new(), vec![self.slot(id)]);
+        let (mut leaves, mut pending) = (Vec::new(), vec![self.asked(id)]);
         // An empty structure adds no leaf, so the steps are counted too.
         for _ in 0..4 * most {
             let Some(slot) = pending.pop() else { return Some(leaves).filter(|it| it.len() <= most) };
@@ -161,7 +163,7 @@ impl<'m> Constants<'m> {
                 self.push(Value::Composite(picks.iter().map(pick).collect()))
             }
             (Op::Select, &[condition, yes, no]) if self.elements(self.slot(condition)).is_none() => {
-                self.slot(if self.unsigned(condition)? == 0 { no } else { yes })
+                self.slot(if self.scalar(self.slot(condition))?.unsigned() == 0 { no } else { yes })
             }
             (_, ids) if ids.len() <= 3 => self.each_lane(result_type, |this, lane_type, lane| {
                 let operand = |id: &Id| {
@@ -213,6 +215,14 @@ impl<'m> Constants<'m> {
     fn push(&mut self, value: Value) -> Slot {
         self.values.push(value);
         Some(self.values.len() - 1)
+    }
+
+    /// Every public method comes through here.
+    fn asked(&self, id: Id) -> Slot {
+        if self.module.definition(id).is_some_and(|it| it.op.is_spec_constant()) {
+            self.module.was_asked_for_settable.store(true, Relaxed);
+        }
+        self.slot(id)
     }
 
     fn slot(&self, id: Id) -> Slot {

@@ -1,6 +1,8 @@
 //! A module, indexed for the questions that rules ask.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
 
@@ -60,6 +62,7 @@ pub struct Module<'a> {
     decorations: HashMap<(Target, Decoration), &'a [u32]>,
     groups: HashMap<Target, Vec<Id>>,
     functions: HashMap<Id, Range<usize>>,
+    pub(crate) was_asked_for_settable: AtomicBool,
 }
 
 /// The index of each id's instruction. Rules look one up for most operands.
@@ -163,6 +166,12 @@ impl<'a> Module<'a> {
         let start =
             self.broken_at.unwrap_or(if self.instructions.is_empty() { HEADER_WORDS } else { usize::MAX });
         self.words.get(start..).unwrap_or_default()
+    }
+
+    /// Whether any `Constants` of this module has been asked for a constant that specialization sets or computes.
+    /// If none has, then whatever was worked out from them holds for any specialization.
+    pub fn was_asked_for_settable(&self) -> bool {
+        self.was_asked_for_settable.load(Relaxed)
     }
 
     /// Major and minor.

@@ -11,7 +11,7 @@ use crate::model::structures::*;
 use crate::model::{Definition, Member};
 use crate::values;
 
-/// Where a member stands.
+/// A member's position in a create info.
 pub struct Place<'a> {
     pub scope: &'a Scope<'a>,
     pub owner: View,

@@ -7,11 +7,11 @@
 mod device;
 mod failure;
 mod ignored;
-mod objects;
 mod plan;
 pub mod raw;
 mod replace;
 mod scope;
+mod state;
 mod view;
 mod walk;
 
@@ -20,11 +20,11 @@ use std::ffi::c_void;
 pub use device::{application, device};
 use failure::OnFailure;
 pub use ignored::members_that_may_be_ignored;
-pub use objects::DeviceState;
-use objects::Note;
 pub use replace::{Replaced, Salt};
 use scope::Scope;
 pub(crate) use scope::subset;
+pub use state::DeviceState;
+use state::Note;
 use view::View;
 
 use crate::model::Definition;
@@ -55,7 +55,9 @@ impl<'a> Capture<'a> {
         let read = infos.enumerate().map(|(place, info)| {
             let scope = Scope::of(info, self.device);
             self.pending.on_failure.push(scope.on_failure);
-            self.pending.notes.extend(Note::of(info, &scope).map(|note| (place, note)));
+            self.pending
+                .notes
+                .extend(Note::of(info, scope.is_library.then_some(scope.needs)).map(|note| (place, note)));
             CreateInfo::Whole(walk::read_whole(info, &scope, &mut self.code))
         });
         read.collect()
@@ -66,11 +68,23 @@ impl<'a> Capture<'a> {
 #[derive(Default)]
 pub struct PendingCall {
     on_failure: Vec<OnFailure>,
-    /// Each with its place in the call.
+    /// Each entry comes with its place in the call.
     notes: Vec<(usize, Note)>,
 }
 
+/// Makes the tables that a capture follows, so that the first shader's call does not pay for them.
+pub fn prepare() {
+    plan::Plan::all();
+}
+
 impl PendingCall {
+    /// `handles` are what the driver gave for the call.
+    pub fn add_to(&self, device: &DeviceState, handles: &[Handle]) {
+        for (place, note) in &self.notes {
+            handles.get(*place).filter(|it| **it != 0).inspect(|handle| device.add(**handle, note));
+        }
+    }
+
     /// For a call that failed: the create infos whose null handle says nothing against their shaders.
     pub fn excused(&self, handles: &[Handle]) -> Vec<u32> {
         failure::excused(&self.on_failure, handles)

@@ -8,15 +8,15 @@ use crate::model::structures::ALL;
 use crate::model::{Definition, Element, Member, Shape};
 
 pub struct Plan {
-    /// In memory.
+    /// The structure takes this many bytes in memory.
     pub size: usize,
     pub is_chain_ignored: Option<IsIgnored>,
-    /// They cover all members, in their order.
+    /// The steps cover all members, in their order.
     pub steps: Vec<Step>,
 }
 
 pub struct Step {
-    /// The first that it reads.
+    /// The first member that this step reads.
     pub member: &'static Member,
     pub offset: usize,
     pub is_ignored: Option<IsIgnored>,
@@ -25,7 +25,7 @@ pub struct Step {
 
 #[derive(Clone, Copy)]
 pub enum Reads {
-    /// That many members that are 32-bit numbers, as most are.
+    /// The step copies this many 32-bit members at once. Most members have that size.
     Words(usize),
     /// A number that is always there.
     Bare(Element),

@@ -42,14 +42,14 @@ pub unsafe fn chain(first: *const c_void) -> impl Iterator<Item = (vk::Structure
 }
 
 /// # Safety
-/// As for `chain`.
+/// The caller makes the promise that `chain` asks for.
 pub unsafe fn all_of<T>(first: *const c_void, kind: vk::StructureType) -> impl Iterator<Item = *const T> {
     // SAFETY: the caller's promise.
     unsafe { chain(first) }.filter(move |it| it.0 == kind).map(|it| it.1.cast())
 }
 
 /// # Safety
-/// As for `chain`.
+/// The caller makes the promise that `chain` asks for.
 pub unsafe fn find<'a, T: vk::TaggedStructure>(first: *const c_void) -> Option<&'a T> {
     // SAFETY: the caller's promise, and a struct with this type is a `T`.
     unsafe { all_of::<T>(first, T::STRUCTURE_TYPE).next()?.as_ref() }

@@ -95,7 +95,7 @@ impl Walk<'_, '_> {
         patches
     }
 
-    /// From the end, since a copy changes the pointer of the one before it.
+    /// The chain is patched from its end, since copying a structure changes the pointer of the one before it.
     fn chain(&mut self, head: View, scope: &Scope) -> Option<Patch> {
         let mut next = None;
         for (kind, known) in Vec::from_iter(head.chain()).into_iter().rev() {

@@ -5,8 +5,9 @@ use ash::vk::{
     PipelineCreateFlags2KHR as Flags2,
 };
 
-use super::objects::{Attachments, Needs};
-use super::{DeviceState, OnFailure, View};
+use super::failure::OnFailure;
+use super::state::{Attachments, DeviceState, Needs};
+use super::view::View;
 use crate::model::structures::*;
 use crate::values;
 
@@ -97,7 +98,7 @@ impl<'a> Scope<'a> {
         self.on_failure.may_need_compiling = flags.contains(Flags2::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
     }
 
-    /// In the order in which each fact makes the next pointer safe to follow.
+    /// The members are read in an order in which each fact makes the next pointer safe to follow.
     fn read_graphics(&mut self, info: View) {
         // SAFETY: the list of libraries is never ignored.
         let linked =

@@ -31,12 +31,12 @@ impl View {
             .map(move |at| Self { definition, start: start.wrapping_add(at * size) })
     }
 
-    /// Where the member at this offset lies.
+    /// The address of the member at this offset.
     pub fn address(self, offset: usize) -> *const u8 {
         self.start.wrapping_add(offset)
     }
 
-    /// For a pointer, its address.
+    /// A pointer member gives its address as the number.
     pub fn number_at(self, place: usize) -> u64 {
         let element = if let Shape::Inline(element) = self.definition.members[place].shape {
             element

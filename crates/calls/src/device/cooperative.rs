@@ -11,7 +11,7 @@ pub struct MatrixSupport {
     pub types: [i32; 4],
     pub saturates: bool,
     pub scope: u32,
-    /// For flexible sizes with workgroup scope.
+    /// Only flexible sizes with workgroup scope state the invocations of a workgroup.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workgroup_invocations: Option<u32>,
 }

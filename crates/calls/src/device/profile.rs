@@ -51,7 +51,7 @@ impl Device {
         ProfileFile::parse(text)?.devices(&[])
     }
 
-    /// The first profile of the file.
+    /// Reads the device from the file's first profile.
     pub fn from_profile(text: &str) -> Result<Self, ProfileError> {
         Ok(Self::from_profiles(text)?.swap_remove(0).1)
     }

@@ -16,7 +16,7 @@ pub struct Queries {
     pub api_version: ApiVersion,
     pub properties: Option<vk::PFN_vkGetPhysicalDeviceProperties>,
     pub properties2: Option<vk::PFN_vkGetPhysicalDeviceProperties2>,
-    /// Only where its extension is enabled.
+    /// This function is there only where its extension is enabled.
     pub properties2_khr: Option<vk::PFN_vkGetPhysicalDeviceProperties2>,
     pub extensions: Option<vk::PFN_vkEnumerateDeviceExtensionProperties>,
     pub matrices: Option<ListQuery>,
@@ -174,7 +174,7 @@ impl<Member> Output<Member> {
         Self { structure, memory: vec![0; (HEADER_SIZE + body_size + SLACK) / size_of::<u64>()] }
     }
 
-    /// For a struct that the driver reads.
+    /// Makes a struct whose members are filled in, for the driver to read.
     pub fn with_body(structure: &'static Structure<Member>, body: Vec<u8>) -> Self {
         let bytes = [&[0; HEADER_SIZE][..], &body, &[0; size_of::<u64>()]].concat();
         Self { structure, memory: bytes.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)).collect() }

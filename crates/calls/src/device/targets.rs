@@ -16,7 +16,7 @@ const LARGEST_FILE: u64 = 16 << 20;
 pub struct BuiltIn {
     pub name: &'static str,
     pub description: &'static str,
-    /// Its name in Vulkan-Profiles.
+    /// The target's name in Vulkan-Profiles.
     pub(crate) profile: &'static str,
     pub api_version: &'static str,
     /// Names between spaces.

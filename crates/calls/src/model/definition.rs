@@ -10,12 +10,12 @@ use crate::device::structure::HEADER_SIZE;
 
 pub struct Definition {
     pub name: &'static str,
-    /// Its place in `structures::ALL`, which changes with the registry.
+    /// The structure's place in `structures::ALL`, which changes with the registry.
     pub index: usize,
     /// `None` for one without `sType` and `pNext`.
     pub structure_type: Option<i32>,
     pub is_union: bool,
-    /// Without `sType` and `pNext`.
+    /// `sType` and `pNext` are not among the members.
     pub members: &'static [Member],
     /// What its chain may hold.
     pub extensions: &'static [&'static Definition],
@@ -27,7 +27,7 @@ pub struct Member {
     pub shape: Shape,
     /// The registry does not promise that this pointer is valid.
     pub is_conditional: bool,
-    /// In a union: the selector's value under which this member holds.
+    /// A union holds this member when its selector has this value.
     pub selection: u64,
 }
 
@@ -36,12 +36,12 @@ pub struct Member {
 pub enum Shape {
     Inline(Element),
     Array(Element, usize),
-    /// With its selector.
+    /// The earlier member selects which member of the union holds.
     Union(&'static Definition, usize),
     Pointer(Element),
     List(Element, Length),
     Text,
-    /// With its size.
+    /// The earlier member gives the size in bytes.
     Bytes(usize),
     Code(usize),
     /// A pointer to an output, or to data of a size that the structure does not state. It is never followed.
@@ -51,7 +51,7 @@ pub enum Shape {
 #[derive(Clone, Copy)]
 pub enum Length {
     Count(usize),
-    /// As many words as it takes for this many bits.
+    /// The earlier member counts bits, and the list has as many words as hold them.
     WordsFor(usize),
 }
 
@@ -110,7 +110,7 @@ impl Length {
 pub struct MemoryLayout {
     pub size: usize,
     align: usize,
-    /// For each member.
+    /// The offset of each member.
     pub offsets: Vec<usize>,
 }
 

@@ -46,7 +46,7 @@ impl Structure {
         read_structure(definition, json, 0)
     }
 
-    /// For JSON that has its `sType`.
+    /// Reads a structure whose JSON states its `sType`.
     pub fn from_typed_json(json: &Json) -> Result<Self, Malformed> {
         let definition = type_of(json).and_then(Definition::of_type);
         Self::from_json(definition.ok_or_else(|| Malformed::new("its sType is not one that we know"))?, json)

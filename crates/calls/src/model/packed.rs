@@ -125,7 +125,7 @@ pub(crate) fn is_bare(owner: &Definition, shape: Shape) -> bool {
 }
 
 impl Structure {
-    /// For a structure that has a type.
+    /// The structure must be one that has an `sType`.
     pub fn pack(&self) -> Packed {
         let mut packed = Packed::default();
         packed.number(self.definition.structure_type.unwrap_or_default().cast_unsigned().into());

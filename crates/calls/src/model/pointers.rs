@@ -20,7 +20,7 @@ impl Pointers {
         Self::of_array(std::slice::from_ref(structure), code)
     }
 
-    /// For structures of one kind, side by side.
+    /// Lays structures of one kind side by side, as a C array.
     pub fn of_array(structures: &[Structure], code: &dyn Fn(ShaderHash) -> Option<Vec<u8>>) -> Self {
         let mut writer = Writer { blocks: Vec::new(), code };
         let bytes = Vec::from_iter(structures.iter().flat_map(|it| writer.structure(it)));

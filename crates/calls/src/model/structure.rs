@@ -8,14 +8,14 @@ use crate::{BorrowedCode, Code, Handle, ObjectKind};
 pub struct Structure {
     pub definition: &'static Definition,
     pub chain: Vec<Chained>,
-    /// For each member.
+    /// The value of each member.
     pub values: Vec<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Chained {
     Known(Structure),
-    /// Only its `sType` could be read.
+    /// Only the `sType` of this structure could be read.
     Unknown(i32),
 }
 
@@ -23,10 +23,10 @@ pub enum Chained {
 pub enum Value {
     /// A null pointer, or something that the driver ignores.
     Absent,
-    /// Also a float's bits, and a handle.
+    /// A float's bits and a handle are numbers too.
     Number(u64),
     Text(String),
-    /// They may end before their stated size, where the rest means nothing.
+    /// The bytes may end before their stated size, where the rest means nothing.
     Bytes(Vec<u8>),
     Code(Code),
     List(Vec<Value>),
@@ -144,7 +144,7 @@ impl Structure {
         self.chain.iter().find_map(|it| if let Chained::Unknown(kind) = it { Some(*kind) } else { None })
     }
 
-    /// The same, in any chain inside it.
+    /// The `sType` of an unknown structure in this chain, or in any chain inside the structure.
     pub fn unknown_anywhere(&self) -> Option<i32> {
         self.unknown_in_chain().or_else(|| self.children().find_map(Self::unknown_anywhere))
     }
@@ -173,7 +173,7 @@ impl Structure {
         }
     }
 
-    /// For each handle inside it that is not null.
+    /// Calls `replace` for each handle inside the structure that is not null.
     pub fn replace_handles(&mut self, mut replace: impl FnMut(ObjectKind, Handle) -> Handle) {
         self.change_each(&mut |structure| {
             for (member, value) in structure.definition.members.iter().zip(&mut structure.values) {

@@ -11,12 +11,12 @@ use super::format_name;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ColorTarget {
     pub attachment: u32,
-    /// That of the output which goes to it.
+    /// The location of the output that goes to this attachment.
     pub location: u32,
     pub format: i32,
     /// A bit for each of R, G, B and A.
     pub write_mask: u32,
-    /// For color and for alpha. `None` where blending is off, or may be changed.
+    /// The blending of color, then of alpha. It is `None` where blending is off, or may be changed.
     pub blend: Option<[Blend; 2]>,
 }
 
@@ -34,7 +34,7 @@ pub type BlendReads = [u32; 2];
 pub struct InputAttachment {
     /// `None` for one that the subpass leaves unused.
     pub format: Option<i32>,
-    /// Its `VkImageAspectFlags`. 0 where the render pass names none.
+    /// The attachment's `VkImageAspectFlags`, or 0 where the render pass names none.
     pub aspects: u32,
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Graph {
     pub is_specialized: bool,
     pub resources: Vec<GraphResource>,
-    /// Each with its id.
+    /// Each entry comes with its id.
     pub constants: Vec<(u32, Option<Tensor>)>,
 }
 

@@ -19,7 +19,7 @@ pub struct Mapping {
     pub set: u32,
     pub first_binding: u32,
     pub binding_count: u32,
-    /// Its `VkSpirvResourceTypeFlagsEXT`.
+    /// The mapping's `VkSpirvResourceTypeFlagsEXT`.
     pub resources: u32,
     pub source: MappingSource,
     pub has_embedded_sampler: bool,
@@ -31,7 +31,7 @@ pub enum MappingSource {
     /// A descriptor in a heap, with the `VkDescriptorMappingSourceEXT` that says how its place is found.
     Descriptor(u32),
     HeapData,
-    /// With its offset.
+    /// The number is the offset into the push data.
     PushData(u32),
     ShaderRecordData(u32),
     PushAddress,

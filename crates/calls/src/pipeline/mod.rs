@@ -64,3 +64,10 @@ pub struct Flags {
 pub fn format_name(format: i32) -> String {
     format!("{:?}", ash::vk::Format::from_raw(format))
 }
+
+impl Context {
+    /// Copies the context, with `Stage::without_values` applied to the stage before.
+    pub fn without_values(&self) -> Self {
+        Self { previous: self.previous.as_ref().map(|it| it.without_values().into()), ..self.clone() }
+    }
+}

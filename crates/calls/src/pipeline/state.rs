@@ -25,7 +25,7 @@ pub struct State {
     pub discards: bool,
     pub stream: Option<u32>,
     pub has_several_viewports: bool,
-    /// Of the subpass or of dynamic rendering.
+    /// The view mask of the subpass or of dynamic rendering.
     pub view_mask: u32,
     pub has_render_pass: Option<bool>,
     /// The color is resolved to an Android hardware buffer's own format.
@@ -38,7 +38,7 @@ pub struct State {
 pub struct FragmentState {
     /// With dynamic rendering: the first input attachment index that has no attachment.
     pub input_attachment_limit: Option<u32>,
-    /// With a render pass that is known.
+    /// The input attachments are known only where the render pass is.
     pub input_attachments: Option<Vec<InputAttachment>>,
     pub colors: Vec<ColorTarget>,
     pub has_fragment_region: bool,

@@ -28,7 +28,7 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    /// That of the handles by which a create info may name it.
+    /// The kind of handle by which a create info may name this object.
     pub fn kind(&self) -> ObjectKind {
         match self {
             Self::Module(_) => ObjectKind::Module,

@@ -67,7 +67,11 @@ impl Declared<'_> {
             .map(|needs| (Requirement::any_is_met(needs, device), Requirement::list(needs)))
         {
             Some((Some(true), _)) => return,
-            Some((Some(false), needs)) => (enabled, format!("{what} needs {needs}")),
+            Some((Some(false), needs)) => {
+                let names = Requirement::names(self.needs.unwrap_or_default());
+                findings.add(enabled, format!("{what} needs {needs}")).needing(names).at(self.instruction);
+                return;
+            }
             Some((None, needs)) => {
                 (&UNKNOWN_VALUE, format!("{what} needs {needs}, and the device does not say"))
             }

@@ -95,3 +95,8 @@ pub fn left_out_for(module: &Module) -> Vec<String> {
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     TOPICS.iter().flat_map(|topic| topic.1).chain(NOTICES)
 }
+
+/// The warnings that `hazards::Search` can give.
+pub(super) fn hazards() -> impl Iterator<Item = &'static Rule> {
+    TOPICS.iter().filter(|topic| topic.0.starts_with("Hazards")).flat_map(|topic| topic.1)
+}

@@ -93,10 +93,7 @@ fn compare(view: &PipelineView, previous: StageKind, input: &Slot, output: &Slot
     } else if output.count > input.count && input.count > 1 && !view.device.has(Feature::maintenance4) {
         let what =
             format!("reading {} of the {} components at location {location}", input.count, output.count);
-        findings
-            .add(&LONGER, format!("{what} needs the feature maintenance4"))
-            .at(declaration)
-            .against(other);
+        findings.lacks(&LONGER, &what, Feature::maintenance4).at(declaration).against(other);
     }
     for (name, here, there, severity) in [
         // Compilers disagree on where Patch goes, and drivers accept what they emit.

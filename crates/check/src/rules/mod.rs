@@ -171,13 +171,14 @@ pub fn check_stage_setup(stage: &Stage, route: Route, device: &Device) -> Vec<Fi
 /// The rules that hold for the entry point in use, after specialization.
 pub fn check_stage(module: &Module, stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
     let mut findings = Findings::new(route, device);
+    // A rule gets at values only through `Constants`, so the module can tell whether any was read.
+    let (specialized, stage) = (ModuleView::new(module, device, Some(stage)), &stage.without_values());
     stage_setup::check(stage, device, &mut findings);
     specialization::check(module, &stage.specialization, &mut findings);
     let Some(entry) = stage_setup::entry_point(module, stage) else {
         stage_setup::report_missing_entry(module, stage, &mut findings);
         return findings.into_list();
     };
-    let specialized = ModuleView::new(module, device, Some(stage));
     let view = EntryView::new(&specialized, entry);
     STAGE_CHECKS.iter().for_each(|check| check(&view, stage, &mut findings));
     [findings.into_list(), decided_by_values(&view, route)].concat()
@@ -211,10 +212,12 @@ pub fn check_in_pipeline(
 ) -> Vec<Finding> {
     let whole = ModuleView::new(module, device, Some(stage));
     let mut findings = Findings::new(route, device);
+    let previous_whole = ModuleView::new(previous_module, device, context.previous.as_deref());
+    // As in `check_stage`.
+    let (stage, context) = (&stage.without_values(), &context.without_values());
     if let Some(graph) = context.graph.as_ref().filter(|_| module.is_whole()) {
         data_graph::check(&whole, stage, graph, context.layout.as_deref(), &mut findings);
     }
-    let previous_whole = ModuleView::new(previous_module, device, context.previous.as_deref());
     if let Some(own) = stage_view(&whole, stage) {
         let previous = context.previous.as_ref().and_then(|stage| stage_view(&previous_whole, stage));
         let view = PipelineView { own, previous, context };

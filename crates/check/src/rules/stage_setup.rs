@@ -56,7 +56,7 @@ pub(super) fn check(&Stage { kind, supply, .. }: &Stage, device: &Device, findin
     const ALL: StageKind = StageKind(0x7fff_ffff);
     for (_, features, rule) in OPTIONAL_STAGES.iter().filter(|row| row.0 == kind) {
         if !features.iter().any(|feature| device.has(*feature)) {
-            findings.add(rule, format!("a {kind} stage needs the feature {}", features[0]));
+            findings.lacks(rule, &format!("a {kind} stage"), features[0]);
         }
     }
     if findings.route == Route::ShaderObject {
@@ -68,14 +68,12 @@ pub(super) fn check(&Stage { kind, supply, .. }: &Stage, device: &Device, findin
     }
     let Supply { module, inline, identifier, binary, .. } = supply;
     let allows_inline = device.has(Feature::maintenance5) || device.has(Feature::graphicsPipelineLibrary);
+    if inline && !(module || identifier || allows_inline) {
+        findings.lacks(&INLINE, &format!("the {kind} stage has inline code, which"), Feature::maintenance5);
+    }
     for (is_broken, rule, what) in [
         ([ALL_GRAPHICS, ALL].contains(&kind), ONE_STAGE, "is more than one stage"),
         (!(module || inline || identifier || binary), HAS_CODE, "has a null module and no other code"),
-        (
-            inline && !(module || identifier || allows_inline),
-            INLINE,
-            "has inline code, which needs the feature maintenance5",
-        ),
         (identifier && inline, IDENTIFIER_AND_INLINE, "has a module identifier and inline code"),
         (identifier && module, IDENTIFIER_AND_MODULE, "has a module identifier and a module"),
     ] {

@@ -114,7 +114,7 @@ impl<'a> EntryView<'a, '_> {
 pub(super) fn check_module(view: &ModuleView, findings: &mut Findings) {
     if !view.device.has(Feature::maintenance4) {
         for mode in view.module.modes().filter(|it| it.mode == ExecutionMode::LocalSizeId) {
-            findings.add(&LOCAL_SIZE_ID, "LocalSizeId needs the feature maintenance4").at(mode.declaration);
+            findings.lacks(&LOCAL_SIZE_ID, "LocalSizeId", Feature::maintenance4).at(mode.declaration);
         }
     }
 }

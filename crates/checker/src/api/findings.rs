@@ -1,6 +1,5 @@
 //! What a check has found.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::ops::Deref;
 
@@ -13,18 +12,8 @@ use spvguard_check::diagnostic::{self, Diagnostic, render};
 pub struct Findings(Vec<Finding>);
 
 impl Findings {
-    pub(super) fn new(mut all: Vec<Diagnostic>) -> Self {
-        let mut seen = HashSet::new();
-        all.retain(|it| seen.insert(it.identity()));
-        all.sort_by_cached_key(|it| {
-            (it.severity, it.shader, it.locations.first().map(|it| it.line), it.identity())
-        });
+    pub(super) fn new(all: Vec<Diagnostic>) -> Self {
         Self(all.into_iter().map(Finding).collect())
-    }
-
-    #[doc(hidden)]
-    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
-        self.0.into_iter().map(|it| it.0).collect()
     }
 
     /// Whether something is certainly wrong on this device.
@@ -130,7 +119,7 @@ impl<'a> Location<'a> {
         self.0.instruction
     }
 
-    /// Its disassembly.
+    /// The instruction's disassembly.
     pub fn text(self) -> &'a str {
         &self.0.text
     }

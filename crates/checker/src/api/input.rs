@@ -10,7 +10,7 @@ use spvguard_calls::{
 
 /// SPIR-V, as bytes or as words.
 pub trait Code {
-    /// In this machine's byte order.
+    /// The words are in this machine's byte order.
     fn to_bytes(&self) -> Vec<u8>;
 }
 
@@ -147,14 +147,14 @@ impl Stage {
 #[must_use]
 pub struct Pipeline {
     stages: Vec<Stage>,
-    /// By set.
+    /// The index is the number of the set.
     bindings: BTreeMap<u32, Vec<Binding>>,
     push_ranges: Vec<PushRange>,
     state: State,
 }
 
 impl Pipeline {
-    /// In any order.
+    /// The stages may come in any order.
     pub fn new(stages: impl IntoIterator<Item = Stage>) -> Self {
         let (bindings, push_ranges, state) = Default::default();
         Self { stages: stages.into_iter().collect(), bindings, push_ranges, state }

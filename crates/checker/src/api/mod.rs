@@ -9,11 +9,11 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use spvguard_calls::{BorrowedCode, CodeStore, DeviceId, DeviceSetup, ResolvedCall, in_memory};
+use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, ResolvedCall, in_memory};
 use spvguard_check::validator::{Tool, ValidatorSetting};
 use spvguard_os as os;
 
-use crate::checker::{Checker, Options};
+use crate::engine::{Engine, Options};
 use crate::validators::describe;
 use crate::worker::Isolation;
 
@@ -23,6 +23,13 @@ pub use input::{Code, Pipeline, Stage, StageKind};
 
 /// The only one that such a checker has.
 const DEVICE: DeviceId = 1;
+
+/// Holds shaders against a device, with spvguard's rules and SPIRV-Tools.
+///
+/// It keeps a thread, and a worker process where it has one, so make one for many shaders.
+pub struct Checker {
+    pub(crate) engine: Engine,
+}
 
 /// Why a device or a checker could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -76,10 +83,10 @@ impl Builder {
             search_path,
         };
         let options = Options { validator, cache_folder: None, isolation, threads: 1 };
-        let mut checker = Checker::start(&options, || {})
+        let mut engine = Engine::start(&options, || {})
             .map_err(|error| Error(format!("cannot start a thread: {error}")))?;
-        checker.add_device(DEVICE, setup);
-        Ok(checker)
+        engine.add_device(DEVICE, setup);
+        Ok(Checker { engine })
     }
 }
 
@@ -98,7 +105,7 @@ impl Checker {
 
     /// The release of SPIRV-Tools that gives the verdicts, and where it is.
     pub fn validator(&self) -> String {
-        self.validator.to_string()
+        self.engine.validator()
     }
 
     /// Checks a module and each of its entry points, as `spvguard check` does with a file. A limit that only a
@@ -125,30 +132,6 @@ impl Checker {
     }
 
     fn check(&mut self, call: &ResolvedCall, code: Vec<BorrowedCode>) -> Findings {
-        self.check_calls(DEVICE, std::slice::from_ref(call), &in_memory(code))
-    }
-
-    /// For a checker that has no other work.
-    #[doc(hidden)]
-    pub fn check_calls(
-        &mut self,
-        device: DeviceId,
-        calls: &[ResolvedCall],
-        code: &dyn CodeStore,
-    ) -> Findings {
-        calls.iter().for_each(|call| self.submit(device, call, code));
-        let findings = self.wait_for_findings();
-        // Each check stands alone, and a checker that serves a million shaders does not grow.
-        self.forget_verdicts(|_| false);
-        self.take_new_stages();
-        self.totals = Default::default();
-        findings
-    }
-
-    /// Finishes all that is submitted.
-    #[doc(hidden)]
-    pub fn wait_for_findings(&mut self) -> Findings {
-        let results = std::iter::from_fn(|| Some(self.finish(self.next_result(1)?)));
-        Findings::new(results.flat_map(|checked| checked.findings).collect())
+        Findings::new(self.engine.check(DEVICE, std::slice::from_ref(call), &in_memory(code)))
     }
 }

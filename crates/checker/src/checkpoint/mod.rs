@@ -10,16 +10,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::model::Packed;
 use spvguard_calls::{
-    CallId, CodeStore, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ShaderHash, StageCounts,
+    CallId, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ObjectKind, ShaderHash, StageCounts,
     WholeCall, with_all_they_use,
 };
 use spvguard_check::LargestDemands;
 
-use crate::checker::{Names, Totals};
-use crate::item::Nameable;
-use crate::submission::Submission;
-use crate::tracker::{Additions, Handles, ObjectTracker, OpenCall, Progress};
-use crate::{Checker, linking};
+use crate::engine::Engine;
+use crate::engine::Submission;
+use crate::engine::{Names, Request, Totals};
+use crate::item::{CheckItem, Nameable};
+use crate::tracker::{Handles, ObjectTracker, OpenCall, Progress};
 pub use version1::CheckpointVersion1;
 
 /// Its fields and their order are part of the journal's format. Objects stand as their keys.
@@ -27,7 +27,7 @@ pub use version1::CheckpointVersion1;
 pub struct Checkpoint {
     devices: BTreeMap<DeviceId, DeviceId>,
     setups: BTreeMap<DeviceId, DeviceSetup>,
-    /// Each after those that it uses.
+    /// Each object comes after the objects that it uses.
     infos: Vec<(Handle, Packed)>,
     objects: Handles<Handle>,
     bindable: Handles<Handle>,
@@ -48,30 +48,39 @@ struct Tally {
     has_gap: bool,
 }
 
-/// Those that a checker which goes on from here must check.
-fn unfinished(checker: &Checker) -> impl Iterator<Item = &Submission> {
-    checker.unsaved.iter().chain(checker.pending.iter().map(|it| &it.submission))
+/// The calls that a checker which goes on from here must check. `unsaved` are those whose findings could not be written.
+fn unfinished<'a>(engine: &'a Engine, unsaved: &'a [Submission]) -> impl Iterator<Item = &'a Submission> {
+    unsaved.iter().chain(engine.pending.iter().map(|it| &it.submission))
 }
 
-/// Each once, after those that it uses.
-fn live_objects<'a>(tracker: &'a ObjectTracker, checker: &'a Checker) -> Vec<&'a Arc<Object>> {
-    let calls = tracker.calls.values().map(|it| &it.call).chain(unfinished(checker).map(|it| &it.call));
+/// Lists each live object once, after the objects that it uses.
+fn live_objects<'a>(
+    tracker: &'a ObjectTracker,
+    engine: &'a Engine,
+    unsaved: &'a [Submission],
+) -> Vec<&'a Arc<Object>> {
+    let calls =
+        tracker.calls.values().map(|it| &it.call).chain(unfinished(engine, unsaved).map(|it| &it.call));
     let held = tracker.objects.values().chain(tracker.bindable.values());
     with_all_they_use(held.chain(calls.flat_map(|it| &it.objects)), &mut HashSet::new())
 }
 
 impl Checkpoint {
     /// The code that a checker which goes on from here may need.
-    pub fn live_code(tracker: &ObjectTracker, checker: &Checker) -> HashSet<ShaderHash> {
-        live_objects(tracker, checker).into_iter().flat_map(|it| &it.code).map(|it| it.hash).collect()
+    pub fn live_code(
+        tracker: &ObjectTracker,
+        engine: &Engine,
+        unsaved: &[Submission],
+    ) -> HashSet<ShaderHash> {
+        live_objects(tracker, engine, unsaved).into_iter().flat_map(|it| &it.code).map(|it| it.hash).collect()
     }
 
-    pub fn of(tracker: &ObjectTracker, checker: &Checker) -> Self {
-        let Totals { modules, stages, demands, .. } = &checker.totals;
+    pub fn of(tracker: &ObjectTracker, engine: &Engine, unsaved: &[Submission]) -> Self {
+        let Totals { modules, stages, demands, .. } = &engine.totals;
         Self {
             devices: tracker.devices.clone(),
-            setups: checker.setups.clone(),
-            infos: live_objects(tracker, checker)
+            setups: engine.setups.clone(),
+            infos: live_objects(tracker, engine, unsaved)
                 .into_iter()
                 .filter_map(|it| Some((it.key, it.info.clone()?)))
                 .collect(),
@@ -84,7 +93,7 @@ impl Checkpoint {
                 .iter()
                 .map(|(id, it)| (*id, (it.progress.clone(), it.call.keys())))
                 .collect(),
-            pending: unfinished(checker)
+            pending: unfinished(engine, unsaved)
                 .map(|it| Submission {
                     device: it.device,
                     call: it.call.keys(),
@@ -93,24 +102,18 @@ impl Checkpoint {
                 .collect(),
             tally: Tally {
                 demands: demands.clone(),
-                names: checker.names.clone(),
+                names: engine.names.clone(),
                 modules: modules.clone(),
                 stages: *stages,
                 in_flight: tracker.in_flight.clone(),
-                has_gap: tracker.has_gap || checker.has_unusable_device(),
+                has_gap: tracker.has_gap || engine.has_unusable_device(),
             },
         }
     }
 
-    /// `checker` is a new one, and `cached` the count of verdicts that the cache had given. Version 2 has no `additions`.
-    pub fn restore(
-        self,
-        additions: Option<Additions>,
-        checker: &mut Checker,
-        cached: u64,
-        code: &dyn CodeStore,
-    ) -> ObjectTracker {
-        let mut tracker = self.tally.restore(self.devices, self.setups, checker);
+    /// `engine` is a new one, which must then be given the requests.
+    pub fn restore(self, engine: &mut Engine) -> (ObjectTracker, Vec<Request<'static>>) {
+        let mut tracker = self.tally.restore(self.devices, self.setups, engine);
         let mut all = HashMap::new();
         for (key, info) in self.infos {
             match Object::of_packed(&info, &mut |_, key| all.get(&key).cloned()) {
@@ -126,21 +129,17 @@ impl Checkpoint {
                 tracker.reopen(id, progress, call);
             }
         }
-        for Submission { device, call, incident } in self.pending {
-            if let Some(call) = call.look_up(&all) {
-                let submission = Submission { device, call, incident };
-                // Version 2 files a pipeline's name under its stages.
-                let created = if additions.is_some() {
-                    submission.split()
-                } else {
-                    linking::split(device, &submission.call.resolved())
-                };
-                checker.queue(submission, &created, code);
+        let pending = self.pending.into_iter().filter_map(|Submission { device, call, incident }| {
+            let submission = Submission { device, call: call.look_up(&all)?, incident };
+            // Version 2 files a pipeline's name under its stages.
+            for item in submission.split().iter().flat_map(|it| &it.own) {
+                let of_stage =
+                    engine.names.of(CheckItem { pipeline: None, ..item.clone() }.nameable()).pipeline_name;
+                of_stage.map(|name| engine.names.give(&[item.nameable()], ObjectKind::Pipeline, &name));
             }
-        }
-        checker.totals.cached = cached;
-        tracker.additions = additions.unwrap_or_default();
-        tracker
+            Some(Request::Resumed(submission))
+        });
+        (tracker, pending.collect())
     }
 }
 
@@ -150,13 +149,13 @@ impl Tally {
         self,
         devices: BTreeMap<DeviceId, DeviceId>,
         setups: BTreeMap<DeviceId, DeviceSetup>,
-        checker: &mut Checker,
+        engine: &mut Engine,
     ) -> ObjectTracker {
         let Self { demands, names, modules, stages, in_flight, has_gap } = self;
         let mut tracker = ObjectTracker { devices, in_flight, has_gap, ..ObjectTracker::default() };
         setups.iter().for_each(|(id, setup)| tracker.note_setup(*id, setup));
-        (checker.setups, checker.names) = (setups, names);
-        checker.totals = Totals { modules, stages, demands, cached: 0 };
+        (engine.setups, engine.names) = (setups, names);
+        engine.totals = Totals { modules, stages, demands, cached: 0 };
         tracker
     }
 }

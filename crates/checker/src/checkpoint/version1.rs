@@ -6,14 +6,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use spvguard_calls::version1::Digest;
 use spvguard_calls::{
-    CallId, Code, CodeStore, Command, DeviceId, Handle, InFlight, Object, ObjectKind, ResolvedPipeline,
-    ResolvedStage, Route, ShaderHash, Stage, StageCode, StageCounts, WholeCall, pipeline, version1 as old,
+    CallId, Code, Command, DeviceId, Handle, InFlight, Object, ObjectKind, ResolvedPipeline, ResolvedStage,
+    Route, ShaderHash, Stage, StageCode, StageCounts, WholeCall, pipeline, version1 as old,
 };
 use spvguard_check::LargestDemands;
 
 use super::Tally;
-use crate::Checker;
-use crate::checker::Names;
+use crate::engine::Names;
+use crate::engine::{Engine, Request};
 use crate::item::{CheckItem, Incident, Nameable};
 use crate::tracker::{Handles, ObjectTracker, Progress};
 
@@ -72,14 +72,14 @@ struct Context {
 }
 
 impl CheckpointVersion1 {
-    /// As `Checkpoint::restore`.
-    pub fn restore(self, checker: &mut Checker, cached: u64, code: &dyn CodeStore) -> ObjectTracker {
+    /// Does for a checkpoint of version 1 what `Checkpoint::restore` does.
+    pub fn restore(self, engine: &mut Engine) -> (ObjectTracker, Vec<Request<'static>>) {
         let Self { demands, names, modules, stages, in_flight, has_gap, .. } = self;
         let tally = Tally { demands, names, modules, stages, in_flight, has_gap };
         let mut tracker = tally.restore(
             self.devices,
             self.setups.into_iter().map(|(id, it)| (id, it.into())).collect(),
-            checker,
+            engine,
         );
         tracker.objects = (self
             .objects
@@ -98,9 +98,7 @@ impl CheckpointVersion1 {
             let progress = Progress { device, thread, deferred_by, excused: BTreeSet::new() };
             tracker.reopen(id, progress, WholeCall { command, objects });
         }
-        checker.totals.cached = cached;
-        checker.submit_items(self.open.into_iter().map(CheckItem::from), code);
-        tracker
+        (tracker, vec![Request::Items(self.open.into_iter().map(CheckItem::from).collect())])
     }
 }
 

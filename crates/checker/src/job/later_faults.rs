@@ -9,7 +9,7 @@ use spvguard_check::{Finding, Listing, Source};
 
 use crate::worker::TIME_LIMIT;
 
-/// Of the validator's, in one module.
+/// The validator is asked for at most this many faults of one module.
 const MOST_FAULTS: usize = 8;
 const MOST_ROUNDS: usize = 3 * MOST_FAULTS;
 

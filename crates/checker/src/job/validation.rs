@@ -1,8 +1,5 @@
 //! Puts one module before the validator: as it is, for the targets, and as a stage specializes it.
 
-use std::sync::Arc;
-
-use serde_bytes::ByteBuf;
 use spirv::Module;
 use spvguard_calls::Route;
 use spvguard_check::Finding;
@@ -12,24 +9,14 @@ use spvguard_check::validator::{
 };
 
 use crate::validators::Validator;
-use crate::worker::{Failure, Isolation, Step, StepOutput, Task, Worker, spirv_val};
+use crate::worker::{Failure, Isolation, Step, Worker, spirv_val};
 
-/// One validator with one set of options.
+/// A validator together with the options that it runs with.
 pub struct Validation<'a> {
     pub worker: &'a mut Worker,
     pub validator: Validator,
     pub options: &'a Options,
     pub route: Route,
-    pub first_run: Option<FirstRun>,
-    /// The output of the first run's `if_valid`, if it was taken.
-    pub following: Option<StepOutput>,
-}
-
-/// That of a module's code as it came, which may end in part of a word.
-pub enum FirstRun {
-    Due(Box<Task>),
-    /// In a batch.
-    Done(Box<StepOutput>),
 }
 
 impl validator::Validator for Validation<'_> {
@@ -40,19 +27,13 @@ impl validator::Validator for Validation<'_> {
     }
 
     fn run(&mut self, words: &[u32]) -> Result<Response, Failure> {
-        if let Tool::Program(program) = &self.validator.tool {
-            return spirv_val::validate(program, &bytes(words), self.options);
+        match &self.validator.tool {
+            Tool::Program(program) => spirv_val::validate(program, &spirv::bytes(words), self.options)
+                .inspect_err(|_| self.worker.failures += 1),
+            _ => self
+                .worker
+                .run(Step::Validate(self.validator.library(), self.options.clone()), &spirv::bytes(words)),
         }
-        let output = match self.first_run.take() {
-            Some(FirstRun::Done(output)) => *output,
-            Some(FirstRun::Due(task)) => self.worker.run(*task)?,
-            None => {
-                let step = Step::Validate(self.validator.library(), self.options.clone());
-                self.worker.run(Task::new(bytes(words), step))?
-            }
-        };
-        self.following = self.following.take().or(output.following.map(|it| *it));
-        Ok(output.response)
     }
 
     /// On Windows, an exception that SPIRV-Tools does not catch reads like one for lack of memory.
@@ -61,11 +42,7 @@ impl validator::Validator for Validation<'_> {
     }
 }
 
-impl<'a> Validation<'a> {
-    pub fn new(worker: &'a mut Worker, validator: Validator, options: &'a Options, route: Route) -> Self {
-        Self { worker, validator, options, route, first_run: None, following: None }
-    }
-
+impl Validation<'_> {
     /// The built-in validator stands in where another crashes, or is too old to read the module.
     /// This validation then goes on with the built-in one.
     pub fn verdict(&mut self, words: &[u32]) -> Result<Verdict, Failure> {
@@ -95,7 +72,12 @@ impl<'a> Validation<'a> {
     }
 
     fn ask_built_in(&mut self, words: &[u32]) -> Option<Verdict> {
-        let mut built_in = Validation::new(self.worker, Validator::built_in(), self.options, self.route);
+        let mut built_in = Validation {
+            worker: self.worker,
+            validator: Validator::built_in(),
+            options: self.options,
+            route: self.route,
+        };
         validator::verdict(words, &mut built_in).ok()
     }
 
@@ -146,16 +128,16 @@ impl<'a> Validation<'a> {
             );
         }
         let step = Step::Freeze(self.validator.library().filter(|_| has_optimizer), self.options.clone());
-        let frozen = match self.worker.run(Task::new(bytes(&words), step)).map(|it| it.code) {
-            Ok(Some(frozen)) => spirv::words(&frozen),
+        let frozen = match self.worker.run::<Option<Vec<u32>>>(step, &spirv::bytes(&words)) {
+            Ok(Some(frozen)) => frozen,
             Ok(None) => return unchecked("the optimizer could not fold its constants"),
             Err(failure) => return Some(failure.finding(OPTIMIZER, route)),
         };
         match self.verdict(&frozen).map(|it| it.validity) {
             Ok(Validity::Invalid(complaint)) => {
                 let frozen = Module::read(&frozen);
-                let complaint =
-                    complaint.with_names(&frozen, &self.worker.listing(self.validator.library(), &frozen));
+                let complaint = complaint
+                    .with_names(&frozen, &self.worker.listing(self.validator.library(), frozen.words));
                 // Folding moves instructions, but keeps their ids.
                 let id = complaint.instruction.and_then(|it| frozen.instructions.get(it)?.result());
                 let instruction = id.and_then(|id| Some(module.definition(id)?.index));
@@ -167,8 +149,4 @@ impl<'a> Validation<'a> {
             other => self.finding(other, module),
         }
     }
-}
-
-fn bytes(words: &[u32]) -> Arc<ByteBuf> {
-    Arc::new(spirv::bytes(words).into())
 }

@@ -45,12 +45,6 @@ impl Queue {
         self.changed.wait_while(self.state.lock(), Duration::MAX, is_idle).jobs.pop_front()
     }
 
-    /// The next, if it is wanted and the queue is long.
-    pub fn pop_more(&self, is_wanted: impl Fn(&Job) -> bool) -> Option<Job> {
-        let jobs = &mut self.state.lock().jobs;
-        (jobs.len() > LONG && is_wanted(jobs.front()?)).then(|| jobs.pop_front())?
-    }
-
     /// No thread runs out of work soon.
     pub fn is_long(&self) -> bool {
         self.state.lock().jobs.len() > LONG

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use spvguard_calls::{DeviceId, Handle, ObjectId, ObjectKind};
 
-/// With a count, since a driver may give one handle to several equal objects.
+/// Each handle has a count, since a driver may give one handle to several equal objects.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Handles<T>(HashMap<ObjectId, (u32, T)>);
 
@@ -28,7 +28,7 @@ impl<T> Handles<T> {
         self.0.values().map(|it| &it.1)
     }
 
-    /// Those for which `convert` gives something.
+    /// Keeps the handles for which `convert` gives something.
     pub fn filter_map<U>(&self, mut convert: impl FnMut(ObjectId, &T) -> Option<U>) -> Handles<U> {
         Handles(
             self.0

@@ -14,12 +14,12 @@ use spvguard_calls::{
 
 pub use handles::Handles;
 
-use crate::Checker;
+use crate::engine::Engine;
+use crate::engine::Submission;
 use crate::item::{CheckItem, Incident, Nameable};
 use crate::linking::{self, Created};
-use crate::submission::Submission;
 
-/// A method that gives submissions has found what the driver did with a call, which is for `Checker::submit_whole`.
+/// A method that gives submissions has found what the driver did with a call, which is for `Engine::submit`.
 #[derive(Clone, Default)]
 pub struct ObjectTracker {
     /// Each live device, with the id that the checker knows it by.
@@ -27,14 +27,14 @@ pub struct ObjectTracker {
     /// The checker's ids of the devices on which objects can be given names, and of those that are watched.
     pub(crate) devices_with_names: BTreeSet<DeviceId>,
     pub(crate) watched_devices: BTreeSet<DeviceId>,
-    /// Those that a later call may refer to.
+    /// The objects that a later call may refer to.
     pub(crate) objects: Handles<Arc<Object>>,
     /// The pipelines and shader objects of watched devices.
     pub(crate) bindable: Handles<Arc<Object>>,
     pub(crate) nameable: Handles<Vec<Nameable>>,
     pub(crate) calls: BTreeMap<CallId, OpenCall>,
     pub in_flight: Vec<InFlight>,
-    /// The latest.
+    /// The latest loss of a device.
     pub device_lost: Option<DeviceLost>,
     /// Some calls were lost.
     pub has_gap: bool,
@@ -46,7 +46,7 @@ pub struct ObjectTracker {
 pub struct Additions {
     /// The debug name of each live pipeline and shader object that has one.
     names: BTreeMap<ObjectId, String>,
-    /// For each device whose work makes no progress: what that work has bound.
+    /// The shaders that unfinished work has bound, for each device whose work makes no progress.
     stalled: BTreeMap<DeviceId, Vec<Unfinished>>,
     /// The suspects among those, once the program has died.
     pub stall: Option<Stall>,
@@ -56,7 +56,7 @@ pub struct Additions {
 pub(crate) struct OpenCall {
     pub progress: Progress,
     pub call: WholeCall,
-    /// For each create info. Empty for pipelines that passed in an earlier run.
+    /// What each create info makes. The list is empty for pipelines that passed in an earlier run.
     pub created: Vec<Created>,
 }
 
@@ -72,10 +72,10 @@ pub(crate) struct Progress {
 
 impl ObjectTracker {
     /// Gives the id that the checker knows it by.
-    pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup, checker: &mut Checker) -> DeviceId {
-        let known_as = checker.add_device(id, setup);
+    pub fn add_device(&mut self, id: DeviceId, setup: DeviceSetup, engine: &mut Engine) -> DeviceId {
+        let known_as = engine.add_device(id, setup);
         self.devices.insert(id, known_as);
-        self.note_setup(known_as, &checker.setups[&known_as]);
+        self.note_setup(known_as, &engine.setups[&known_as]);
         known_as
     }
 
@@ -149,7 +149,7 @@ impl ObjectTracker {
         self.calls.entry(id).and_modify(|it| it.progress.excused.extend(places));
     }
 
-    /// For a call that never reaches the driver.
+    /// Forgets a call that never reaches the driver.
     pub fn withdraw_call(&mut self, id: CallId) {
         self.calls.remove(&id);
     }
@@ -232,7 +232,7 @@ impl ObjectTracker {
         submissions.collect()
     }
 
-    /// Those that the driver has not returned from.
+    /// The calls that the driver has not returned from.
     pub fn open_calls(&self) -> impl Iterator<Item = Submission> {
         self.calls.values().filter_map(|OpenCall { progress, call, .. }| {
             Some(Submission {
@@ -252,7 +252,7 @@ impl ObjectTracker {
         Some(self.calls.get(&call)?.created.iter().flat_map(|it| &it.own))
     }
 
-    /// Those of the calls that the driver has not returned from.
+    /// The items of the calls that the driver has not returned from.
     pub fn open_items(&self) -> impl Iterator<Item = &CheckItem> {
         self.calls.values().flat_map(|call| &call.created).flat_map(|created| &created.own)
     }
@@ -260,9 +260,9 @@ impl ObjectTracker {
 
 #[cfg(test)]
 mod tests {
+    use spvguard_calls::WholeInfo;
     use spvguard_calls::model::Structure;
     use spvguard_calls::model::structures::VkComputePipelineCreateInfo;
-    use spvguard_calls::{WholeInfo, in_memory};
 
     use super::*;
     use crate::Device;
@@ -272,13 +272,13 @@ mod tests {
         let whole =
             Structure::from_json(&VkComputePipelineCreateInfo, &serde_json::json!({})).unwrap().pack();
         let leaves_gap = |bytes: &[u8], handles| {
-            let (mut tracker, mut checker) =
-                (ObjectTracker::default(), Checker::new(&Device::default()).unwrap());
-            tracker.add_device(1, checker.setups[&1].clone(), &mut checker);
+            let (mut tracker, mut engine) =
+                (ObjectTracker::default(), crate::Checker::new(&Device::default()).unwrap().engine);
+            tracker.add_device(1, engine.setups[&1].clone(), &mut engine);
             let infos =
                 vec![CreateInfo::Whole(WholeInfo { packed: bytes.into(), handles, code: Vec::new() })];
             let call = Call { device: 1, thread: 0, command: Command::CreateComputePipelines, infos };
-            tracker.begin_call(0, call, |it| checker.submit_whole(it, &in_memory([])));
+            tracker.begin_call(0, call, |it| it.split());
             tracker.has_gap
         };
         assert!(!leaves_gap(whole.bytes(), Vec::new()));

@@ -2,11 +2,10 @@
 
 use std::ffi::OsString;
 
-use serde_bytes::ByteBuf;
 use spirv::Module;
 use spvguard_check::Listing;
 
-use super::{Isolation, Step, Task, Worker};
+use super::{Isolation, Step, Worker};
 
 pub struct Assembler {
     worker: Worker,
@@ -14,7 +13,7 @@ pub struct Assembler {
 }
 
 impl Assembler {
-    /// Without a library, the built-in one assembles.
+    /// Where no library is given, the built-in SPIRV-Tools assembles.
     pub fn new(library: Option<OsString>, isolation: Isolation) -> Self {
         Self { worker: Worker::new(isolation), library }
     }
@@ -22,25 +21,17 @@ impl Assembler {
     /// The module gets the SPIR-V version of its `; Version:` line, or else the highest that `target_env` takes.
     pub fn assemble(&mut self, text: &str, target_env: &str) -> Result<Vec<u8>, String> {
         let target_env = stated_version(text).map_or(target_env.into(), |it| format!("spv{it}"));
-        let task = Task::new(ByteBuf::from(text).into(), Step::Assemble(self.library.clone(), target_env));
-        let output = self.worker.run(task).map_err(|failure| failure.to_string())?;
-        Ok(output.code.unwrap_or_default().into_vec())
+        let words =
+            self.worker.run::<Vec<u32>>(Step::Assemble(self.library.clone(), target_env), text.as_bytes());
+        words.map(|it| spirv::bytes(&it)).map_err(|failure| failure.to_string())
     }
 
     pub fn disassemble(&mut self, module: &Module) -> Listing {
-        self.worker.listing(self.library.clone(), module)
+        self.worker.listing(self.library.clone(), module.words)
     }
 }
 
-impl Worker {
-    pub(crate) fn listing(&mut self, library: Option<OsString>, module: &Module) -> Listing {
-        let code = module.is_whole().then(|| ByteBuf::from(spirv::bytes(module.words)));
-        let output = code.and_then(|code| self.run(Task::new(code.into(), Step::Disassemble(library))).ok());
-        output.and_then(|it| it.listing).map_or_else(|| Listing::plain(module), Listing::new)
-    }
-}
-
-/// From the comments before the first instruction.
+/// Reads the SPIR-V version from the comments before the first instruction.
 fn stated_version(text: &str) -> Option<&str> {
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let mut fields =

@@ -12,7 +12,7 @@ use spvguard_os as os;
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 pub const MEMORY_LIMIT: u64 = 2 << 30;
 
-/// From C++ and from Rust.
+/// C++ and Rust say these words when memory runs out.
 const OUT_OF_MEMORY_WORDS: [&str; 2] = ["bad_alloc", "memory allocation of"];
 /// What Rust says of any C++ exception. On Windows a worker says no more, and SPIRV-Tools seldom throws another.
 const EXCEPTION: &str = "foreign exception";

@@ -2,43 +2,46 @@
 
 mod assembler;
 mod failure;
+mod proofs;
+mod protocol;
+mod rules;
+mod runner;
 pub mod spirv_val;
-mod step;
-mod values;
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io;
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
-use spvguard_os::{self as os, Stream, message};
+use serde::de::DeserializeOwned;
+use spirv::Module;
+use spvguard_calls::{Hazards, Route};
+use spvguard_check::Listing;
+use spvguard_os::{self as os, Helper, message};
 
 use crate::FINGERPRINT;
 pub use assembler::Assembler;
 pub use failure::{Failure, MEMORY_LIMIT, TIME_LIMIT};
-use step::StepRunner;
-pub use step::{Gpus, RuleSet, Step, StepOutput, Task, ValidatorInfo};
+pub use protocol::{Gpus, RuleSet, RulesOutput, Step, ValidatorInfo};
+use protocol::{LibraryPath, Reply, Task};
+use runner::Runner;
 
-/// Far more than a batch needs, and little beside the time that a module which hangs then takes alone.
-const BATCH_TIME_LIMIT: Duration = Duration::from_secs(1);
-/// Each keeps its memory.
+/// A thread that is left behind keeps its memory.
 const MOST_ABANDONED: usize = 8;
 static ABANDONED: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, PartialEq)]
 pub enum Isolation {
-    /// In workers, which are this very program.
+    /// Steps run in workers, which are this very program.
     OwnWorkers,
-    /// In workers, which are this `spvguard` program.
+    /// Steps run in workers, which are the `spvguard` program at this path.
     Workers(PathBuf),
     InProcess,
-    /// In a game's process, without the steps that crash most often.
+    /// Steps run in the game's process, so those that crash most often are left out.
     InGame,
 }
 
@@ -50,23 +53,22 @@ impl Isolation {
 
 pub struct Worker {
     pub isolation: Isolation,
-    /// Started on demand, and again after a failure.
+    /// How many steps have failed.
+    pub failures: u64,
+    /// It is started on demand, and again after a failure.
     backend: Option<Backend>,
-    /// What it was last told.
+    /// The GPUs that the backend was last told of.
     last_gpus: Option<Arc<Gpus>>,
 }
 
-/// From a worker that is still alive.
-type Reply = Result<StepOutput, String>;
-
 enum Backend {
-    Process(WorkerProcess),
+    Process(Helper),
     Thread(WorkerThread),
 }
 
 impl Worker {
     pub fn new(isolation: Isolation) -> Self {
-        Self { isolation, backend: None, last_gpus: None }
+        Self { isolation, failures: 0, backend: None, last_gpus: None }
     }
 
     /// The next step gets a new process or thread.
@@ -74,88 +76,73 @@ impl Worker {
         self.backend = None;
     }
 
-    pub fn run(&mut self, task: Task) -> Result<StepOutput, Failure> {
-        let reply = self.run_all(vec![task], TIME_LIMIT)?.pop();
-        reply.unwrap_or_else(|| Err("it gave no reply".into())).map_err(Failure::Unavailable)
+    /// `T` is what `Step` says that this one gives.
+    pub fn run<T: DeserializeOwned>(&mut self, step: Step, code: &[u8]) -> Result<T, Failure> {
+        let output = self.ask((step, code.to_vec().into())).and_then(|it| it.map_err(Failure::Unavailable));
+        self.failures += u64::from(output.is_err());
+        Ok(postcard::from_bytes(&output?).expect("the worker is of this release"))
     }
 
-    /// `None` where any of them fails, and where they take long.
-    pub fn run_batch(&mut self, tasks: Vec<Task>) -> Option<Vec<StepOutput>> {
-        self.run_all(tasks, BATCH_TIME_LIMIT).ok()?.into_iter().map(Result::ok).collect()
+    pub fn apply_rules(
+        &mut self,
+        code: &[u8],
+        set: RuleSet,
+        route: Route,
+        hazards: Hazards,
+        gpus: &Arc<Gpus>,
+    ) -> Result<RulesOutput, Failure> {
+        let is_known =
+            self.last_gpus.as_ref().is_some_and(|it| Arc::ptr_eq(it, gpus)) && self.backend.is_some();
+        let output =
+            self.run(Step::Rules { set, route, hazards, gpus: (!is_known).then(|| gpus.clone()) }, code);
+        self.last_gpus = Some(gpus.clone());
+        output
     }
 
-    /// `time_limit` is for a process. A thread that is given up is lost, so it always has the whole time.
-    fn run_all(&mut self, mut tasks: Vec<Task>, time_limit: Duration) -> Result<Vec<Reply>, Failure> {
-        self.last_gpus.take_if(|_| self.backend.is_none());
-        for gpus in tasks.iter_mut().filter_map(Task::gpus) {
-            let before = std::mem::replace(&mut self.last_gpus, gpus.clone());
-            gpus.take_if(|it| before.is_some_and(|before| Arc::ptr_eq(it, &before)));
-        }
+    /// A module that SPIRV-Tools cannot read gets our plain listing.
+    pub fn listing(&mut self, library: LibraryPath, words: &[u32]) -> Listing {
+        let text = spirv::is_whole(words)
+            .then(|| self.run::<Option<String>>(Step::Disassemble(library), &spirv::bytes(words)).ok()?);
+        text.flatten().map_or_else(|| Listing::plain(&Module::read(words)), Listing::new)
+    }
+
+    fn ask(&mut self, task: Task) -> Result<Reply, Failure> {
         let backend = self.backend.take().map_or_else(|| self.start(), Ok);
-        let (replies, backend) = match backend.map_err(|error| Failure::Unavailable(error.to_string()))? {
-            Backend::Process(mut process) => (process.run(&tasks, time_limit)?, Backend::Process(process)),
+        let (reply, backend) = match backend.map_err(|error| Failure::Unavailable(error.to_string()))? {
+            Backend::Process(mut process) => (ask_process(&mut process, &task)?, Backend::Process(process)),
             Backend::Thread(thread) => {
-                thread.run(tasks).map(|(replies, thread)| (replies, Backend::Thread(thread)))?
+                thread.ask(task).map(|(reply, thread)| (reply, Backend::Thread(thread)))?
             }
         };
         self.backend = Some(backend);
-        Ok(replies)
+        Ok(reply)
     }
 
-    fn start(&self) -> io::Result<Backend> {
+    fn start(&mut self) -> io::Result<Backend> {
+        self.last_gpus = None;
         match &self.isolation {
-            Isolation::OwnWorkers => WorkerProcess::start(os::own_command()).map(Backend::Process),
-            Isolation::Workers(program) => {
-                WorkerProcess::start(os::clean_command(program)).map(Backend::Process)
-            }
+            Isolation::OwnWorkers => start_process(os::own_command()).map(Backend::Process),
+            Isolation::Workers(program) => start_process(os::clean_command(program)).map(Backend::Process),
             Isolation::InProcess | Isolation::InGame => WorkerThread::start().map(Backend::Thread),
         }
     }
 }
 
-struct WorkerProcess {
-    child: Child,
-    stream: Stream,
-    stderr: File,
+fn start_process(mut command: Command) -> io::Result<Helper> {
+    // The worker limits its own computing time. This patience is for one that is stopped or starved.
+    let helper = Helper::start(&mut command, 4 * TIME_LIMIT, |it| it.args(["worker", FINGERPRINT]))?;
+    helper.stream.set_write_timeout(Some(4 * TIME_LIMIT))?;
+    os::limit_memory(&helper.child, MEMORY_LIMIT);
+    Ok(helper)
 }
 
-impl WorkerProcess {
-    fn start(mut command: Command) -> io::Result<Self> {
-        let (stream, stderr) = (os::connect(&mut command)?, os::memory_file()?);
-        // The worker limits its own computing time. This is for one that is stopped or starved.
-        stream.set_read_timeout(Some(4 * TIME_LIMIT))?;
-        stream.set_write_timeout(Some(4 * TIME_LIMIT))?;
-        let child = command.args(["worker", FINGERPRINT]).stderr(stderr.try_clone()?).spawn()?;
-        os::limit_memory(&child, MEMORY_LIMIT);
-        Ok(Self { child, stream, stderr })
-    }
-
-    fn run(&mut self, tasks: &[Task], time_limit: Duration) -> Result<Vec<Reply>, Failure> {
-        message::send(&self.stream, &(tasks, time_limit))
-            .and_then(|()| message::receive(&self.stream))
-            .map_err(|error| {
-                if error.kind() == io::ErrorKind::WouldBlock {
-                    return Failure::TimedOut;
-                }
-                _ = self.stream.shutdown(std::net::Shutdown::Both);
-                let status = self.child.wait().unwrap_or_default();
-                Failure::of_process(status, &read_back(&self.stderr))
-            })
-    }
-}
-
-impl Drop for WorkerProcess {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
-}
-
-/// What a process wrote to a memory file.
-pub fn read_back(mut file: &File) -> String {
-    let mut bytes = Vec::new();
-    _ = file.rewind().and_then(|()| file.take(1 << 20).read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).into_owned()
+fn ask_process(process: &mut Helper, task: &Task) -> Result<Reply, Failure> {
+    message::send(&process.stream, task).and_then(|()| message::receive(&process.stream)).map_err(|error| {
+        match error.kind() {
+            io::ErrorKind::WouldBlock => Failure::TimedOut,
+            _ => Failure::of_process(process.wait_for_end(), &os::last_text_of(&process.stderr)),
+        }
+    })
 }
 
 /// The whole life of `spvguard worker`. `fingerprint` is that of the checker which started it.
@@ -166,18 +153,18 @@ pub fn serve_as_worker(fingerprint: &str) -> io::Result<()> {
     os::end_with_parent();
     let stream = os::connection()?;
     let thread = os::spawn_deep_thread("worker", move || {
-        let mut runner = StepRunner::default();
-        while let Ok((tasks, time_limit)) = message::receive(&stream) {
-            os::limit_own_time(time_limit);
-            _ = message::send(&stream, &runner.perform(tasks));
+        let mut runner = Runner::default();
+        while let Ok(task) = message::receive(&stream) {
+            os::limit_own_time(TIME_LIMIT);
+            _ = message::send(&stream, &runner.take(task));
         }
     })?;
     thread.join().map_err(|_| io::Error::other("a step panicked"))
 }
 
 struct WorkerThread {
-    tasks: Sender<Vec<Task>>,
-    outcomes: Receiver<Vec<Reply>>,
+    tasks: Sender<Task>,
+    replies: Receiver<Reply>,
     thread: JoinHandle<()>,
 }
 
@@ -188,18 +175,18 @@ impl WorkerThread {
                 "too many threads are stuck; the spvguard program has no such limit",
             ));
         }
-        let ((tasks, inbox), (outbox, outcomes)) = (channel(), channel());
+        let ((tasks, inbox), (outbox, replies)) = (channel(), channel());
         let thread = os::spawn_deep_thread("spvguard-work", move || {
-            let mut runner = StepRunner::default();
-            inbox.into_iter().for_each(|tasks| _ = outbox.send(runner.perform(tasks)));
+            let mut runner = Runner::default();
+            inbox.into_iter().for_each(|task| _ = outbox.send(runner.take(task)));
         })?;
-        Ok(Self { tasks, outcomes, thread })
+        Ok(Self { tasks, replies, thread })
     }
 
-    fn run(self, tasks: Vec<Task>) -> Result<(Vec<Reply>, Self), Failure> {
-        _ = self.tasks.send(tasks);
-        match self.outcomes.recv_timeout(TIME_LIMIT) {
-            Ok(outcome) => Ok((outcome, self)),
+    fn ask(self, task: Task) -> Result<(Reply, Self), Failure> {
+        _ = self.tasks.send(task);
+        match self.replies.recv_timeout(TIME_LIMIT) {
+            Ok(reply) => Ok((reply, self)),
             Err(RecvTimeoutError::Disconnected) => Err(Failure::Crashed("it panicked".into())),
             Err(RecvTimeoutError::Timeout) => {
                 ABANDONED.fetch_add(1, Relaxed);

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use spvguard_check::validator::{Complaint, DESCRIPTOR_LAYOUTS, Options, Response, Version};
 use spvguard_os as os;
 
-use super::{Failure, MEMORY_LIMIT, TIME_LIMIT, ValidatorInfo, read_back};
+use super::{Failure, MEMORY_LIMIT, TIME_LIMIT, ValidatorInfo};
 
 pub fn describe(program: &OsStr) -> Result<ValidatorInfo, Failure> {
     let ask = |option: &str| run(program, &[option.into()], &[]).map(|it| it.1);
@@ -42,8 +42,8 @@ fn run(program: &OsStr, arguments: &[String], input: &[u8]) -> Result<(ExitStatu
         let mut command = os::clean_command(program);
         command.args(arguments).stdin(stdin).stdout(output.try_clone()?).stderr(output.try_clone()?);
         // On threads, this runs inside the game.
-        let status = os::apart(|| wait_or_kill(command.spawn()?))?;
-        io::Result::Ok(status.map(|status| (status, read_back(&output))))
+        let status = os::run_in_cloned_process(|| wait_or_kill(command.spawn()?))?;
+        io::Result::Ok(status.map(|status| (status, os::last_text_of(&output))))
     };
     attempt().map_err(|error| Failure::Unavailable(error.to_string()))?.ok_or(Failure::TimedOut)
 }

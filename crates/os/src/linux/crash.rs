@@ -7,6 +7,7 @@ use std::process::{Child, ExitStatus};
 use std::{fs, mem, ptr};
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+use rustix::process::{Pid, Signal};
 
 use crate::FRAME_MARK;
 
@@ -82,8 +83,7 @@ pub fn has_crashed(status: ExitStatus) -> bool {
 
 /// Has a child that reports its own crash say where it is, and end.
 pub fn abort(child: &mut Child) {
-    // SAFETY: it takes only numbers, and the child has not been waited for.
-    unsafe { libc::kill(child.id().cast_signed(), SIGABRT) };
+    _ = rustix::process::kill_process(Pid::from_child(child), Signal::ABORT);
 }
 
 /// In bytes. Drivers reserve far more addresses than they use, so a limit on those would stop them.
@@ -95,6 +95,5 @@ pub fn resident_memory(child: &Child) -> Option<u64> {
 
 /// A child that hangs would otherwise outlive us. It ends with the thread that started it.
 pub fn end_with_parent() {
-    // SAFETY: it takes only numbers.
-    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+    _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{io, mem};
 
 use memmap2::{Advice, MmapMut};
+use rustix::fs::{FallocateFlags, MemfdFlags};
 
 use super::checked;
 
@@ -38,9 +39,7 @@ pub fn create_new(path: &Path, is_executable: bool) -> io::Result<File> {
 
 /// Anyone can make a folder of any name in the scratch folder.
 pub fn is_own_folder(path: &Path) -> bool {
-    // SAFETY: it takes nothing and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    fs::symlink_metadata(path).is_ok_and(|it| it.is_dir() && it.uid() == user)
+    fs::symlink_metadata(path).is_ok_and(|it| it.is_dir() && it.uid() == rustix::process::geteuid().as_raw())
 }
 
 pub fn is_program(path: &Path) -> bool {
@@ -71,8 +70,7 @@ pub fn map_reserved(file: &File, size: usize) -> io::Result<MmapMut> {
     if !in_place.contains(&file_system(file)?) {
         return Err(io::ErrorKind::Unsupported.into());
     }
-    // SAFETY: it takes only numbers.
-    checked(unsafe { libc::fallocate(file.as_raw_fd(), 0, 0, size as libc::off_t) })?;
+    rustix::fs::fallocate(file, FallocateFlags::empty(), 0, size as u64)?;
     // SAFETY: the file is new and ours, and nobody else writes to it or cuts it short.
     let map = unsafe { MmapMut::map_mut(file) }?;
     map.advise(Advice::DontFork)?;
@@ -90,8 +88,7 @@ fn file_system(file: &File) -> io::Result<libc::c_long> {
 
 /// A file with no name, on no disk.
 pub fn memory_file() -> io::Result<File> {
-    // SAFETY: the name is a C string, and the new descriptor has no other owner.
-    unsafe { Ok(File::from_raw_fd(checked(libc::memfd_create(c"spvguard".as_ptr(), libc::MFD_CLOEXEC))?)) }
+    Ok(rustix::fs::memfd_create(c"spvguard", MemfdFlags::CLOEXEC)?.into())
 }
 
 /// The file that this code was loaded from, with symlinks resolved.

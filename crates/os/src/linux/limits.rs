@@ -5,12 +5,12 @@ use std::process::{Child, ExitStatus};
 use std::time::Duration;
 use std::{mem, ptr};
 
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
 /// The process leaves no core file either: its crash is expected, and we keep the shader.
 pub fn limit_memory(child: &Child, bytes: u64) {
-    for (resource, limit) in [(libc::RLIMIT_AS, bytes), (libc::RLIMIT_CORE, 0)] {
-        let limit = libc::rlimit64 { rlim_cur: limit, rlim_max: limit };
-        // SAFETY: the pointer is to a local, and the child has not been waited for.
-        unsafe { libc::prlimit64(child.id().cast_signed(), resource, &limit, ptr::null_mut()) };
+    for (resource, limit) in [(Resource::As, Some(bytes)), (Resource::Core, Some(0))] {
+        _ = prlimit(Some(Pid::from_child(child)), resource, Rlimit { current: limit, maximum: limit });
     }
 }
 

@@ -10,12 +10,12 @@ use std::{fs, io, mem, ptr};
 
 use memmap2::MmapMut;
 
-use super::{Stream, checked, shielded};
+use super::{Stream, checked, with_signals_blocked};
 
 /// Runs `work` in a go-between process that shares our memory, while the calling thread sleeps.
 /// Its children are not the game's, and its own end raises no SIGCHLD and answers no `wait`.
 /// `fork` would run the game's fork handlers and copy its page tables.
-pub fn apart<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub fn run_in_cloned_process<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     const STACK_SIZE: usize = 1 << 20;
 
     extern "C" fn enter(task: *mut c_void) -> c_int {
@@ -33,7 +33,7 @@ pub fn apart<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let mut stack = MmapMut::map_anon(STACK_SIZE)?;
     // SAFETY: with CLONE_VFORK this thread sleeps until the go-between ends, so the stack, the task
     // and this thread's locals outlive it and have one user at a time.
-    shielded(|| unsafe {
+    with_signals_blocked(|| unsafe {
         let (flags, top) =
             (libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_FILES, stack.as_mut_ptr_range().end);
         let child = checked(libc::clone(enter, top.cast(), flags, (&raw mut task).cast()))?;
@@ -67,14 +67,17 @@ pub fn connection() -> io::Result<Stream> {
 pub fn spawn_detached(program: &Path, arguments: &[&str], line: Stream) -> io::Result<()> {
     let mut command = clean_command(program);
     command.args(arguments).stdin(OwnedFd::from(line)).stdout(Stdio::null()).process_group(0);
-    apart(|| command.spawn().map(drop))
+    run_in_cloned_process(|| command.spawn().map(drop))
 }
 
-/// Lets go of what a program started by `spawn_detached` inherited. Call it before opening any file.
-pub fn leave_the_game() {
+/// Lets go of what a program started by `spawn_detached` inherited.
+///
+/// # Safety
+/// It closes every descriptor past stderr, so nothing in this process may own one yet.
+pub unsafe fn leave_the_game() {
     let names = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
     let open: Vec<c_int> = names.filter_map(|it| it.file_name().to_str()?.parse().ok()).collect();
-    // SAFETY: nothing in this process owns these descriptors, and zeros are an empty set of signals.
+    // SAFETY: the caller's promise, and zeros are an empty set of signals.
     unsafe {
         for descriptor in open.into_iter().filter(|it| *it > libc::STDERR_FILENO) {
             libc::close(descriptor);

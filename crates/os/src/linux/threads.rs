@@ -16,7 +16,7 @@ const WRITE_ERRORS: [c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
 const NICENESS: c_int = 10;
 
 /// Runs `work` with signals blocked, and swallows those that its own writes raise.
-pub fn shielded<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
     let _shield = Shield::raise();
     work()
 }
@@ -72,7 +72,7 @@ pub(crate) fn start_thread(
     thread: Builder,
     work: impl FnOnce() + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
-    shielded(|| thread.spawn(work))
+    with_signals_blocked(|| thread.spawn(work))
 }
 
 /// Exit handlers run while every thread still lives.

@@ -1,9 +1,11 @@
 //! How a process ended that is not our child.
 
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::{fs, mem};
+
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use super::checked;
 
@@ -15,11 +17,10 @@ pub struct Watched {
 
 impl Watched {
     pub fn open(pid: u32) -> Option<Self> {
-        // SAFETY: it takes only numbers, and the new descriptor has no other owner.
-        let handle = unsafe {
-            OwnedFd::from_raw_fd(checked(libc::syscall(libc::SYS_pidfd_open, pid, 0)).ok()? as RawFd)
-        };
-        Some(Self { pid, handle })
+        Some(Self {
+            pid,
+            handle: pidfd_open(Pid::from_raw(pid.try_into().ok()?)?, PidfdFlags::empty()).ok()?,
+        })
     }
 
     /// For a process that has closed its files. One that went on as another program gives success.

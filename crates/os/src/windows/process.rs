@@ -23,7 +23,7 @@ use windows_sys::core::BOOL;
 use super::{Stream, checked, owned, wide};
 
 /// A process is not told of its children here.
-pub fn apart<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub fn run_in_cloned_process<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     work()
 }
 
@@ -117,7 +117,10 @@ fn create_process(
 }
 
 /// Lets go of the game's folder, and keeps what `spawn_detached` handed over from our own children.
-pub fn leave_the_game() {
+///
+/// # Safety
+/// It has no condition here, and is `unsafe` as on Linux.
+pub unsafe fn leave_the_game() {
     for handle in [io::stdin().as_raw_handle(), io::stderr().as_raw_handle()] {
         // SAFETY: it takes only numbers.
         unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };

@@ -12,7 +12,7 @@ use windows_sys::Win32::System::Threading::{
 
 windows_link::link!("ntdll.dll" "system" fn RtlDllShutdownInProgress() -> u8);
 
-pub fn shielded<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 

@@ -39,7 +39,7 @@ enum Event {
 #[derive(Clone, Copy, PartialEq)]
 enum Game {
     Running,
-    /// It runs on, and its journal does not.
+    /// The game runs on, and its journal does not.
     Unrecorded,
     Gone(Option<ExitStatus>),
 }
@@ -83,7 +83,7 @@ pub struct EventLoop {
 }
 
 impl EventLoop {
-    /// Without `listen`, the game is taken to be gone.
+    /// The game is taken to be gone until `listen` is called.
     pub fn new(folder: &Path, tools: &Tools, isolation: Isolation) -> Result<Self, CheckerError> {
         let (outbox, inbox) = channel();
         let (results, is_in_game) = (outbox.clone(), isolation == Isolation::InGame);
@@ -185,7 +185,7 @@ impl EventLoop {
         self.follower.state.game.phase
     }
 
-    /// With the signal.
+    /// How the game ended, and by which signal.
     fn end(&self) -> (Option<Ending>, Option<String>) {
         match self.follower.state.game.end.clone().filter(|_| self.game == Game::Gone(None)) {
             Some((ending, signal)) => (Some(ending), signal),
@@ -209,7 +209,7 @@ impl EventLoop {
         let is_urgent = is_over || self.written.is_none_or(|written| written.1 != state.1);
         if self.written != Some(state) && (is_urgent || self.last_save.elapsed() > SAVE_INTERVAL) {
             (self.written, self.last_save) = (Some(state), Instant::now());
-            self.follower.reporter.checker.save_cache();
+            self.follower.reporter.engine.save_cache();
             if !is_over {
                 self.hand_to_syncer();
                 self.follower.compact_journal(false, &self.syncer);
@@ -238,7 +238,7 @@ impl EventLoop {
         self.syncer.add(written.into_iter().chain(log));
     }
 
-    /// Gives whether they are new.
+    /// Logs the totals, and gives whether they have changed.
     fn log_totals(&mut self) -> bool {
         let summary = self.summary(true);
         let totals = summary.text(GROUPS_IN_THE_LOG);

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use spvguard_calls::CallId;
-use spvguard_checker::internal::{Checkpoint, CheckpointVersion1, JobResult, ObjectTracker};
+use spvguard_checker::internal::{
+    Checked, Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Request,
+};
 use spvguard_journal::{JournalPaths, ReadError, Reader};
 use spvguard_report::Summary;
 
@@ -37,33 +39,35 @@ pub struct Follower {
 impl Follower {
     pub fn resume(mut reporter: Reporter) -> Result<Self, ReadError> {
         let (journal, saved) = Reader::open(JournalPaths::of(reporter.folder.path()))?;
-        let (tracker, mut game, mut unused_replacements) =
-            (ObjectTracker::default(), ProgramState::default(), BTreeMap::new());
-        let (checker, ignored) = (&mut reporter.checker, &mut reporter.folder.ignored);
-        let tracker = match saved {
-            None => tracker,
+        let (mut game, mut unused_replacements, mut additions) =
+            (ProgramState::default(), BTreeMap::new(), Default::default());
+        let (engine, ignored, mut cached) = (&mut reporter.engine, &mut reporter.folder.ignored, 0);
+        let (mut tracker, requests) = match saved {
+            None => (ObjectTracker::default(), Vec::new()),
             Some(saved) if saved.version == 1 => {
-                let (checkpoint, cached): (CheckpointVersion1, _);
+                let checkpoint: CheckpointVersion1;
                 (game.phase, game.program, checkpoint, *ignored, cached) = saved.decode()?;
-                checkpoint.restore(checker, cached, &journal)
-            }
-            Some(saved) if saved.version == 2 => {
-                let (checkpoint, cached): (Checkpoint, _);
-                (game, checkpoint, *ignored, cached) = saved.decode()?;
-                checkpoint.restore(None, checker, cached, &journal)
+                checkpoint.restore(engine)
             }
             Some(saved) => {
-                let (checkpoint, cached, additions): (Checkpoint, _, _);
-                (game, checkpoint, *ignored, cached, additions, unused_replacements) = saved.decode()?;
-                checkpoint.restore(Some(additions), checker, cached, &journal)
+                let checkpoint: Checkpoint;
+                match saved.version {
+                    2 => (game, checkpoint, *ignored, cached) = saved.decode()?,
+                    _ => {
+                        (game, checkpoint, *ignored, cached, additions, unused_replacements) =
+                            saved.decode()?
+                    }
+                }
+                checkpoint.restore(engine)
             }
         };
+        (tracker.additions, engine.totals.cached) = (additions, cached);
         reporter
-            .checker
+            .engine
             .setups()
             .iter()
             .for_each(|(id, setup)| reporter.folder.add_device(*id, &setup.profile));
-        reporter.note_submissions();
+        requests.into_iter().for_each(|it| _ = reporter.submit(it, &journal));
         let state = RunState { game, tracker, unused_replacements, position: 0 };
         Ok(Self { reporter, state, journal, scout: None, held: VecDeque::new(), is_read: false, changes: 0 })
     }
@@ -71,20 +75,20 @@ impl Follower {
     /// Unless it `is_forced`, only where that is worth the copying.
     pub fn compact_journal(&mut self, is_forced: bool, syncer: &Syncer) {
         let Self {
-            reporter: Reporter { checker, folder, .. },
+            reporter: Reporter { engine, folder, unsaved, .. },
             state: RunState { game, tracker, unused_replacements, .. },
             journal,
             ..
         } = self;
-        let live = || Checkpoint::live_code(tracker, checker);
+        let live = || Checkpoint::live_code(tracker, engine, unsaved);
         let state = || {
             // What the journal then lets go of must be on the disk as findings.
             syncer.sync_files();
-            let (checkpoint, cached) = (Checkpoint::of(tracker, checker), checker.totals().cached);
+            let (checkpoint, cached) = (Checkpoint::of(tracker, engine, unsaved), engine.totals.cached);
             (&game, checkpoint, &folder.ignored, cached, &tracker.additions, &unused_replacements)
         };
         match () {
-            () if checker.has_urgent_calls() => {}
+            () if engine.has_urgent_calls() => {}
             () if is_forced && journal.can_checkpoint() => _ = journal.checkpoint(&live(), &state()),
             () if journal.may_compact() => journal.compact(&live(), state),
             () => {}
@@ -104,7 +108,8 @@ impl Follower {
                 (self.is_read, self.scout) = (true, None);
                 return Ok(false);
             };
-            let evidence = state.apply(record, reporter, |reporter, it| reporter.submit(it, journal));
+            let evidence =
+                state.apply(record, reporter, |reporter, it| reporter.submit(Request::InTurn(it), journal));
             reporter.submit_urgently(evidence, journal);
             self.changes += 1;
         }
@@ -114,11 +119,11 @@ impl Follower {
     /// Whether another call can be taken on now.
     fn make_room(&mut self) -> bool {
         let Self { reporter, state, .. } = self;
-        let open = reporter.checker.open_items().len();
+        let open = reporter.engine.open_items().len();
         if reporter.remembers_too_much() && open == 0 {
             // The game may be waiting for those.
             let awaited =
-                HashSet::<_>::from_iter(state.tracker.open_items().filter_map(|it| reporter.checker.key(it)));
+                HashSet::<_>::from_iter(state.tracker.open_items().filter_map(|it| reporter.engine.key(it)));
             reporter.forget_what_passed(|key| awaited.contains(&key));
         }
         open < MOST_OPEN && !reporter.remembers_too_much()
@@ -130,7 +135,7 @@ impl Follower {
         let scout = self.scout.get_or_insert_with(|| Scout::new(&self.state, &self.journal));
         let is_at_end = scout.look_ahead(&self.journal, &mut self.reporter)?;
         if let Some(fate) = fate.filter(|_| is_at_end) {
-            let evidence = scout.state.close(fate(scout.state.game.phase), &mut self.reporter.checker);
+            let evidence = scout.state.close(fate(scout.state.game.phase), &mut self.reporter.engine);
             scout.submit(evidence, &self.journal, &mut self.reporter);
         }
         self.changes += 1;
@@ -138,14 +143,14 @@ impl Follower {
     }
 
     pub fn close_journal(&mut self, fate: Fate) {
-        let evidence = self.state.close(fate, &mut self.reporter.checker);
+        let evidence = self.state.close(fate, &mut self.reporter.engine);
         self.reporter.submit_urgently(evidence, &self.journal);
         self.changes += 1;
     }
 
     /// Reports the results that are ready, but for findings that still wait for names.
     pub fn report_results(&mut self, is_urgent: bool) {
-        while let Some(result) = self.reporter.checker.poll_result() {
+        while let Some(result) = self.reporter.engine.poll_result() {
             if result.checked.criteria.can_name && !result.checked.findings.is_empty() {
                 self.held.push_back((Instant::now(), result));
             } else {
@@ -162,22 +167,26 @@ impl Follower {
     }
 
     fn report(&mut self, result: JobResult) {
-        self.reporter.report(result);
+        // A game that waits for a verdict has not returned from its call.
+        let Checked { item, findings, .. } = &result.checked;
+        let is_awaited =
+            !findings.is_empty() && self.state.tracker.open_items().any(|it| it.code == item.code);
+        self.reporter.report(result, is_awaited);
         self.changes += 1;
     }
 
     /// `None` until every shader of the call is checked.
     pub fn verdict(&self, call: CallId) -> Option<Reply> {
         let Some(items) = self.state.tracker.items_of_call(call) else { return self.is_read.then(Vec::new) };
-        let keys = items.filter_map(|item| self.reporter.checker.key(item));
+        let keys = items.filter_map(|item| self.reporter.engine.key(item));
         Some(keys.map(|key| self.reporter.notices(key)).collect::<Option<Vec<_>>>()?.concat())
     }
 
     pub fn is_settled(&self) -> bool {
-        self.is_read && self.reporter.checker.open_items().len() == 0
+        self.is_read && self.reporter.engine.open_items().len() == 0
     }
 
-    /// Without an ending.
+    /// The summary so far, which has no ending yet.
     pub fn summary(&self) -> Summary {
         let RunState { game, tracker, .. } = self.scout.as_ref().map_or(&self.state, |it| &it.state);
         self.reporter.complete(Summary {

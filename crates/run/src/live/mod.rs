@@ -30,9 +30,8 @@ pub enum CheckerError {
     Io(#[from] io::Error),
 }
 
-/// The whole life of `spvguard checker`.
+/// The life of `spvguard checker`, once it has left the game.
 pub fn serve_as_process() -> Result<(), CheckerError> {
-    os::leave_the_game();
     let stream = os::connection()?;
     let start: StartMessage = message::receive(&stream)?;
     // The game has complained of a log file that cannot be opened.

@@ -45,7 +45,7 @@ impl Scout {
         Ok(false)
     }
 
-    /// The last goes first.
+    /// Puts the calls before all others, and the last of them first.
     pub fn submit(&self, calls: Vec<Submission>, behind: &Reader, reporter: &mut Reporter) {
         reporter.submit_urgently(calls, &self.journal.code_with(behind));
     }

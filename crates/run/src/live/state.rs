@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::{Program, ShaderHash};
-use spvguard_checker::Checker;
+use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::{Created, ObjectTracker, Submission};
 use spvguard_journal::Record;
 use spvguard_report::Ending;
@@ -16,7 +16,7 @@ use crate::reporter::Reporter;
 pub enum Phase {
     #[default]
     Running,
-    /// It has no instance now.
+    /// The game has no instance now.
     Closed,
     Exited,
 }
@@ -57,7 +57,7 @@ impl RunState {
             Record::System(system) => game.system = Some(system),
             Record::Launch(launch) => game.launch = Some(launch),
             Record::Device(id, setup) => {
-                if tracker.add_device(id, setup.clone(), &mut reporter.checker) == id {
+                if tracker.add_device(id, setup.clone(), &mut reporter.engine) == id {
                     reporter.folder.add_device(id, &setup.profile);
                 }
                 if game.phase == Phase::Closed {
@@ -79,7 +79,7 @@ impl RunState {
                 reporter.name(tracker.name_object(object, &name), object.kind, &name)
             }
             Record::DeviceLost { device, call, unfinished } => {
-                return tracker.lose_device(device, call, &unfinished, &mut reporter.checker);
+                return tracker.lose_device(device, call, &unfinished, &mut reporter.engine);
             }
             Record::Stalled { device, unfinished } => tracker.note_stall(device, unfinished),
             Record::Replaceable(hash, file) => _ = unused_replacements.insert(hash, file),
@@ -99,7 +99,7 @@ impl RunState {
     }
 
     /// For the end of the journal of a program that is gone, or no longer recorded. Gives what the driver still had.
-    pub fn close(&mut self, fate: Fate, checker: &mut Checker) -> Vec<Submission> {
+    pub fn close(&mut self, fate: Fate, engine: &mut Engine) -> Vec<Submission> {
         let mut evidence = Vec::new();
         match fate.ending {
             None => self.tracker.note_gap(),
@@ -107,7 +107,7 @@ impl RunState {
             Some(_) => evidence = self.tracker.abandon_all_calls(fate.has_crashed),
         }
         if fate.ending == Some(Ending::Died) {
-            evidence.extend(self.tracker.blame_stalled_work(checker));
+            evidence.extend(self.tracker.blame_stalled_work(engine));
         }
         evidence
     }

@@ -41,7 +41,7 @@ pub struct LogSettings {
 }
 
 impl LogSettings {
-    /// Only the run's own log is written.
+    /// A silent log writes only to the run's own log file.
     pub fn silent() -> Self {
         Self { level: Level::Off, ..Self::default() }
     }
@@ -97,7 +97,7 @@ pub fn flush(patience: Duration) {
             "spvguard: the terminal took no more, and lacks {} of this log\n",
             counted(lines, "line")
         );
-        _ = os::shielded(|| file.write_all(text.as_bytes()));
+        _ = os::with_signals_blocked(|| file.write_all(text.as_bytes()));
     }
 }
 
@@ -147,7 +147,7 @@ impl Subscriber for Log {
         text.push('\n');
         let target = event.metadata().target();
         let is_too_much = target == REPEATS || target == TOTALS && outputs.leaves_out_totals;
-        os::shielded(|| {
+        os::with_signals_blocked(|| {
             _ = outputs.run_log.as_ref().map(|mut file| file.write_all(text.as_bytes()));
             if level <= outputs.level && (outputs.terminal.file.is_some() || !is_too_much) {
                 os::tell_debugger(&text);

@@ -18,17 +18,17 @@ const MOST_WAITING: usize = 256 << 10;
 #[derive(Default)]
 pub struct Terminal {
     pub file: Option<File>,
-    /// With what tells that it is empty.
+    /// The condition variable tells when the queue is empty.
     queue: PerProcess<(Mutex<Queue>, Condvar)>,
 }
 
 #[derive(Default)]
 struct Queue {
-    /// The first is being written.
+    /// The first message is the one being written.
     messages: VecDeque<Arc<str>>,
     bytes: usize,
     has_thread: bool,
-    /// In lines: in all, and since the terminal was last told.
+    /// These two count dropped lines: in all, and since the terminal was last told.
     dropped: u64,
     untold: u64,
 }
@@ -86,7 +86,7 @@ impl Terminal {
         emptied.notify_all();
     }
 
-    /// One write for a message, since the game and the checker share these files.
+    /// A message takes one write, since the game and the checker share these files.
     fn write_now(&self, text: &str) {
         _ = match self.file.as_ref() {
             Some(mut file) => file.write_all(text.as_bytes()),

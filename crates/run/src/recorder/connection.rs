@@ -19,7 +19,7 @@ use crate::protocol::{Reply, Request, RequestId};
 const GREETING_TIME: Duration = Duration::from_secs(20);
 /// Far more than the checker gives a shader. It is for a checker that was stopped.
 const VERDICT_TIME: Duration = Duration::from_secs(60);
-/// After this a frozen game says what it waits for.
+/// After this time, a frozen game says what it waits for.
 const NOTICEABLE_TIME: Duration = Duration::from_secs(3);
 const MOST_REPLACEMENTS: usize = 3;
 
@@ -48,7 +48,7 @@ impl State {
     /// A failure shows in the listener, which sends the open requests again.
     fn send(&self, id: RequestId, request: Request) {
         if let Some(stream) = &self.stream {
-            _ = os::shielded(|| message::send(&***stream, &(id, request)));
+            _ = os::with_signals_blocked(|| message::send(&***stream, &(id, request)));
         }
     }
 }

@@ -24,7 +24,7 @@ use connection::Connection;
 use launch::Launcher;
 use spvguard_os::sync::{Mutex, PerProcess};
 
-/// For destroying the last instance and exiting, together.
+/// Destroying the last instance and exiting wait this long together.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 
 /// Never freed: its threads run until the process ends, and a forked child must not unmap for its parent.

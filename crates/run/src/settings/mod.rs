@@ -52,7 +52,7 @@ pub struct Tools {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub dump_dir: PathBuf,
-    /// Only there do old runs go by themselves.
+    /// Old runs are removed by themselves only in the default folder.
     pub is_default_dump_dir: bool,
     pub replace_dir: Option<PathBuf>,
     pub watches: bool,
@@ -136,7 +136,7 @@ impl Sources {
         self.complaints.push(format!("{} is \"{}\": {why}", given.origin, given.text()));
     }
 
-    /// The first choice is the default.
+    /// The first of the choices is the default.
     fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> T {
         let Some(given) = self.get(name) else { return choices[0].1 };
         choices.iter().find(|choice| given.is(choice.0)).map_or_else(

@@ -23,7 +23,7 @@ pub struct Given {
 #[derive(Default)]
 pub struct Sources {
     pub variables: HashMap<OsString, OsString>,
-    /// From `VK_EXT_layer_settings`.
+    /// The settings that the program gave through `VK_EXT_layer_settings`.
     pub from_program: Vec<(String, String)>,
     pub from_file: Vec<(String, String)>,
     pub file: Option<PathBuf>,

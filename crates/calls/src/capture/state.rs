@@ -5,13 +5,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use ash::vk;
 use foldhash::HashMap;
 
-use super::plan::Plan;
-use super::{PendingCall, Scope, View};
+use super::view::View;
 use crate::model::structures::{
     VkGraphicsPipelineCreateInfo, VkRenderPassCreateInfo, VkRenderPassCreateInfo2,
 };
 use crate::{Handle, ObjectKind};
 
+#[derive(Default)]
 pub struct DeviceState {
     notes: Mutex<Notes>,
 }
@@ -22,7 +22,7 @@ type Notes = HashMap<(ObjectKind, Handle), (u32, Note)>;
 #[derive(Clone)]
 pub(super) enum Note {
     Library(Needs),
-    /// For each subpass.
+    /// The attachments that each subpass uses.
     RenderPass(Vec<Attachments>),
 }
 
@@ -42,9 +42,10 @@ pub(super) struct Attachments {
 }
 
 impl Note {
-    pub fn of(info: View, scope: &Scope) -> Option<Self> {
+    /// `library` is what the create info needs, where it makes a pipeline library.
+    pub fn of(info: View, library: Option<Needs>) -> Option<Self> {
         if *info.definition == VkGraphicsPipelineCreateInfo {
-            return scope.is_library.then_some(Self::Library(scope.needs));
+            return library.map(Self::Library);
         }
         [&VkRenderPassCreateInfo, &VkRenderPassCreateInfo2].contains(&info.definition).then(|| {
             let uses = |subpass: View, member| {
@@ -66,26 +67,13 @@ impl Note {
     }
 }
 
-impl Default for DeviceState {
-    fn default() -> Self {
-        // The tables are made now, so that the first shader's call does not pay for them.
-        Plan::all();
-        Self { notes: Mutex::default() }
-    }
-}
-
 impl DeviceState {
     fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `handles` are what the driver gave for the call.
-    pub fn add(&self, pending: &PendingCall, handles: &[Handle]) {
-        for (place, note) in &pending.notes {
-            if let Some(handle) = handles.get(*place).filter(|it| **it != 0) {
-                self.notes().entry((note.kind(), *handle)).or_insert((0, note.clone())).0 += 1;
-            }
-        }
+    pub(super) fn add(&self, handle: Handle, note: &Note) {
+        self.notes().entry((note.kind(), handle)).or_insert((0, note.clone())).0 += 1;
     }
 
     pub fn remove(&self, kind: ObjectKind, handle: Handle) {
@@ -106,7 +94,7 @@ impl DeviceState {
         }
     }
 
-    /// So may a render pass.
+    /// A render pass that we missed may have done the same.
     pub(super) fn attachments(&self, render_pass: Handle, subpass: u64) -> Attachments {
         match self.notes().get(&(ObjectKind::RenderPass, render_pass)) {
             Some((_, Note::RenderPass(all))) => all.get(subpass as usize).copied().unwrap_or_default(),
