@@ -31,6 +31,11 @@ if [ "${1:-}" = --programs ]; then
     need_packages "${packages_for_programs[@]}"
     conda_prefix "$cache/spvguard-ffmpeg" ffmpeg=9
     "$cache/spvguard-python/bin/python" -m pip install -q wgpu==0.33.0 taichi==1.7.4 ruff mypy >&2
+    # Slang's makers ship its compiler in this package.
+    slang=$cache/spvguard-slang
+    [ -d "$slang" ] || "$cache/spvguard-python/bin/python" -m pip install -q --no-deps --target "$slang" slangtorch==1.3.22 >&2
+    chmod +x "$slang/slangtorch/bin/slangc"
+    ln -sf "$slang/slangtorch/bin/slangc" "$stack/bin/slangc"
     ln -sf "$cache/spvguard-ffmpeg/bin/ffmpeg" "$stack/bin/ffmpeg-with-vulkan"
     ln -sf "$cache/spvguard-python/bin/python" "$stack/bin/python-with-gpu-packages"
 fi

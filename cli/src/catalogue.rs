@@ -6,7 +6,7 @@ use spvguard_calls::Ignore;
 use spvguard_calls::device::targets;
 use spvguard_check::Severity;
 use spvguard_check::rules::Rule;
-use spvguard_check::rules::catalogue::{self, LEFT_OUT, LeftOut, NOTICES, TOPICS};
+use spvguard_check::rules::catalogue::{self, LEFT_OUT, LeftOut, NOTICES, RUNNING, TOPICS};
 use spvguard_check::rules::explanation::{self, Explanation, validator_ids};
 
 use crate::Result;
@@ -27,7 +27,10 @@ Of execution graphs and cluster culling, only the capabilities are checked.
 ";
 
 fn topics() -> impl Iterator<Item = (&'static str, &'static [Rule])> {
-    TOPICS.into_iter().chain([("The driver, and the limits of checking", NOTICES)])
+    TOPICS.into_iter().chain([
+        ("Running shaders, with SPVGUARD_SANITIZE", RUNNING),
+        ("The driver, and the limits of checking", NOTICES),
+    ])
 }
 
 pub fn rules(format: Format) -> String {

@@ -16,6 +16,7 @@ mod progress;
 mod reduce;
 mod replay;
 mod report;
+mod rewrite;
 mod run;
 mod runs;
 mod setup;
@@ -39,6 +40,7 @@ const NOT_ALL_JUDGED: &str = "not everything could be judged; --allow-unchecked 
 
 const EXAMPLES: &str = "Examples:
   spvguard run -- vkcube                      play with the layer on
+  spvguard run --sanitize -- vkcube           also catch NaNs, endless loops and bad indexes while it runs
   spvguard check --device local shaders/      check files against this machine's GPU
   spvguard report --zip report.zip            pack the latest run for a bug report
   spvguard replay --on amd:navi10 report.zip  get a tester's crash back, with no such GPU
@@ -71,6 +73,8 @@ enum Command {
     Gpus(gpus::Arguments),
     /// Shrink a shader to the smallest module with the same finding, or the same crash of a driver
     Reduce(reduce::Arguments),
+    /// Write a shader as the sanitizer would hand it to the driver
+    Rewrite(rewrite::Arguments),
     /// Show what a rule means and how it is usually fixed
     Explain {
         /// Its id, or the number at the end of it
@@ -147,6 +151,7 @@ fn perform(command: Command) -> Result<ExitCode> {
         Replay(arguments) => return replay::replay(&arguments),
         Gpus(arguments) => gpus::list(&arguments)?,
         Reduce(arguments) => reduce::reduce(&arguments)?,
+        Rewrite(arguments) => rewrite::rewrite(&arguments)?,
         Explain { id } => show(&catalogue::explain(&id)?)?,
         Rules { format } => show(&catalogue::rules(format))?,
         Targets { format } => show(&catalogue::targets(format))?,

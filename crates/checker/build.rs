@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use xxhash_rust::xxh3::Xxh3;
 
 fn main() -> io::Result<()> {
-    let named = ["CALLS", "CHECK", "SPIRV", "SPIRV_TOOLS"]
+    let named = ["CALLS", "CHECK", "REWRITE", "SPIRV", "SPIRV_TOOLS"]
         .map(|it| env::var_os(format!("DEP_SPVGUARD_{it}_SOURCE")).expect("its build script sets it"));
     let mut hasher = Xxh3::new();
     for source in named.into_iter().map(PathBuf::from).chain(["src".into()]) {

@@ -64,7 +64,13 @@ macro_rules! with_hooked_commands {
                 watched::create_semaphore: vk::PFN_vkCreateSemaphore = c"vkCreateSemaphore";
                 watched::destroy_semaphore: vk::PFN_vkDestroySemaphore = c"vkDestroySemaphore";
             }
-            Replacing {
+            CheckingAddresses {
+                buffers::create_buffer: vk::PFN_vkCreateBuffer = c"vkCreateBuffer";
+                buffers::destroy_buffer: vk::PFN_vkDestroyBuffer = c"vkDestroyBuffer";
+                buffers::buffer_address: vk::PFN_vkGetBufferDeviceAddress = c"vkGetBufferDeviceAddress";
+                buffers::buffer_address_khr: vk::PFN_vkGetBufferDeviceAddress = c"vkGetBufferDeviceAddressKHR";
+            }
+            ChangingCode {
                 cache_keys::module_identifier: vk::PFN_vkGetShaderModuleIdentifierEXT = c"vkGetShaderModuleIdentifierEXT";
                 cache_keys::code_identifier: vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT = c"vkGetShaderModuleCreateInfoIdentifierEXT";
                 cache_keys::shader_binary: vk::PFN_vkGetShaderBinaryDataEXT = c"vkGetShaderBinaryDataEXT";
@@ -80,7 +86,9 @@ pub(crate) use with_hooked_commands;
 pub enum Hooked {
     Always,
     Watching,
-    Replacing,
+    CheckingAddresses,
+    /// Shaders are replaced or sanitized.
+    ChangingCode,
 }
 
 macro_rules! declare_table {

@@ -16,11 +16,12 @@ use crate::commands::{DeviceCommands, Hooked, LossCommands};
 use crate::dispatch::Registry;
 use crate::panics::contained;
 use crate::recording::{RecordedCall, Recording, Refused};
+use crate::sanitizer::{Depth, SanitizedCall, Sanitizer};
 use crate::watch::Watch;
 
 pub static DEVICES: Registry<Device> = Registry::new();
 
-/// How often a watched device is looked at for work that does not finish.
+/// How often a watched device is looked at for work that does not finish, and for its shaders' reports.
 const STALL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Device {
@@ -29,7 +30,8 @@ pub struct Device {
     /// `None` where we failed to start: every call then goes through.
     recording: Option<Recording>,
     watch: Option<Watch>,
-    /// A forked child must touch neither of those two, since their locks may be held for ever.
+    sanitizer: Option<Sanitizer>,
+    /// A forked child must touch none of those three, since their locks may be held for ever.
     generation: Generation,
 }
 
@@ -39,14 +41,21 @@ impl Device {
         next_of_losses: LossCommands,
         recording: Option<Recording>,
         watch: Option<Watch>,
+        sanitizer: Option<Sanitizer>,
     ) -> Arc<Self> {
-        let device =
-            Arc::new(Self { next, next_of_losses, recording, watch, generation: Generation::current() });
+        let device = Arc::new(Self {
+            next,
+            next_of_losses,
+            recording,
+            watch,
+            sanitizer,
+            generation: Generation::current(),
+        });
         if device.watch.is_some() {
             // A frozen program makes no more calls, and a kill leaves no time, so a thread must see it.
             let watched = Arc::downgrade(&device);
             _ = os::spawn_thread("spvguard-watch", move || {
-                while watched.upgrade().map(|it| it.report_stall()).is_some() {
+                while watched.upgrade().map(|it| it.look_from_thread()).is_some() {
                     std::thread::sleep(STALL_INTERVAL);
                 }
             });
@@ -58,12 +67,21 @@ impl Device {
         match when {
             Hooked::Always => true,
             Hooked::Watching => self.watch.is_some(),
-            Hooked::Replacing => self.recording.as_ref().is_some_and(Recording::replaces),
+            Hooked::CheckingAddresses => self.sanitizer.as_ref().is_some_and(Sanitizer::checks_addresses),
+            Hooked::ChangingCode => {
+                self.sanitizer.is_some() || self.recording.as_ref().is_some_and(Recording::replaces)
+            }
         }
+    }
+
+    fn look_from_thread(&self) {
+        self.report_stall();
+        self.read_reports(Depth::GrownCounts);
+        self.publish_addresses();
     }
 }
 
-/// Each is the method of that name of the recording or the watch, with its panics contained.
+/// Each is the method of that name of the recording, the watch or the sanitizer, with its panics contained.
 impl Device {
     /// # Safety
     /// As for that method.
@@ -75,6 +93,47 @@ impl Device {
     ) -> Option<Replaced> {
         // SAFETY: the caller's promise.
         self.with_recording(|it| unsafe { it.replace(definition, infos, count) })?
+    }
+
+    /// # Safety
+    /// As for that method.
+    pub unsafe fn sanitize(
+        &self,
+        call: Option<&RecordedCall>,
+        definition: &'static Definition,
+        infos: *const c_void,
+        count: u32,
+    ) -> Option<SanitizedCall> {
+        let recording = self.recording.as_ref()?;
+        // SAFETY: the caller's promise.
+        self.with_sanitizer(|it| unsafe {
+            it.sanitize((recording, &self.next), call.map(|it| it.id), definition, (infos, count))
+        })
+    }
+
+    pub fn finish_sanitized(&self, call: Option<SanitizedCall>, made: Option<&[Handle]>) {
+        if let Some((call, recording)) = call.zip(self.recording.as_ref()) {
+            self.with_sanitizer(|it| it.finish((recording, &self.next), call, made));
+        }
+    }
+
+    /// Call it before work is noted as finished, so that a fault can be put down to the pipelines of that work.
+    pub fn read_reports(&self, depth: Depth) {
+        let unfinished = || self.with_watch(|it| it.submissions.lock().unfinished()).unwrap_or_default();
+        self.with_sanitizer(|it| {
+            self.recording.as_ref().map(|recording| it.read_reports(depth, recording, unfinished))
+        });
+    }
+
+    /// Only for the program's own threads, since it may call its messengers.
+    pub fn tell_faults(&self) {
+        if self.with_sanitizer(Sanitizer::take_untold) == Some(true) {
+            self.with_recording(Recording::tell_faults);
+        }
+    }
+
+    pub fn publish_addresses(&self) {
+        self.with_sanitizer(|it| it.with_addresses(|all, table| all.publish(table)));
     }
 
     pub fn begin_call<'a>(
@@ -102,12 +161,20 @@ impl Device {
     }
 
     pub fn destroying(&self, kind: ObjectKind, handle: Handle) {
+        self.read_reports(Depth::NewFaults);
         self.with_watch(|it| it.submissions.lock().forget((kind, handle)));
         self.with_recording(|it| it.destroying(kind, handle));
     }
 
+    /// For the identifier of a module, which has the program's own code unless that is replaced.
+    pub fn scramble_identifier(&self, identifier: &mut [u8]) {
+        self.with_recording(|it| it.scramble(identifier));
+    }
+
+    /// For a key or a binary of what the driver has compiled.
     pub fn scramble(&self, key: &mut [u8]) {
-        self.with_recording(|it| it.scramble(key));
+        self.scramble_identifier(key);
+        self.with_sanitizer(|it| it.salt.scramble(key));
     }
 
     pub fn report_stall(&self) {
@@ -115,6 +182,7 @@ impl Device {
     }
 
     pub fn report_loss(&self, call: &str) {
+        self.read_reports(Depth::Everything);
         self.with_watch(|watch| self.recording.as_ref().map(|it| watch.report_loss(call, it)));
     }
 
@@ -123,6 +191,10 @@ impl Device {
             .as_ref()
             .filter(|_| self.generation.is_current())
             .and_then(|watch| contained(|| work(watch)))
+    }
+
+    pub fn with_sanitizer<T>(&self, work: impl FnOnce(&Sanitizer) -> T) -> Option<T> {
+        self.sanitizer.as_ref().filter(|_| self.generation.is_current()).and_then(|it| contained(|| work(it)))
     }
 
     pub fn record(&self, record: impl FnOnce(DeviceId) -> Record) {

@@ -30,6 +30,8 @@ commands!(InstanceCommands {
     properties2: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2";
     properties2_khr: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2KHR";
     device_extensions: vk::PFN_vkEnumerateDeviceExtensionProperties = c"vkEnumerateDeviceExtensionProperties";
+    features: vk::PFN_vkGetPhysicalDeviceFeatures = c"vkGetPhysicalDeviceFeatures";
+    memory_types: vk::PFN_vkGetPhysicalDeviceMemoryProperties = c"vkGetPhysicalDeviceMemoryProperties";
     matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
     flexible_matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV";
     nv_matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesNV";
@@ -51,6 +53,43 @@ impl Instance {
             nv_matrices: self.next.nv_matrices,
             vectors: self.next.vectors,
         }
+    }
+
+    /// The version that a device would have, and the GPU's extensions and core features.
+    ///
+    /// # Safety
+    /// The GPU is this instance's.
+    pub unsafe fn offers(
+        &self,
+        gpu: vk::PhysicalDevice,
+    ) -> Option<(ApiVersion, Vec<vk::ExtensionProperties>, vk::PhysicalDeviceFeatures)> {
+        let (mut properties, mut features, mut count) = Default::default();
+        // SAFETY: the caller's promise, and the list has room for the count.
+        unsafe {
+            self.next.properties?(gpu, &mut properties);
+            self.next.features?(gpu, &mut features);
+            self.next.device_extensions?(gpu, std::ptr::null(), &mut count, std::ptr::null_mut())
+                .result()
+                .ok()?;
+            let mut extensions = vec![Default::default(); count as usize];
+            self.next.device_extensions?(gpu, std::ptr::null(), &mut count, extensions.as_mut_ptr())
+                .result()
+                .ok()?;
+            Some((
+                self.api_version.min(ApiVersion::from_packed(properties.api_version)),
+                extensions,
+                features,
+            ))
+        }
+    }
+
+    /// # Safety
+    /// The GPU is this instance's.
+    pub unsafe fn memory_types(&self, gpu: vk::PhysicalDevice) -> vk::PhysicalDeviceMemoryProperties {
+        let mut types = Default::default();
+        // SAFETY: the caller's promise.
+        self.next.memory_types.inspect(|query| unsafe { query(gpu, &mut types) });
+        types
     }
 
     pub fn has_debug_utils(&self) -> bool {

@@ -15,6 +15,7 @@ mod loader;
 mod newer_commands;
 mod panics;
 mod recording;
+mod sanitizer;
 mod watch;
 
 use ash::vk;

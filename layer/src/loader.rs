@@ -28,6 +28,9 @@ struct LayerCreateInfo {
     link: *const Link,
 }
 
+/// Of a device's. Its last member is a union of pointers.
+pub const CREATE_INFO_SIZE: usize = size_of::<LayerCreateInfo>();
+
 /// The layer below us. An instance's link and a device's differ only in their last member.
 #[repr(C)]
 #[derive(Clone, Copy)]

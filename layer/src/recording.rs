@@ -6,13 +6,13 @@ use std::sync::Arc;
 use ash::vk;
 use spvguard_calls::capture::{Capture, DeviceState, PendingCall, Replaced};
 use spvguard_calls::model::Definition;
-use spvguard_calls::{
-    BorrowedCode, Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind,
-};
+use spvguard_calls::sanitizer::{Order, Outcome};
+use spvguard_calls::{Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind};
 use spvguard_check::Severity;
 use spvguard_journal::Record;
 use spvguard_os as os;
 use spvguard_run::log_once;
+use spvguard_run::protocol::Request;
 use spvguard_run::recorder::Recorder;
 use spvguard_run::settings::{Mode, Settings};
 
@@ -22,9 +22,8 @@ pub struct Recording {
     recorder: &'static Recorder,
     id: DeviceId,
     mode: Mode,
-    pub is_watched: bool,
     instance: Arc<Instance>,
-    state: DeviceState,
+    pub state: DeviceState,
 }
 
 /// The user's mode keeps this call from the driver.
@@ -37,22 +36,17 @@ pub struct RecordedCall {
 }
 
 impl Recording {
-    pub fn start(device: &Device, instance: Arc<Instance>) -> Self {
-        let settings = Settings::read(instance.layer_settings.clone());
+    pub fn start(device: &Device, settings: &Settings, instance: Arc<Instance>) -> Self {
         let can_name = instance.has_debug_utils() || device.has_extension("VK_EXT_debug_marker");
-        let (recorder, id) = Recorder::with_device(device, &settings, can_name);
+        let (recorder, id) = Recorder::with_device(device, settings, can_name);
+        if !settings.sanitize.kinds.is_empty() {
+            recorder.record(&Record::Sanitized(Default::default()));
+        }
         if device.has_extension("VK_AMDX_shader_enqueue") {
             log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
         spvguard_calls::capture::prepare();
-        Self {
-            recorder,
-            id,
-            mode: settings.mode,
-            is_watched: settings.watches,
-            instance,
-            state: DeviceState::default(),
-        }
+        Self { recorder, id, mode: settings.mode, instance, state: DeviceState::default() }
     }
 
     pub fn replaces(&self) -> bool {
@@ -75,9 +69,8 @@ impl Recording {
         count: u32,
     ) -> Option<Replaced> {
         let salt = self.recorder.replacements.as_ref()?.salt;
-        let find = |code: BorrowedCode| self.recorder.replacement(code);
         // SAFETY: the caller's promise, and the recorder is never freed.
-        let replaced = unsafe { Replaced::new(definition, infos, count, &self.state, salt, &find) };
+        let replaced = unsafe { Replaced::new(definition, infos, count, &self.state, salt, &self.recorder) };
         if let Some(kind) = replaced.obstacle {
             log_once!(
                 warn,
@@ -103,8 +96,24 @@ impl Recording {
         Ok(Some(RecordedCall { id, pending: capture.pending }))
     }
 
+    /// For each create info, the outcomes of its stages. `None` where the checker gives none.
+    pub fn sanitized_stages(&self, call: CallId, order: &Arc<Order>) -> Option<Vec<Vec<Outcome>>> {
+        self.recorder.ask(&Request::Sanitize(call, order.clone())).outcomes
+    }
+
+    /// Where the mode waits for verdicts, the program's messengers hear of what its running shaders have reported too.
+    pub fn tell_faults(&self) {
+        if self.mode != Mode::Background {
+            self.recorder
+                .ask(&Request::Faults)
+                .notices
+                .iter()
+                .for_each(|notice| self.instance.tell_messengers(notice));
+        }
+    }
+
     fn wait_for_verdict(&self, call: CallId) -> Result<(), Refused> {
-        let notices = self.recorder.verdict(call);
+        let notices = self.recorder.ask(&Request::Verdict(call)).notices;
         notices.iter().for_each(|notice| self.instance.tell_messengers(notice));
         if self.mode == Mode::Refuse && notices.iter().any(|notice| notice.severity == Severity::Error) {
             self.recorder.record(&Record::Withheld(call));

@@ -51,6 +51,13 @@ fn a_module_identifier_holds_only_in_its_own_run() {
 }
 
 #[test]
+fn under_the_sanitizer_the_driver_knows_no_identifier_and_the_programs_cache_stays_good() {
+    let (plain, original) = (fake(), hash(&valid(1)));
+    assert_ne!(play_with_identifier(&plain.clone().set("SPVGUARD_SANITIZE", "on"), true), original);
+    assert_eq!(play_with_identifier(&plain, false), original);
+}
+
+#[test]
 fn pipeline_keys_differ_from_those_of_every_other_run() {
     let global_key = |game: &Game| {
         let run = game.play(|| {

@@ -1,32 +1,52 @@
 //! Real programs run as they do without the layer, with their shaders counted, and all that they made replays.
 
+use spvguard_tests::run::short_id;
+use spvguard_tests::windowed::{self, ZINK};
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::ffi::OsString;
 
 use spvguard_tests::shell::Said;
 
 use crate::prelude::*;
 
-/// Runs it bare and under the layer. `shown` picks what must be the same of its output.
-fn compare(game: Game, program: &Path, arguments: &[&OsStr], shown: fn(&str) -> bool) -> Run {
-    let game =
-        game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_VALIDATOR", "builtin").set("SPVGUARD_HAZARDS", "all");
+/// A program's run under the layer, and the ids of what the sanitizer has found beside that.
+struct Compared {
+    run: Run,
+    seen: BTreeSet<String>,
+}
+
+/// Runs it bare, under the layer, and with the sanitizer. `shown` picks what must be the same of its output.
+fn compare(game: Game, words: &[OsString], shown: fn(&str) -> bool) -> Compared {
+    let game = game.set("SPVGUARD_VALIDATOR", "builtin").set("SPVGUARD_HAZARDS", "all");
     // With every hook that there is.
     let game = game.set("SPVGUARD_WATCH", "on").set("SPVGUARD_DUMP", "all");
-    let complaints = machine::current_stack().map(|_| {
-        let game = with_khronos_layer(game.clone());
-        let run = game.launch(game.command(program).args(arguments));
-        complaints_in(&(run.stderr() + &fs::read_to_string(run.home().join("stdout")).unwrap()))
-    });
-    let [(bare, _), (guarded, run)] = [game.clone().without_layer(), game].map(|game| {
-        let run = game.launch(game.command(program).args(arguments));
+    let launch = |game: Game| {
+        _ = fs::remove_dir_all(game.path("runs"));
+        let run = game.launch(&mut game.command_line(words));
         let stdout = fs::read_to_string(run.home().join("stdout")).unwrap();
-        ((run.status, stdout.lines().filter(|line| shown(line)).collect::<String>()), run)
-    });
+        let result = (run.status, stdout.lines().filter(|line| shown(line)).collect::<String>());
+        (result, complaints_in(&(run.stderr() + &stdout)), run)
+    };
+    let complaints = machine::current_stack().map(|_| launch(with_khronos_layer(game.clone())).1);
+    let (bare, mut seen) = (launch(game.clone().without_layer()).0, BTreeSet::new());
+    for kinds in ["on", "all"] {
+        let (result, _, run) = launch(game.clone().set("SPVGUARD_SANITIZE", kinds));
+        let (running, at_creation): (Vec<_>, Vec<_>) =
+            run.findings().into_iter().partition(|it| !it["seen"].is_null());
+        let (totals, offenders) = (run.summary()["sanitizer"].take(), at_creation.len());
+        let invalid =
+            if offenders == 0 { json!({}) } else { json!({"it is not known to be valid": offenders}) };
+        assert!(
+            result == bare && totals["sanitized"] != 0 && totals["not_sanitized"] == invalid,
+            "{kinds}: {}",
+            run.stderr()
+        );
+        seen.extend(running.iter().map(|it| short_id(it["id"].as_str().unwrap())));
+    }
+    let (guarded, _, run) = launch(game);
     assert_eq!(bare, guarded, "{}", run.stderr());
     assert_replays(&run, complaints);
-    run
+    Compared { run, seen }
 }
 
 fn with_khronos_layer(game: Game) -> Game {
@@ -67,36 +87,30 @@ fn assert_replays(run: &Run, complaints: Option<BTreeSet<String>>) {
     }
 }
 
-/// The arguments of `xvfb-run`.
-fn window_arguments(program: &str, before: &str, after: &str) -> Option<Vec<OsString>> {
-    let libraries =
-        machine::loader().and_then(|loader| Some(loader.parent()?.to_owned())).unwrap_or_default();
-    let words = |text| str::split_whitespace(text).map(OsString::from);
-    // xvfb-run joins stderr to stdout, and its server must not see the stack's libraries.
-    let start = ["-a", "sh", "-c", "LD_LIBRARY_PATH=$0 exec \"$@\" 2>>stderr"].map(OsString::from);
-    let start = start.into_iter().chain([libraries.into()]).chain(words(before));
-    Some(start.chain([machine::program(program)?.into()]).chain(words(after)).collect())
+fn in_a_window(program: &str, before: &str, after: &str, shown: fn(&str) -> bool) -> Option<Compared> {
+    Some(compare(Game::new(), &windowed::words(before, program, after)?, shown))
 }
 
-fn in_a_window(program: &str, before: &str, after: &str, shown: fn(&str) -> bool) -> Option<Run> {
-    let (xvfb, arguments) = (machine::program("xvfb-run")?, window_arguments(program, before, after)?);
-    Some(compare(Game::new(), &xvfb, &Vec::from_iter(arguments.iter().map(OsString::as_os_str)), shown))
+fn python_words(script: &str) -> Option<[OsString; 2]> {
+    Some([
+        machine::program("python-with-gpu-packages")?.into(),
+        machine::root().join("tests/programs").join(script).into(),
+    ])
 }
 
-fn python(script: &str) -> Option<Run> {
-    let python = machine::program("python-with-gpu-packages")?;
-    let script = machine::root().join("tests/programs").join(script);
-    let run =
-        compare(with_loader(Game::new()), &python, &[script.as_os_str()], |line| line.starts_with("result"));
-    assert!(run.status.success(), "{}", run.stderr());
-    Some(run)
+fn python(script: &str) -> Option<Compared> {
+    let compared =
+        compare(with_loader(Game::new()), &python_words(script)?, |line| line.starts_with("result"));
+    assert!(compared.run.status.success(), "{}", compared.run.stderr());
+    Some(compared)
 }
 
 fn with_loader(game: Game) -> Game {
     game.set("LD_PRELOAD", machine::loader().unwrap_or_default())
 }
 
-fn assert_clean(run: &Run, least_modules: u64) {
+fn assert_clean(Compared { run, seen }: &Compared, least_modules: u64) {
+    assert_eq!(*seen, BTreeSet::new());
     let [modules, stages] = run.counts(["modules", "stages"]);
     assert!(
         modules >= least_modules && stages >= least_modules && run.findings().is_empty(),
@@ -113,16 +127,9 @@ fn vkcube() {
 
 #[test]
 fn vkcube_whose_device_is_lost() {
-    let (Some(xvfb), Some(arguments)) =
-        (machine::program("xvfb-run"), window_arguments("vkcube", "", "--c 20"))
-    else {
-        return;
-    };
-    let manifest: serde_json::Value =
-        serde_json::from_slice(&fs::read(machine::lavapipe()).unwrap()).unwrap();
-    let game = fake().set("FAKE_FORWARD", manifest["ICD"]["library_path"].as_str().unwrap());
-    let game = game.set("PATH", "/usr/bin:/bin").set("SPVGUARD_WATCH", "on");
-    let run = game.launch(game.command(xvfb).args(arguments));
+    let Some(words) = windowed::words("", "vkcube", "--c 20") else { return };
+    let game = Game::new().on_forwarding_driver().set("SPVGUARD_WATCH", "on");
+    let run = game.launch(&mut game.command_line(&words));
     let lost = run.summary()["device_lost"].take();
     assert_eq!(
         (&lost["call"], &lost["suspects"][0]["first_use"]),
@@ -141,8 +148,7 @@ fn vkcube_whose_device_is_lost() {
 
 #[test]
 fn glmark2_on_zink() {
-    let zink = "env LIBGL_ALWAYS_SOFTWARE=1 MESA_LOADER_DRIVER_OVERRIDE=zink GALLIUM_DRIVER=zink";
-    let Some(run) = in_a_window("glmark2", zink, "-s 64x64 --validate", |line| line.contains("Validation"))
+    let Some(run) = in_a_window("glmark2", ZINK, "-s 64x64 --validate", |line| line.contains("Validation"))
     else {
         return;
     };
@@ -151,7 +157,8 @@ fn glmark2_on_zink() {
 
 #[test]
 fn vkd3d_gears_ended_by_a_signal() {
-    let Some(run) = in_a_window("vkd3d-gears", "timeout 10", "", |_| true) else { return };
+    let Some(Compared { run, seen }) = in_a_window("vkd3d-gears", "timeout 8", "", |_| true) else { return };
+    assert_eq!(seen, BTreeSet::new());
     assert_eq!((run.counts(["offenders", "unchecked"]), &run.summary()["ended"]), ([0, 0], &json!("died")));
     assert!(run.counts(["modules"])[0] >= 3);
 }
@@ -161,19 +168,18 @@ fn ffmpeg_with_shader_objects() {
     let Some(ffmpeg) = machine::program("ffmpeg-with-vulkan") else { return };
     let arguments = "-init_hw_device vulkan=vk:0 -filter_hw_device vk -f lavfi -i testsrc=s=128x128:d=0.2 \
         -vf format=yuv420p,hwupload,gblur_vulkan,hflip_vulkan,hwdownload,format=yuv420p -f md5 -";
-    let run = compare(
-        Game::new(),
-        &ffmpeg,
-        &arguments.split_whitespace().map(OsStr::new).collect::<Vec<_>>(),
-        |_| true,
-    );
-    assert!(run.status.success());
-    assert_clean(&run, 2);
+    let words =
+        Vec::from_iter([ffmpeg.into()].into_iter().chain(arguments.split_whitespace().map(OsString::from)));
+    let Compared { run, seen } = compare(Game::new(), &words, |_| true);
+    assert!(run.status.success() && run.counts(["stages"]) == [3] && run.findings().is_empty());
+    // The blur reads past the picture's edges, and ffmpeg does not enable robustImageAccess.
+    assert_eq!(Vec::from_iter(seen), ["texel-bounds"]);
 }
 
 #[test]
 fn wgpu_whose_compiler_makes_an_invalid_shader() {
-    let Some(run) = python("wgpu_shared.py") else { return };
+    let Some(Compared { run, seen }) = python("wgpu_shared.py") else { return };
+    assert_eq!(seen, BTreeSet::new());
     let [finding] = &run.findings()[..] else { panic!("{}", run.stderr()) };
     assert_eq!(finding["id"], "VUID-StandaloneSpirv-None-10684");
     assert!(run.folder().join(finding["file"].as_str().unwrap()).exists());
@@ -183,4 +189,20 @@ fn wgpu_whose_compiler_makes_an_invalid_shader() {
 fn taichi_with_its_old_cxx_runtime() {
     let Some(run) = python("taichi_kernel.py") else { return };
     assert_clean(&run, 1);
+}
+
+#[test]
+fn wgpu_with_faults_that_its_compiler_does_not_guard_against() {
+    let Some(words) = python_words("wgpu_faults.py").filter(|_| machine::current_stack().is_some()) else {
+        return;
+    };
+    let faults =
+        ["SPVGUARD-endless-loop", "SPVGUARD-nan", "SPVGUARD-shared-race", "SPVGUARD-undefined-result"];
+    for (is_faulty, expected) in [("0", &[][..]), ("1", &faults)] {
+        let game = with_loader(Game::new()).set("SPVGUARD_SANITIZE", "all");
+        let run = game.launch(game.command_line(&words).arg(is_faulty));
+        let ids =
+            BTreeSet::from_iter(run.findings().into_iter().map(|it| it["id"].as_str().unwrap().to_owned()));
+        assert!(run.status.success() && ids.iter().eq(expected), "{}", run.stderr());
+    }
 }

@@ -80,6 +80,22 @@ impl Game {
         self.set("VK_LAYER_PATH", manifest).set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
     }
 
+    /// Between ours and the driver, so that it judges what we pass down.
+    pub fn with_khronos_layer_below(self) -> Self {
+        let manifest =
+            machine::in_stack(KHRONOS_MANIFEST).expect("the Khronos validation layer is not installed");
+        let manifests = std::env::join_paths([self.home().join("layers"), manifest]).unwrap();
+        self.set("VK_LAYER_PATH", manifests)
+            .set("VK_INSTANCE_LAYERS", format!("{LAYER}:VK_LAYER_KHRONOS_validation"))
+    }
+
+    /// On lavapipe behind the fake driver, which brings some failures of its own.
+    pub fn on_forwarding_driver(self) -> Self {
+        let manifest: Value = serde_json::from_slice(&fs::read(machine::lavapipe()).unwrap()).unwrap();
+        self.on_fake(&Device::default())
+            .set("FAKE_FORWARD", manifest["ICD"]["library_path"].as_str().unwrap())
+    }
+
     /// Its cheapest set-up that still checks shaders.
     pub fn with_lean_khronos_layer(self) -> Self {
         const OFF: &str = "UNIQUE_HANDLES OBJECT_LIFETIME THREAD_SAFETY CHECK_IMAGE_LAYOUT CHECK_COMMAND_BUFFER CHECK_OBJECT_IN_USE CHECK_QUERY";

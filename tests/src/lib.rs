@@ -11,6 +11,7 @@ pub mod glsl;
 pub mod gpu;
 pub mod machine;
 pub mod run;
+pub mod running;
 pub mod samples;
 pub mod scene;
 pub mod shell;
@@ -33,3 +34,5 @@ pub fn random(state: &mut u64) -> u64 {
 pub fn utf_16(text: &str) -> Vec<u8> {
     format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
+pub mod mutants;
+pub mod windowed;

@@ -80,7 +80,8 @@ impl Grammar {
             .iter()
             .map(|it| format!("    pub const {}: u32 = {};\n", it.name, it.number()))
             .collect();
-        Ok(format!("\npub mod glsl {{\n{rows}}}\n"))
+        let names: String = instructions.iter().map(|it| format!("({0}, \"{0}\"), ", it.name)).collect();
+        Ok(format!("\npub mod glsl {{\n{rows}    pub const NAMES: &[(u32, &str)] = &[{names}];\n}}\n"))
     }
 
     /// The name under which the table has this capability.

@@ -40,6 +40,9 @@ const CLASSES: &[(&str, &str, Test)] = &[
     }),
     ("is_branch", "It leads to other blocks.", |it| begins(it, &["OpBranch", "OpSwitch"])),
     // The grammar has no class for these.
+    ("opens_block", "It is a block's label, or must stand before the block's other instructions.", |it| {
+        ["OpLabel", "OpPhi", "OpVariable", "OpUntypedVariableKHR"].contains(&&*it.name)
+    }),
     ("ends_block", "It is a block's last instruction.", |it| {
         let others = [
             "OpKill",

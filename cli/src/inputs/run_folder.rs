@@ -32,6 +32,8 @@ pub struct EarlierRun {
     /// A shader's stages, by the file of their device. `None` where the run does not say which it was.
     uses: HashMap<ShaderHash, BTreeMap<Option<String>, Stages>>,
     findings: Vec<Diagnostic>,
+    /// The places of those findings that only the running shader has shown.
+    seen: HashMap<ShaderHash, Vec<usize>>,
     own_files: OwnFiles,
     devices: HashMap<Option<String>, DeviceId>,
 }
@@ -48,8 +50,13 @@ impl EarlierRun {
             let of_findings = || own.keys().next().filter(|_| own.len() == 1).cloned().flatten();
             own.entry(device.or_else(of_findings)).or_default().push((route, details));
         }
+        let mut seen = HashMap::<_, Vec<_>>::new();
+        for (at, finding) in findings.iter().enumerate().filter(|it| it.1.seen.is_some()) {
+            finding.shader.inspect(|it| seen.entry(*it).or_default().push(at));
+        }
         Ok(Self {
             folder: folder.into(),
+            seen,
             summary,
             uses,
             findings,
@@ -150,6 +157,16 @@ fn add_dump(
         if !(had_stages && stages.is_empty()) {
             reader.run.add_module(device, BorrowedCode { hash, bytes: &bytes }, stages);
         }
+    }
+    // Code that the user has repaired has another hash, and nothing is known of how it runs.
+    for at in earlier.seen.get(&hash).cloned().unwrap_or_default() {
+        let finding = earlier.findings[at].clone();
+        let stages = &earlier.uses[&hash][&Some(finding.device.clone())];
+        let is_it =
+            |stage: &Stage| finding.stage == Some(stage.kind.to_string()) && finding.entry == stage.entry;
+        let stage = stages.iter().find(|it| is_it(&it.1)).cloned();
+        let device = earlier.device(reader, Some(finding.device.clone()))?;
+        stage.map(|it| reader.run.add_seen(device, BorrowedCode { hash, bytes: &bytes }, it, &finding));
     }
     reader.run.add_origin(hash, origin);
     Ok(hash)

@@ -73,8 +73,8 @@ impl Inputs {
     }
 }
 
-/// For one call at a time, on the collection's devices.
-pub fn engine(tools: &Tools, collection: &Collection) -> std::io::Result<Engine> {
+/// For one call at a time.
+pub fn start_engine(tools: &Tools) -> std::io::Result<Engine> {
     let cache_folder = tools.cache_dir.as_ref().map(PathBuf::from);
     let options = Options {
         validator: tools.validator.clone(),
@@ -82,7 +82,12 @@ pub fn engine(tools: &Tools, collection: &Collection) -> std::io::Result<Engine>
         isolation: Isolation::OwnWorkers,
         threads: 1,
     };
-    let mut engine = Engine::start(&options, || {})?;
+    Engine::start(&options, || {})
+}
+
+/// The same, with the collection's devices.
+pub fn engine(tools: &Tools, collection: &Collection) -> std::io::Result<Engine> {
+    let mut engine = start_engine(tools)?;
     collection.devices.iter().for_each(|(id, setup)| _ = engine.add_device(*id, setup.clone()));
     Ok(engine)
 }

@@ -16,6 +16,7 @@ use spvguard_run::{LAYER_NAME, run_list};
 
 use crate::gate::GateArguments;
 use crate::{Result, at, say, setup};
+use spvguard_calls::sanitizer::Kind;
 use totals::Runs;
 
 #[derive(clap::Args)]
@@ -44,9 +45,25 @@ pub struct Arguments {
     /// Follow binds and submits, to name the suspects if the device is lost
     #[arg(long)]
     watch: bool,
+    /// Put checks into the shaders: on (bounds, loops, math), all (and uninitialized, uniformity, races, addresses), or kinds with commas
+    #[arg(long, value_name = "KINDS", num_args = 0..=1, default_missing_value = "on", value_parser = kinds)]
+    sanitize: Option<String>,
+    /// Sanitize only these shaders: hashes, their starts or names, with commas
+    #[arg(long, value_name = "LIST")]
+    only: Option<String>,
+    /// The turns after which the sanitizer takes a loop for endless [default: 2000000]
+    #[arg(long, value_name = "TURNS", value_parser = clap::value_parser!(u32).range(1..=1 << 31))]
+    loop_budget: Option<u32>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     words: Vec<OsString>,
+}
+
+fn kinds(list: &str) -> std::result::Result<String, String> {
+    list.split(',')
+        .flat_map(str::split_whitespace)
+        .try_for_each(|word| Kind::named(word).map(drop))
+        .map(|()| list.into())
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
@@ -94,6 +111,9 @@ fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
         ("SPVGUARD_MODE", &arguments.mode),
         ("SPVGUARD_DUMP", &arguments.dump),
         ("SPVGUARD_TARGETS", &targets),
+        ("SPVGUARD_SANITIZE", &arguments.sanitize),
+        ("SPVGUARD_ONLY", &arguments.only),
+        ("SPVGUARD_LOOP_BUDGET", &arguments.loop_budget.map(|it| it.to_string())),
         ("SPVGUARD_WATCH", &arguments.watch.then(|| "on".into())),
     ];
     command.envs(words.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));

@@ -46,8 +46,23 @@ pub struct Finding {
     pub in_previous: Option<usize>,
     /// The other GPU that it is about, as the user named it.
     pub target: Option<String>,
+    pub seen: Option<Seen>,
     /// Which tool can show it again.
     pub source: Source,
+}
+
+/// What the sanitizer saw of a fault while its shader ran.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seen {
+    /// The values and the position are those of one invocation, the first to report.
+    pub values: Option<String>,
+    pub position: String,
+    /// In how many invocations. Counting stops at `MOST_COUNTED`.
+    pub count: u32,
+    /// How many different pipelines with this shader were running, and the names of some.
+    pub pipelines: u64,
+    pub pipeline_names: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +96,7 @@ impl Finding {
             state: Vec::new(),
             in_previous: None,
             target: None,
+            seen: None,
             source: Source::Rules,
         }
     }

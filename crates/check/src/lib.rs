@@ -20,5 +20,5 @@ pub mod targets;
 pub mod validator;
 
 pub use demand::{Demand, LargestDemands, Resource};
-pub use finding::{Finding, Place, Severity, Source};
+pub use finding::{Finding, Place, Seen, Severity, Source};
 pub use listing::Listing;

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use spirv::Module;
 use spvguard_calls::pipeline::Context;
+use spvguard_calls::sanitizer::Report;
 use spvguard_calls::{Code, Command, DeviceId, Handle, Route, ShaderHash, Stage};
 use spvguard_check::Finding;
 use spvguard_check::rules::limits_of_checking::{
@@ -44,11 +46,45 @@ pub enum Incident {
     Interrupted(Command),
     /// It was in work that had stalled when the program died.
     Stalled,
+    /// One of its shaders has reported a fault while it ran.
+    Fault(Arc<Sighting>),
+    /// An earlier run has seen this while the same code ran. No check of the code could find it again.
+    Seen(Arc<Finding>),
+}
+
+/// A report, with the pipelines that it may have come from. Part of a checkpoint's format.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub report: Report,
+    pub pipelines: u64,
+    pub names: Vec<String>,
+}
+
+impl Sighting {
+    fn finding(&self, module: &Module, route: Route) -> Option<Finding> {
+        let mut finding = spvguard_rewrite::sanitize::finding(module, &self.report, route)?;
+        let seen = finding.seen.as_mut()?;
+        (seen.pipelines, seen.pipeline_names) = (self.pipelines, self.names.clone());
+        Some(finding)
+    }
 }
 
 impl Incident {
-    pub(crate) fn finding(&self, route: Route) -> Finding {
+    /// Whether it is about this stage of its call, or this module.
+    pub(crate) fn concerns(&self, item: &CheckItem) -> bool {
+        let Self::Fault(sighting) = self else { return true };
+        item.code.is_some_and(|it| it.hash == sighting.report.shader)
+            && item.stage.as_ref().is_none_or(|it| it.kind == sighting.report.stage)
+    }
+
+    pub(crate) fn finding<'m>(
+        &self,
+        route: Route,
+        module: impl FnOnce() -> &'m Module<'m>,
+    ) -> Option<Finding> {
         let (rule, message) = match self {
+            Self::Fault(sighting) => return sighting.finding(module(), route),
+            Self::Seen(finding) => return Some(Finding::clone(finding)),
             Self::Refused(command, result) => (
                 DRIVER_REFUSED,
                 format!("the driver answered {command} with VK_{:?}", ash::vk::Result::from_raw(*result)),
@@ -70,7 +106,7 @@ impl Incident {
         if let Self::InFlight(_) = self {
             finding.help = Some("if the shader has no other finding, send it to the driver's vendor".into());
         }
-        finding
+        Some(finding)
     }
 
     /// Whether the program ended inside the call.

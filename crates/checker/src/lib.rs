@@ -24,6 +24,7 @@ mod engine;
 mod item;
 mod job;
 mod linking;
+mod sanitizer;
 mod scheduler;
 mod tracker;
 mod validators;
@@ -40,8 +41,10 @@ pub use spvguard_check::Severity;
 pub mod internal {
     pub use crate::checkpoint::{Checkpoint, CheckpointVersion1};
     pub use crate::criteria::Key;
-    pub use crate::engine::{Engine, NewStage, Options, Pending, Request, Submission, Submitted};
-    pub use crate::item::{Incident, Nameable};
+    pub use crate::engine::{
+        CheckedCall, Engine, NewStage, Options, Pending, Request, Submission, Submitted,
+    };
+    pub use crate::item::{CheckItem, Incident, Nameable};
     pub use crate::job::{Checked, JobResult};
     pub use crate::linking::Created;
     pub use crate::tracker::{Additions, ObjectTracker};

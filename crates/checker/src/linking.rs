@@ -129,6 +129,11 @@ impl Created {
     pub fn blamed(&self, incident: &Incident) -> Vec<CheckItem> {
         let is_module = self.items().all(CheckItem::is_module);
         let blamed = self.items().filter(|it| it.code.is_some() && (is_module || it.as_stage().is_some()));
-        blamed.map(|item| CheckItem { incident: Some(incident.clone()), ..item.clone() }).collect()
+        let most = if let Incident::Fault(_) = incident { 1 } else { usize::MAX };
+        blamed
+            .filter(|it| incident.concerns(it))
+            .take(most)
+            .map(|item| CheckItem { incident: Some(incident.clone()), ..item.clone() })
+            .collect()
     }
 }

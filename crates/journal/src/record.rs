@@ -1,6 +1,7 @@
 //! What the hooks have to tell. Its bytes are the same for any pointer width.
 
 use serde::{Deserialize, Serialize};
+use spvguard_calls::sanitizer::{Coverage, Report};
 use spvguard_calls::{
     Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, ShaderHash, Unfinished,
 };
@@ -69,6 +70,14 @@ pub enum Record {
     Replaceable(ShaderHash, String),
     /// The program has made that shader.
     Replaced(ShaderHash),
+    /// Adds to the sanitizer's totals.
+    Sanitized(Coverage),
+    /// What running shaders have reported, or count anew. With a new fault, `unfinished` is what may have been running.
+    Faults {
+        device: DeviceId,
+        reports: Vec<Report>,
+        unfinished: Vec<Unfinished>,
+    },
 }
 
 impl Record {

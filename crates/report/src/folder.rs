@@ -180,6 +180,23 @@ impl RunFolder {
         Ok(diagnostics)
     }
 
+    /// Writes the findings again where a running shader's fault has been counted further since its line was written.
+    pub fn update_counts(&mut self, count_of: impl Fn(&Diagnostic) -> Option<u32>) {
+        let Ok(mut all) = fs::read(self.path().join(FINDINGS)).and_then(|it| read_lines::<Diagnostic>(&it))
+        else {
+            return;
+        };
+        let mut has_changed = false;
+        for diagnostic in &mut all {
+            if let Some((count, seen)) = count_of(diagnostic).zip(diagnostic.seen.as_mut()) {
+                has_changed |= std::mem::replace(&mut seen.count, count) != count;
+            }
+        }
+        if has_changed {
+            self.files.replace(FINDINGS, all.iter().map(json_line).collect::<String>());
+        }
+    }
+
     /// The stages of shaders that are not dumped by now will not be listed.
     pub fn forget_stages(&mut self) {
         self.dumps.forget_stages();

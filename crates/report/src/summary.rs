@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
+use spvguard_calls::sanitizer::Coverage;
 use spvguard_calls::text::{Count, Printable, clipped, counted};
 use spvguard_calls::{
     Device, DeviceId, DeviceLost, InFlight, Program, ShaderHash, StageCounts, Stall, Suspect,
@@ -52,6 +53,9 @@ pub struct Summary {
     pub watched: bool,
     pub device_lost: Option<DeviceLost>,
     pub stalled: Option<Stall>,
+    /// It is there where the sanitizer was on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sanitizer: Option<Coverage>,
     /// Bytes of the journal that wait to be checked.
     pub backlog: u64,
     /// Records were lost, or files could not be written.
@@ -262,7 +266,7 @@ impl Summary {
     /// For a death that nothing explains.
     pub fn advice(&self) -> Option<&'static str> {
         let is_unexplained = self.ended == Some(Ending::Died) && self.in_flight.is_empty() && !self.watched;
-        is_unexplained.then_some("it died outside any creation call; if the GPU hung, SPVGUARD_WATCH=on names the suspects next time")
+        is_unexplained.then_some("it died outside any creation call; if the GPU hung, SPVGUARD_WATCH=on names the suspects next time, and SPVGUARD_SANITIZE=on looks for the cause")
     }
 
     pub fn validator_line(&self) -> Option<String> {
@@ -273,13 +277,22 @@ impl Summary {
     pub fn details(&self) -> Vec<String> {
         let own = self.own_warnings.filter(|_| !self.targets.is_empty());
         let own = own.map(|it| format!("on the device itself: {}", counted(it, "warning")));
-        self.unread()
-            .into_iter()
+        let sanitized = self.sanitizer.iter().map(|it| {
+            let left_out = if it.left_out > 0 {
+                format!("; SPVGUARD_ONLY left out {}", Count(it.left_out))
+            } else {
+                String::new()
+            };
+            format!("sanitized {} of {}{left_out}", Count(it.sanitized), counted(it.stages(), "stage"))
+        });
+        sanitized
+            .chain(self.unread())
             .chain(own)
             .chain(self.targets.iter().flat_map(TargetSummary::lines))
             .collect()
     }
 
+    /// What was not read or not sanitized, and so counts as unchecked.
     pub fn unread(&self) -> Vec<String> {
         let StageCounts { identifier_stages, binary_stages, unknown_stages, .. } = self.stages;
         let unread = [
@@ -288,7 +301,8 @@ impl Summary {
             (unknown_stages, "a module that is destroyed or was not recorded"),
         ];
         let unread = unread.into_iter().filter(|it| it.0 > 0);
-        unread.map(|(count, why)| format!("not read: {} with {why}", counted(count, "stage"))).collect()
+        let unread = unread.map(|(count, why)| format!("not read: {} with {why}", counted(count, "stage")));
+        unread.chain(self.sanitizer.iter().flat_map(unsanitized_lines)).collect()
     }
 
     pub fn text(&self, most_groups: usize) -> String {
@@ -350,6 +364,23 @@ impl Summary {
         }
         text
     }
+}
+
+fn unsanitized_lines(
+    Coverage { not_sanitized, in_part, dropped_reports, .. }: &Coverage,
+) -> impl Iterator<Item = String> {
+    let whole = not_sanitized
+        .iter()
+        .map(|(why, count)| format!("not sanitized, since {why}: {}", counted(*count, "stage")));
+    let dropped = (*dropped_reports > 0).then(|| {
+        format!(
+            "the sanitizer dropped {}, for want of room or of the shader; SPVGUARD_ONLY narrows it down",
+            counted(*dropped_reports, "report")
+        )
+    });
+    whole
+        .chain(in_part.iter().map(|(gap, count)| format!("{gap}: {}", counted(*count, "stage"))))
+        .chain(dropped)
 }
 
 const MOST_SUSPECTS: usize = 10;

@@ -1,5 +1,6 @@
 //! A run without a game: it is handed calls from files, and uses every core.
 
+use spvguard_checker::internal::CheckItem;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::path::Path;
@@ -116,6 +117,21 @@ impl OfflineRun {
     ) {
         self.make_room(OPEN_PER_THREAD);
         self.reporter.submit(Request::InTurn(Submission { device, call, incident: Some(incident) }), code);
+    }
+
+    /// For a fault that an earlier run has seen while this stage ran.
+    pub fn add_seen(
+        &mut self,
+        device: DeviceId,
+        code: BorrowedCode,
+        (route, stage): (Route, Stage),
+        seen: &Diagnostic,
+    ) {
+        let item =
+            CheckItem::of_stage(device, route, Some(Code { hash: code.hash, flaw: None }), stage.into());
+        let incident = Some(Incident::Seen(seen.to_finding().into()));
+        self.make_room(OPEN_PER_THREAD);
+        self.reporter.submit(Request::Items(vec![CheckItem { incident, ..item }]), &in_memory([code]));
     }
 
     /// Waits for every verdict, so that other checkers find those that passed in the cache.

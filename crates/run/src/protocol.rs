@@ -1,9 +1,11 @@
-//! What the game and its checker say to each other. Shaders travel by the journal alone.
+//! What the game and its checker say to each other. The game's shaders travel by the journal alone.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::CallId;
+use spvguard_calls::sanitizer::{Order, Outcome};
 use spvguard_check::Severity;
 
 use crate::log::LogSettings;
@@ -31,17 +33,32 @@ pub type RequestId = u64;
 /// The id of the checker's first message, which no request has.
 pub const GREETING: RequestId = 0;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Answered once the call's shaders are judged.
     Verdict(CallId),
+    /// Answered with the outcomes of the call's stages.
+    Sanitize(CallId, Arc<Order>),
+    /// Answered with the faults that running shaders have reported since the last such request.
+    Faults,
     /// Answered once all that the journal holds is written to the run folder.
     Settle,
     /// The game can no longer write its journal.
     GiveUp,
 }
 
-pub type Reply = Vec<Notice>;
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub notices: Vec<Notice>,
+    /// For each create info, those of its stages.
+    pub outcomes: Option<Vec<Vec<Outcome>>>,
+}
+
+impl From<Vec<Notice>> for Reply {
+    fn from(notices: Vec<Notice>) -> Self {
+        Self { notices, outcomes: None }
+    }
+}
 
 /// A finding, for the program's debug messengers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,6 @@
 //! The shaders of `SPVGUARD_REPLACE_DIR`, which take the place of a program's.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
@@ -59,11 +58,7 @@ impl Replacements {
             );
             return None;
         }
-        Some(Self {
-            all,
-            assembler: os::find_spvguard(search_path),
-            salt: Salt(RandomState::new().hash_one(std::process::id())),
-        })
+        Some(Self { all, assembler: os::find_spvguard(search_path), salt: Salt::new() })
     }
 
     /// `on_first_use` is called when the program first makes a shader that there is a file for.

@@ -24,6 +24,8 @@ pub struct Reporter {
     pub folder: RunFolder,
     /// Calls whose findings could not be saved. They stay in each checkpoint.
     pub unsaved: Vec<Submission>,
+    /// The faults of running shaders that the game has not asked for yet. The report buffer's size limits them.
+    pub untold: Vec<Notice>,
     /// The findings of each item that has some which are not ignored.
     notices: HashMap<Key, Box<[Notice]>>,
     /// What those items are named by.
@@ -49,6 +51,7 @@ impl Reporter {
             engine,
             folder,
             unsaved: Vec::new(),
+            untold: Vec::new(),
             notices: HashMap::new(),
             reported: HashSet::new(),
             verdicts_kept: 0,
@@ -119,6 +122,12 @@ impl Reporter {
             options: &criteria.options,
         });
         let reported = self.folder.add_findings(&findings, shader, item.device, &criteria.policy);
+        let faults = reported.iter().filter(|it| it.0.seen.is_some());
+        self.untold.extend(faults.map(|(it, text)| Notice {
+            severity: it.severity,
+            id: it.id.clone(),
+            text: text.clone(),
+        }));
         if !reported.is_empty() {
             let notices = reported.into_iter().map(|(it, text)| Notice {
                 text: if is_awaited { text } else { "the log has it".into() },

@@ -41,7 +41,7 @@ pub fn first_model(words: &[u32]) -> Option<ExecutionModel> {
 }
 
 /// Where each instruction starts, and where the last one ends.
-fn offsets(words: &[u32]) -> impl Iterator<Item = usize> {
+pub fn offsets(words: &[u32]) -> impl Iterator<Item = usize> {
     let next =
         |offset: &usize| Some(offset + (words.get(*offset)? >> 16) as usize).filter(|next| next > offset);
     std::iter::successors(Some(HEADER_WORDS).filter(|_| words.first() == Some(&MAGIC)), next)

@@ -2,14 +2,14 @@
 
 use crate::{Constants, Decoration, Dim, Id, ImageFormat, Instruction, Module, Op, StorageClass};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NumberKind {
     Unsigned,
     Signed,
     Float,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     pub kind: NumberKind,
     pub width: u32,

@@ -1,4 +1,7 @@
-//! What a program keeps in its cache in place of code. These are hooked only while shaders are replaced.
+//! What a program keeps in its cache in place of code. These are hooked only while shaders are replaced or sanitized.
+//!
+//! The sanitizer scrambles an identifier only on its way down. So the driver never knows one and gets the code, and the
+//! program's cache stays good for a run without us.
 
 use std::ffi::c_void;
 use std::slice;
@@ -8,7 +11,6 @@ use spvguard_calls::model::structures::VkShaderModuleCreateInfo;
 
 use super::forward::{UNKNOWN_DEVICE, below};
 use super::pipelines::WrappedPipeline;
-use crate::device::Device;
 use crate::newer_commands::BinaryKey;
 
 pub unsafe extern "system" fn module_identifier(
@@ -20,7 +22,7 @@ pub unsafe extern "system" fn module_identifier(
     // SAFETY: valid usage, and the driver has written the output.
     unsafe {
         next(handle, module, output);
-        scramble(&device, &raw mut (*output).identifier, (*output).identifier_size);
+        device.scramble_identifier(written(&raw mut (*output).identifier, (*output).identifier_size));
     }
 }
 
@@ -34,7 +36,7 @@ pub unsafe extern "system" fn code_identifier(
     unsafe {
         let replaced = device.replace(&VkShaderModuleCreateInfo, info.cast(), 1);
         next(handle, replaced.as_ref().map_or(info, |it| it.infos.cast()), output);
-        scramble(&device, &raw mut (*output).identifier, (*output).identifier_size);
+        device.scramble_identifier(written(&raw mut (*output).identifier, (*output).identifier_size));
     }
 }
 
@@ -49,7 +51,7 @@ pub unsafe extern "system" fn pipeline_key(
     unsafe {
         let result = next(handle, WrappedPipeline::new(&device, info).wrapper(), output);
         if result == vk::Result::SUCCESS {
-            scramble(&device, &raw mut (*output).key, (*output).size);
+            device.scramble(written(&raw mut (*output).key, (*output).size));
         }
         result
     }
@@ -74,7 +76,7 @@ pub unsafe extern "system" fn shader_binary(
 
 /// # Safety
 /// The driver has written the first `size` bytes of the key.
-unsafe fn scramble<const N: usize>(device: &Device, key: *mut [u8; N], size: u32) {
+unsafe fn written<'a, const N: usize>(key: *mut [u8; N], size: u32) -> &'a mut [u8] {
     // SAFETY: the caller's promise.
-    device.scramble(unsafe { slice::from_raw_parts_mut(key.cast(), N.min(size as usize)) });
+    unsafe { slice::from_raw_parts_mut(key.cast(), N.min(size as usize)) }
 }

@@ -6,6 +6,7 @@ use ash::vk;
 use spvguard_calls::capture;
 use spvguard_calls::device::Feature;
 use spvguard_journal::Record;
+use spvguard_run::settings::Settings;
 
 use super::losses;
 use crate::commands::{DeviceCommands, Hooked, LossCommands, with_hooked_commands};
@@ -15,6 +16,7 @@ use crate::instance::INSTANCES;
 use crate::loader;
 use crate::panics::contained;
 use crate::recording::Recording;
+use crate::sanitizer::{Depth, DeviceAdditions, ReportBuffer, Sanitizer};
 use crate::watch::{FaultQuery, Watch};
 
 macro_rules! declare_find {
@@ -58,24 +60,45 @@ pub unsafe extern "system" fn create_device(
         else {
             return vk::Result::ERROR_INITIALIZATION_FAILED;
         };
-        let result = create(gpu, info, allocator, output);
+        let settings = contained(|| Settings::read(instance.layer_settings.clone()));
+        let sanitizes = settings.as_ref().is_some_and(|it| !it.sanitize.kinds.is_empty());
+        let mut additions =
+            sanitizes.then(|| contained(|| DeviceAdditions::new(&instance, gpu, info))).flatten();
+        if let Some(Ok(added)) = &additions
+            && create(gpu, &added.info, allocator, output) != vk::Result::SUCCESS
+        {
+            additions = Some(Err("the driver refused the features that it needs".into()));
+        }
+        let result = if let Some(Ok(_)) = additions {
+            vk::Result::SUCCESS
+        } else {
+            create(gpu, info, allocator, output)
+        };
         if result == vk::Result::SUCCESS {
             let below = |name: &CStr| lookup(*output, name.as_ptr());
             let started = contained(|| {
                 let mut device = capture::device(&instance.queries(), gpu, &*info);
                 device.extras.application = Some(instance.application.clone());
-                let recording = Recording::start(&device, instance.clone());
+                let settings = settings?;
+                let recording = Recording::start(&device, &settings, instance.clone());
                 let fault =
                     || device.has(Feature::deviceFaultEXT).then(|| FaultQuery::new(*output, below)).flatten();
-                let watch = recording.is_watched.then(|| Watch::new(fault()));
-                (Some(recording), watch)
+                let watch = settings.watches.then(|| Watch::new(fault()));
+                let sanitizer = additions.map(|additions| {
+                    let obstacles = additions.as_ref().map(|it| it.obstacles.clone()).unwrap_or_default();
+                    let buffer = additions
+                        .and_then(|_| ReportBuffer::new(*output, below, &instance.memory_types(gpu)));
+                    Sanitizer::new(*output, &settings, buffer, obstacles)
+                });
+                Some((Some(recording), watch, sanitizer))
             });
-            let (recording, watch) = started.unwrap_or_default();
+            let (recording, watch, sanitizer) = started.flatten().unwrap_or_default();
             // A watched command that can also report a loss goes on to the hook that looks for one.
             let through_losses = |name: &CStr| below(name).map(|it| losses::find(name).unwrap_or(it));
             let next =
                 DeviceCommands { get_device_proc_addr: Some(lookup), ..DeviceCommands::load(through_losses) };
-            DEVICES.insert(*output, Device::new(next, LossCommands::load(below), recording, watch));
+            DEVICES
+                .insert(*output, Device::new(next, LossCommands::load(below), recording, watch, sanitizer));
         }
         result
     }
@@ -84,6 +107,10 @@ pub unsafe extern "system" fn create_device(
 pub unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *const vk::AllocationCallbacks) {
     // SAFETY: valid usage. The key is read while the device lives.
     let Some(device) = (unsafe { DEVICES.remove(handle) }) else { return };
+    device.read_reports(Depth::Everything);
+    device.tell_faults();
+    // SAFETY: under valid usage all work has finished.
+    device.with_sanitizer(|it| unsafe { it.destroy(&device.next) });
     device.record(Record::DeviceDestroyed);
     // SAFETY: the arguments go down untouched.
     device.next.destroy_device.inspect(|destroy| unsafe { destroy(handle, allocator) });

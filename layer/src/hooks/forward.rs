@@ -1,9 +1,11 @@
 //! What the hooks share: finding the command below us, and recording a call around it.
 
+use std::ffi::c_void;
+
 use ash::vk;
 use spvguard_calls::capture::{Capture, raw};
 use spvguard_calls::model::Definition;
-use spvguard_calls::{CallId, Command};
+use spvguard_calls::{CallId, Command, Handle};
 
 use crate::device::Device;
 
@@ -24,21 +26,23 @@ pub const REFUSED: vk::Result = vk::Result::ERROR_VALIDATION_FAILED_EXT;
 pub const UNKNOWN_DEVICE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 
 /// A call that makes one object from each of its create infos.
-pub struct Batch<Info, Made> {
+pub struct Batch<'a, Info, Made> {
     pub command: Command,
     pub definition: &'static Definition,
     pub infos: *const Info,
     pub outputs: *mut Made,
     pub count: u32,
+    /// Destroys one of the objects. It is `None` for modules, which are not sanitized.
+    pub destroy: Option<&'a dyn Fn(Made)>,
 }
 
-impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
+impl<Info, Made: vk::Handle + Copy> Batch<'_, Info, Made> {
     /// # Safety
     /// Valid usage, and `definition` is that of `Info`.
     pub unsafe fn run(
         &self,
         device: &Device,
-        call_down: impl FnOnce(*const Info, Option<CallId>) -> vk::Result,
+        call_down: impl Fn(*const Info, Option<CallId>) -> vk::Result,
     ) -> vk::Result {
         // SAFETY: the caller's promise.
         let replaced = unsafe { device.replace(self.definition, self.infos.cast(), self.count) };
@@ -50,25 +54,58 @@ impl<Info, Made: vk::Handle + Copy> Batch<Info, Made> {
             unsafe { self.outputs.write_bytes(0, self.count as usize) };
             return REFUSED;
         };
-        if self.count > 1 {
-            // The driver must write each output even where it fails, so the program cannot tell. Not every layer does.
-            // SAFETY: as above.
-            unsafe { self.outputs.write_bytes(0, self.count as usize) };
-        }
-        let result = call_down(infos.cast(), call.as_ref().map(|it| it.id));
-        if result == vk::Result::OPERATION_DEFERRED_KHR {
-            // The driver goes on reading the create infos, and the outputs are its own until it is over.
-            std::mem::forget(replaced);
-        } else if self.count == 1
-            && ![vk::Result::SUCCESS, vk::Result::OPERATION_NOT_DEFERRED_KHR].contains(&result)
+        // SAFETY: the caller's promise.
+        let mut sanitized = self
+            .destroy
+            .and_then(|_| unsafe { device.sanitize(call.as_ref(), self.definition, infos, self.count) });
+        // SAFETY: the caller's promise, which holds for their copies too.
+        let attempt = |infos: *const c_void| unsafe {
+            self.attempt(|| call_down(infos.cast(), call.as_ref().map(|it| it.id)))
+        };
+        let (mut result, mut made) = attempt(sanitized.as_ref().map_or(infos, |it| it.infos));
+        if let Some((sanitized, destroy)) =
+            sanitized.as_mut().filter(|it| result.as_raw() < 0 && it.has_checks()).zip(self.destroy)
         {
-            // After a failure, the output may hold anything.
-            device.end_call(call, result, vec![0]);
-        } else {
-            // SAFETY: as above.
-            let made = unsafe { raw::items(self.outputs, self.count) };
-            device.end_call(call, result, made.iter().map(|handle| handle.as_raw()).collect());
+            made.iter().flatten().filter(|it| **it != 0).for_each(|it| destroy(Made::from_raw(*it)));
+            sanitized.give_up();
+            (result, made) = attempt(infos);
+        }
+        device.finish_sanitized(sanitized, made.as_deref());
+        match made {
+            Some(made) => device.end_call(call, result, made),
+            // The driver goes on reading the create infos.
+            None => std::mem::forget(replaced),
         }
         result
+    }
+
+    /// Gives a handle for each create info, null where it failed. A deferred call has none: its outputs are the driver's until it is over.
+    ///
+    /// # Safety
+    /// As for `run`.
+    unsafe fn attempt(&self, call_down: impl FnOnce() -> vk::Result) -> (vk::Result, Option<Vec<Handle>>) {
+        if self.count > 1 {
+            // The driver must write each output even where it fails, so the program cannot tell. Not every layer does.
+            // SAFETY: there is an output for each create info, and zeros are a null handle.
+            unsafe { self.outputs.write_bytes(0, self.count as usize) };
+        }
+        let result = call_down();
+        let made = match result {
+            vk::Result::OPERATION_DEFERRED_KHR => None,
+            // After a failure, the output may hold anything.
+            _ if self.count == 1
+                && ![vk::Result::SUCCESS, vk::Result::OPERATION_NOT_DEFERRED_KHR].contains(&result) =>
+            {
+                Some(vec![0])
+            }
+            // SAFETY: as above.
+            _ => Some(
+                unsafe { raw::items(self.outputs, self.count) }
+                    .iter()
+                    .map(|handle| handle.as_raw())
+                    .collect(),
+            ),
+        };
+        (result, made)
     }
 }

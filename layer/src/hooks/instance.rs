@@ -8,6 +8,7 @@ use spvguard_calls::capture;
 use spvguard_calls::capture::raw;
 use spvguard_calls::device::{ApiVersion, Application};
 use spvguard_run::recorder::Recorder;
+use spvguard_run::settings::Settings;
 
 use super::device;
 use crate::commands::Hooked;
@@ -16,6 +17,7 @@ use crate::instance::{INSTANCES, Instance, InstanceCommands};
 use crate::layer_settings::layer_settings;
 use crate::loader;
 use crate::panics::contained;
+use crate::sanitizer::INSTANCE_EXTENSIONS;
 
 pub unsafe extern "system" fn get_instance_proc_addr(
     instance: vk::Instance,
@@ -52,29 +54,57 @@ unsafe extern "system" fn create_instance(
         let Some(create) = lookup(vk::Instance::null(), c"vkCreateInstance".as_ptr()) else {
             return vk::Result::ERROR_INITIALIZATION_FAILED;
         };
-        let result = transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create)(
-            info, allocator, output,
+        let application = (*info).p_application_info.as_ref().copied().unwrap_or_default();
+        let (api_version, layer_settings) = (
+            ApiVersion::from_packed(application.api_version),
+            contained(|| layer_settings(&*info)).unwrap_or_default(),
         );
+        let extensions =
+            contained(|| with_sanitizers_extensions(&*info, api_version, &layer_settings)).flatten();
+        let extended = extensions.as_ref().map(|it| (*info).enabled_extension_names(it));
+        let create = transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create);
+        let result = create(extended.as_ref().map_or(info, std::ptr::from_ref), allocator, output);
         if result == vk::Result::SUCCESS {
             let (handle, info) = (*output, &*info);
-            let application = info.p_application_info.as_ref().copied().unwrap_or_default();
             let instance = Instance {
                 handle,
                 next: InstanceCommands::load(|name| lookup(handle, name.as_ptr())),
                 next_lookup: lookup,
-                api_version: ApiVersion::from_packed(application.api_version),
+                api_version,
                 application: Application {
                     executable: spvguard_os::program_name(),
                     ..capture::application(&application)
                 },
                 extensions: raw::texts(info.pp_enabled_extension_names, info.enabled_extension_count)
                     .collect(),
-                layer_settings: contained(|| layer_settings(info)).unwrap_or_default(),
+                layer_settings,
             };
             INSTANCES.insert(handle, instance.into());
         }
         result
     }
+}
+
+/// `None` where the program's own list will do. The loader gives each driver only the extensions that it has.
+///
+/// # Safety
+/// Valid usage.
+unsafe fn with_sanitizers_extensions(
+    info: &vk::InstanceCreateInfo,
+    version: ApiVersion,
+    layer_settings: &[(String, String)],
+) -> Option<Vec<*const c_char>> {
+    (version < ApiVersion::new(1, 1) && !Settings::read(layer_settings.into()).sanitize.kinds.is_empty())
+        .then(|| {
+            // SAFETY: valid usage.
+            let own = unsafe { raw::items(info.pp_enabled_extension_names, info.enabled_extension_count) };
+            // SAFETY: each is a C string.
+            let is_missing = |name: &&CStr| own.iter().all(|it| unsafe { CStr::from_ptr(*it) } != *name);
+            own.iter()
+                .copied()
+                .chain(INSTANCE_EXTENSIONS.into_iter().filter(is_missing).map(CStr::as_ptr))
+                .collect()
+        })
 }
 
 unsafe extern "system" fn destroy_instance(handle: vk::Instance, allocator: *const vk::AllocationCallbacks) {

@@ -1,5 +1,6 @@
-//! The commands that we stand in front of. Each passes its arguments down untouched, unless the user replaces shaders.
+//! The commands that we stand in front of. Each passes its arguments down untouched, unless the user has shaders replaced or sanitized.
 
+mod buffers;
 mod cache_keys;
 mod device;
 mod forward;

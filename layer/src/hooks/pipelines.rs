@@ -25,7 +25,18 @@ macro_rules! create {
             outputs: *mut vk::Pipeline,
         ) -> vk::Result {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
-            let batch = Batch { command: Command::$command, definition: &$definition, infos, outputs, count };
+            // SAFETY: it gets only pipelines of this call, which the program has not seen.
+            let destroy = |pipeline| {
+                _ = device.next.destroy_pipeline.map(|it| unsafe { it(handle, pipeline, allocator) })
+            };
+            let batch = Batch {
+                command: Command::$command,
+                definition: &$definition,
+                infos,
+                outputs,
+                count,
+                destroy: Some(&destroy),
+            };
             // SAFETY: valid usage.
             unsafe { batch.run(&device, |infos, _| next(handle, cache, count, infos, allocator, outputs)) }
         }
@@ -67,7 +78,18 @@ macro_rules! create_or_defer {
                 }
                 result
             };
-            let batch = Batch { command: Command::$command, definition: &$definition, infos, outputs, count };
+            // SAFETY: it gets only pipelines of this call, which the program has not seen.
+            let destroy = |pipeline| {
+                _ = device.next.destroy_pipeline.map(|it| unsafe { it(handle, pipeline, allocator) })
+            };
+            let batch = Batch {
+                command: Command::$command,
+                definition: &$definition,
+                infos,
+                outputs,
+                count,
+                destroy: Some(&destroy),
+            };
             // SAFETY: valid usage.
             unsafe { batch.run(&device, call_down) }
         }
@@ -131,7 +153,17 @@ pub unsafe extern "system" fn create_binaries(
             }
             return REFUSED;
         };
-        let result = next(handle, info, allocator, outputs);
+        let sanitized = wrapped
+            .pipeline
+            .and_then(|(definition, start)| device.sanitize(call.as_ref(), definition, start, 1));
+        let attempt = sanitized.as_ref().filter(|it| it.has_checks()).map(|it| {
+            let wrapper = Wrapper { p_next: it.infos.cast(), ..*wrapped.original };
+            next(handle, &(*info).with_pipeline(&wrapper), allocator, outputs)
+        });
+        let result =
+            attempt.filter(|it| it.as_raw() >= 0).unwrap_or_else(|| next(handle, info, allocator, outputs));
+        // Its stages are counted when a pipeline is made of the binaries.
+        device.finish_sanitized(sanitized, Some(&[]));
         device.end_call(call, result, Vec::new());
         result
     }

@@ -19,6 +19,7 @@ pub unsafe extern "system" fn create_module(
         infos: info,
         outputs: output,
         count: 1,
+        destroy: None,
     };
     // SAFETY: valid usage.
     unsafe { batch.run(&device, |info, _| next(handle, info, allocator, output)) }
@@ -32,12 +33,15 @@ pub unsafe extern "system" fn create_shaders(
     outputs: *mut vk::ShaderEXT,
 ) -> vk::Result {
     let (device, next) = below!(handle, create_shaders, UNKNOWN_DEVICE);
+    // SAFETY: it gets only shaders of this call, which the program has not seen.
+    let destroy = |shader| _ = device.next.destroy_shader.map(|it| unsafe { it(handle, shader, allocator) });
     let batch = Batch {
         command: Command::CreateShadersEXT,
         definition: &VkShaderCreateInfoEXT,
         infos,
         outputs,
         count,
+        destroy: Some(&destroy),
     };
     // SAFETY: valid usage.
     unsafe { batch.run(&device, |infos, _| next(handle, count, infos, allocator, outputs)) }

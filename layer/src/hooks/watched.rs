@@ -8,6 +8,7 @@ use super::forward::{UNKNOWN_DEVICE, below};
 use crate::device::DEVICES;
 use crate::device::Device;
 use crate::panics::contained;
+use crate::sanitizer::Depth;
 use crate::watch::{Batch, CommandBuffer, CommandBuffers, Submissions};
 
 pub unsafe extern "system" fn allocate(
@@ -189,6 +190,8 @@ fn submitting(
     read: impl FnOnce(&CommandBuffers) -> Vec<Batch>,
     call_down: impl FnOnce() -> Outcome,
 ) -> Outcome {
+    device.read_reports(Depth::NewFaults);
+    device.publish_addresses();
     let numbers = device.with_watch(|it| {
         let batches = read(&it.command_buffers);
         it.submissions.lock().add(queue.as_raw(), batches, fence.as_raw())
@@ -282,8 +285,10 @@ macro_rules! wait {
             unsafe {
                 let result = next($handle $(, $parameter)*);
                 if result == Outcome::SUCCESS {
+                    device.read_reports(Depth::NewFaults);
                     device.with_watch(|it| $see(&mut *it.submissions.lock()));
                     device.report_stall();
+                    device.tell_faults();
                 }
                 result
             }

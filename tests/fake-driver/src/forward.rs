@@ -1,4 +1,6 @@
 //! A real driver whose device is lost after some frames.
+//!
+//! With `FAKE_REFUSE` it refuses the first compute pipeline, and with `FAKE_NO_STORES` it lacks `fragmentStoresAndAtomics`.
 
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
@@ -20,6 +22,8 @@ pub static REAL: LazyLock<Option<Real>> =
     LazyLock::new(|| Some(Real(unsafe { Library::new(std::env::var_os("FAKE_FORWARD")?) }.unwrap())));
 static DEVICE_LOOKUP: AtomicUsize = AtomicUsize::new(0);
 static WAIT: AtomicUsize = AtomicUsize::new(0);
+static CREATE: AtomicUsize = AtomicUsize::new(0);
+static FEATURES: AtomicUsize = AtomicUsize::new(0);
 
 impl Real {
     pub fn negotiate(&self, version: &mut u32) -> vk::Result {
@@ -43,6 +47,12 @@ unsafe fn wrapped(name: *const c_char, real: *const ()) -> *const () {
     let (kept, own) = match unsafe { CStr::from_ptr(name) }.to_bytes() {
         b"vkGetDeviceProcAddr" if !real.is_null() => (&DEVICE_LOOKUP, device_lookup as _),
         b"vkWaitForFences" if !real.is_null() => (&WAIT, wait as _),
+        b"vkCreateComputePipelines" if !real.is_null() && std::env::var_os("FAKE_REFUSE").is_some() => {
+            (&CREATE, create as _)
+        }
+        b"vkGetPhysicalDeviceFeatures" if std::env::var_os("FAKE_NO_STORES").is_some() => {
+            (&FEATURES, features as _)
+        }
         _ => return real,
     };
     kept.store(real as usize, Relaxed);
@@ -67,4 +77,32 @@ unsafe extern "system" fn wait(
         transmute::<usize, vk::PFN_vkWaitForFences>(WAIT.load(Relaxed))(device, count, fences, all, time)
     };
     if WAITS.fetch_add(1, Relaxed) < GOOD_WAITS { result } else { vk::Result::ERROR_DEVICE_LOST }
+}
+
+unsafe extern "system" fn create(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    outputs: *mut vk::Pipeline,
+) -> vk::Result {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    if CALLS.fetch_add(1, Relaxed) == 0 {
+        return vk::Result::ERROR_UNKNOWN;
+    }
+    // SAFETY: it is the real driver's function of that type.
+    unsafe {
+        transmute::<usize, vk::PFN_vkCreateComputePipelines>(CREATE.load(Relaxed))(
+            device, cache, count, infos, allocator, outputs,
+        )
+    }
+}
+
+unsafe extern "system" fn features(gpu: vk::PhysicalDevice, features: *mut vk::PhysicalDeviceFeatures) {
+    // SAFETY: it is the real driver's function of that type, which fills the structure.
+    unsafe {
+        transmute::<usize, vk::PFN_vkGetPhysicalDeviceFeatures>(FEATURES.load(Relaxed))(gpu, features);
+        (*features).fragment_stores_and_atomics = vk::FALSE;
+    }
 }

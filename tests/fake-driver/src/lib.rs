@@ -7,6 +7,7 @@
 //! - A graphics pipeline for subpass `u32::MAX` makes it crash.
 //! - Submitted work is done at once. `vkSetEvent` loses the device.
 //! - `FAKE_FORWARD` names a real driver that stands behind it instead, and loses its device at the tenth wait.
+//!   With `FAKE_REFUSE`, it also fails the first creation of compute pipelines.
 
 mod device;
 mod forward;

@@ -20,7 +20,7 @@ use std::ffi::c_void;
 pub use device::{application, device};
 use failure::OnFailure;
 pub use ignored::members_that_may_be_ignored;
-pub use replace::{Replaced, Salt};
+pub use replace::{Replaced, Salt, StagePlace, Substitutes};
 use scope::Scope;
 pub(crate) use scope::subset;
 pub use state::DeviceState;

@@ -1,17 +1,21 @@
-//! Create infos with other code in them, for `SPVGUARD_REPLACE_DIR`.
+//! Create infos with other code in them, from the user's files or from the sanitizer.
 //!
 //! Only the structures on the way to the code are copied. All else stays the program's own memory, so that outputs,
 //! base pipelines and structures that we do not know reach the driver as they are.
 
 use std::ffi::c_void;
+use std::hash::{BuildHasher, RandomState};
 use std::mem::MaybeUninit;
 
 use super::ignored::Place;
 use super::plan::{Plan, Step};
 use super::{DeviceState, Scope, View, raw};
-use crate::model::structures::{VkPipelineShaderStageModuleIdentifierCreateInfoEXT, VkShaderCreateInfoEXT};
+use crate::model::structures::{
+    VkPipelineShaderStageCreateInfo, VkPipelineShaderStageModuleIdentifierCreateInfoEXT,
+    VkShaderCreateInfoEXT,
+};
 use crate::model::{Definition, Element, Shape};
-use crate::{BorrowedCode, MAX_CODE_SIZE};
+use crate::{BorrowedCode, Handle, MAX_CODE_SIZE};
 
 /// An offset, and the pointer or the size that goes there.
 type Patch = (usize, usize);
@@ -25,9 +29,14 @@ const NEXT: usize = size_of::<usize>();
 /// The program keeps them in its cache as if they stood for its own code. So a replacement would run again in a
 /// later run without us, and the original would come back from the cache in this one.
 #[derive(Clone, Copy)]
-pub struct Salt(pub u64);
+pub struct Salt(u64);
 
 impl Salt {
+    #[expect(clippy::new_without_default, reason = "each is different")]
+    pub fn new() -> Self {
+        Self(RandomState::new().hash_one(std::process::id()))
+    }
+
     /// It undoes itself, so what the program hands back in the same run reaches the driver as the driver gave it.
     pub fn scramble(self, bytes: &mut [u8]) {
         bytes
@@ -37,35 +46,63 @@ impl Salt {
     }
 }
 
+/// A create info's place in its call, and a stage's in that create info.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct StagePlace {
+    pub info: usize,
+    pub stage: usize,
+}
+
+/// What takes the place of a program's code.
+pub trait Substitutes<'r> {
+    /// For code in a create info. A module's own has no place.
+    fn code(&self, place: Option<StagePlace>, original: BorrowedCode) -> Option<&'r [u32]>;
+
+    /// For a stage that names a module.
+    fn module(&self, _: StagePlace) -> Option<Handle> {
+        None
+    }
+}
+
 /// Owns the copies.
 pub struct Replaced {
     pub infos: *const c_void,
     /// The type of an unknown structure that stands before code in its chain, and so kept it from being replaced.
     pub obstacle: Option<i32>,
+    /// The stages that such a structure has kept as they were.
+    pub blocked: Vec<StagePlace>,
     blocks: Vec<Vec<Block>>,
 }
 
 struct Walk<'w, 'r> {
-    find: &'w dyn Fn(BorrowedCode) -> Option<&'r [u32]>,
+    substitutes: &'w dyn Substitutes<'r>,
+    /// The stage that is being walked, and the next one.
+    stage: Option<StagePlace>,
+    next_stage: StagePlace,
     salt: Salt,
     replaced: Replaced,
 }
 
 impl Replaced {
     /// # Safety
-    /// `infos` are `count` structures of this kind, under valid usage. They outlive the result, as does what `find` gives.
+    /// `infos` are `count` structures of this kind, under valid usage. They outlive the result, as does the substitutes' code.
     pub unsafe fn new<'r>(
         definition: &'static Definition,
         infos: *const c_void,
         count: u32,
         device: &DeviceState,
         salt: Salt,
-        find: &dyn Fn(BorrowedCode) -> Option<&'r [u32]>,
+        substitutes: &dyn Substitutes<'r>,
     ) -> Self {
-        let mut walk = Walk { find, salt, replaced: Self { infos, obstacle: None, blocks: Vec::new() } };
+        let replaced = Self { infos, obstacle: None, blocked: Vec::new(), blocks: Vec::new() };
+        let mut walk = Walk { substitutes, stage: None, next_stage: StagePlace::default(), salt, replaced };
         // SAFETY: the caller's promise.
         let row = unsafe { View::row(definition, infos.cast(), count.into()) };
-        let copy = walk.row(row, |walk, info| walk.structure(info, &Scope::of(info, device)));
+        let copy = walk.row(row, |walk, info| {
+            let patches = walk.structure(info, &Scope::of(info, device));
+            walk.next_stage = StagePlace { info: walk.next_stage.info + 1, stage: 0 };
+            patches
+        });
         Self { infos: copy.map_or(infos, std::ptr::with_exposed_provenance), ..walk.replaced }
     }
 }
@@ -90,8 +127,14 @@ impl Walk<'_, '_> {
     fn structure(&mut self, view: View, scope: &Scope) -> Vec<Patch> {
         let is_ignored = Plan::all()[view.definition.index].is_chain_ignored;
         let has_chain = !is_ignored.is_some_and(|it| it(&Place { scope, owner: view, head: None }));
+        let outer = self.stage;
+        if [&VkPipelineShaderStageCreateInfo, &VkShaderCreateInfoEXT].contains(&view.definition) {
+            self.stage = Some(self.next_stage);
+            self.next_stage.stage += 1;
+        }
         let mut patches = self.members(view, None, scope);
         patches.extend(has_chain.then(|| self.chain(view, scope)).flatten());
+        self.stage = outer;
         patches
     }
 
@@ -107,6 +150,7 @@ impl Walk<'_, '_> {
                     .map(|it| (NEXT, it)),
                 None => {
                     self.replaced.obstacle = self.replaced.obstacle.or(next.map(|_| kind));
+                    self.replaced.blocked.extend(next.and(self.stage));
                     None
                 }
             };
@@ -137,7 +181,7 @@ impl Walk<'_, '_> {
                     patches.extend(self.scrambled(bytes(size)).map(|it| (offset, it)))
                 }
                 Shape::Code(size) => {
-                    if let Some(words) = (self.find)(BorrowedCode::new(bytes(size))) {
+                    if let Some(words) = self.substitutes.code(self.stage, BorrowedCode::new(bytes(size))) {
                         patches.extend([
                             (offset, words.as_ptr().expose_provenance()),
                             (offsets[size], size_of_val(words)),
@@ -146,6 +190,16 @@ impl Walk<'_, '_> {
                 }
                 Shape::Bytes(size) if *definition == VkPipelineShaderStageModuleIdentifierCreateInfoEXT => {
                     patches.extend(self.scrambled(bytes(size)).map(|it| (offset, it)));
+                }
+                Shape::Inline(Element::Handle(_))
+                    if *definition == VkPipelineShaderStageCreateInfo && owner.is_set(member.name) =>
+                {
+                    // A handle takes two patches where a pointer has 32 bits.
+                    let module =
+                        self.stage.and_then(|it| self.substitutes.module(it)).map(Handle::to_ne_bytes);
+                    let parts =
+                        module.iter().flat_map(|it| it.as_chunks().0).map(|it| usize::from_ne_bytes(*it));
+                    patches.extend((offset..).step_by(size_of::<usize>()).zip(parts));
                 }
                 Shape::Inline(Element::Struct(inner)) => {
                     // SAFETY: the member is such a structure.

@@ -202,3 +202,9 @@ impl Device {
         }
     }
 }
+
+impl Feature {
+    /// With one of these, some accesses out of range are defined.
+    pub const ROBUST_ACCESS: [Self; 3] =
+        [Self::robustBufferAccess, Self::robustImageAccess, Self::robustImageAccess2];
+}

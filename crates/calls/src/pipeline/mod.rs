@@ -55,6 +55,8 @@ pub struct Flags {
     pub allows_motion: bool,
     pub is_library: bool,
     pub is_execution_graph: bool,
+    /// Whether uniform buffers, storage buffers and images are accessed robustly. `None` leaves it to the device.
+    pub robustness: [Option<bool>; 3],
     /// Shader objects only.
     pub is_linked: bool,
     pub has_no_task: bool,

@@ -44,6 +44,8 @@ pub struct FragmentState {
     pub has_fragment_region: bool,
     pub shades_only_some_samples: bool,
     pub has_alpha_to_coverage: bool,
+    /// It is static, and off.
+    pub lacks_alpha_to_coverage: bool,
     pub has_sample_locations: bool,
     pub orders_depth_or_stencil_access: bool,
     pub writes_depth: bool,
@@ -102,6 +104,7 @@ impl FragmentState {
             has_fragment_region: self.has_fragment_region || other.has_fragment_region,
             shades_only_some_samples: self.shades_only_some_samples || other.shades_only_some_samples,
             has_alpha_to_coverage: self.has_alpha_to_coverage || other.has_alpha_to_coverage,
+            lacks_alpha_to_coverage: self.lacks_alpha_to_coverage || other.lacks_alpha_to_coverage,
             has_sample_locations: self.has_sample_locations || other.has_sample_locations,
             orders_depth_or_stencil_access: self.orders_depth_or_stencil_access
                 || other.orders_depth_or_stencil_access,

@@ -107,6 +107,10 @@ impl<'a> Reader<'a> {
         let subpass = self.subpass.filter(|_| self.subset.contains(Subset::FRAGMENT_SHADER));
         let formats = self.rendering(&VkPipelineRenderingCreateInfo, Subset::FRAGMENT_OUTPUT_INTERFACE);
         let samples = self.info.part("pMultisampleState");
+        let alpha_to_coverage = (self
+            .with_static("pMultisampleState", Dynamic::ALPHA_TO_COVERAGE_ENABLE_EXT))
+        .filter(|_| has_output)
+        .map(|it| it.is_set("alphaToCoverageEnable"));
         let locations = self
             .with_static("pMultisampleState", Dynamic::SAMPLE_LOCATIONS_ENABLE_EXT)
             .and_then(|it| it.chained(&VkPipelineSampleLocationsStateCreateInfoEXT));
@@ -123,10 +127,8 @@ impl<'a> Reader<'a> {
             shades_only_some_samples: samples.is_some_and(|it| {
                 it.is_set("sampleShadingEnable") && f32::from_bits(it.word("minSampleShading")) < 1.0
             }),
-            has_alpha_to_coverage: has_output
-                && self
-                    .with_static("pMultisampleState", Dynamic::ALPHA_TO_COVERAGE_ENABLE_EXT)
-                    .is_some_and(|it| it.is_set("alphaToCoverageEnable")),
+            has_alpha_to_coverage: alpha_to_coverage == Some(true),
+            lacks_alpha_to_coverage: alpha_to_coverage == Some(false),
             has_sample_locations: locations.is_some_and(|it| it.is_set("sampleLocationsEnable")),
             orders_depth_or_stencil_access: (self.info.part("pDepthStencilState"))
                 .is_some_and(|it| it.word("flags") & ordered.as_raw() != 0),

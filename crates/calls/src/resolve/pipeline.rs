@@ -2,7 +2,7 @@
 
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags2, ShaderCreateFlagsEXT as ObjectFlags};
 
-use super::stage::Owner;
+use super::stage::{Owner, robustness};
 use super::{Meaning, Uses, graphics, layout};
 use crate::model::Structure;
 use crate::model::structures::*;
@@ -20,6 +20,7 @@ fn owner<'a>(info: &Structure, route: Route, uses: Uses<'a>) -> Owner<'a> {
         skips_boxes: has(Flags2::RAY_TRACING_SKIP_AABBS),
         allows_motion: has(Flags2::RAY_TRACING_ALLOW_MOTION_NV),
         is_library: has(Flags2::LIBRARY),
+        robustness: robustness(info).unwrap_or_default(),
         is_execution_graph: bits & values::PIPELINE_CREATE_2_EXECUTION_GRAPH_BIT_AMDX != 0,
         ..Flags::default()
     };

@@ -6,6 +6,7 @@ use ash::vk::PipelineShaderStageCreateFlags as StageFlags;
 
 use super::layout::converts_ycbcr;
 use super::{Meaning, Uses};
+use crate::model::structures::VkPipelineRobustnessCreateInfo;
 use crate::model::structures::*;
 use crate::model::{Structure, Value};
 use crate::pipeline::{Flags, Heap, Mapping, MappingSource};
@@ -68,6 +69,7 @@ impl Owner<'_> {
         ResolvedStage {
             name: name.map(String::from),
             heap: self.heap(info),
+            flags: Flags { robustness: robustness(info).unwrap_or(self.flags.robustness), ..self.flags },
             ..ResolvedStage::new(self.route, code, stage.into(), self.flags)
         }
     }
@@ -84,6 +86,19 @@ impl Owner<'_> {
         (self.uses_heap || !mappings.is_empty())
             .then(|| Heap { is_used: self.uses_heap, mappings, unknown: info.unknown_anywhere() }.into())
     }
+}
+
+/// A stage's own structure takes the place of its pipeline's.
+pub fn robustness(info: &Structure) -> Option<[Option<bool>; 3]> {
+    // The behaviours of buffers and of images agree on these two.
+    const DEFAULT: i32 = ash::vk::PipelineRobustnessBufferBehaviorEXT::DEVICE_DEFAULT.as_raw();
+    const DISABLED: i32 = ash::vk::PipelineRobustnessBufferBehaviorEXT::DISABLED.as_raw();
+    let given = info.chained(&VkPipelineRobustnessCreateInfo)?;
+    Some(
+        ["uniformBuffers", "storageBuffers", "images"]
+            .map(|it| given.enumerant(it))
+            .map(|it| (it != DEFAULT).then_some(it != DISABLED)),
+    )
 }
 
 fn specialization(info: &Structure) -> Specialization {

@@ -11,7 +11,7 @@ use spvguard_calls::text::clipped;
 use spvguard_calls::{DebugNames, ShaderHash, Stage};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Finding, Listing, Place, Severity, Source};
+use crate::{Finding, Listing, Place, Seen, Severity, Source};
 use spirv::{Module, SourceLine};
 
 /// Later places are only listed, without their source.
@@ -48,6 +48,8 @@ pub struct Diagnostic {
     pub state: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub other_stage: Option<OtherStage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
     #[serde(flatten)]
     pub names: DebugNames,
     /// The file of the device that it was checked against. Empty outside a run folder.
@@ -177,6 +179,7 @@ impl Diagnostic {
             locations: shader.map(|it| locations(&finding.places, module, &it.listing)).unwrap_or_default(),
             state: finding.state.clone(),
             other_stage: None,
+            seen: finding.seen.clone(),
             names: DebugNames::default(),
             device: String::new(),
             file: None,
@@ -186,6 +189,19 @@ impl Diagnostic {
             generator: shader.and_then(|it| it.listing.generator()),
             validator: (finding.source != Source::Rules).then(|| validator.into()),
             source: finding.source,
+        }
+    }
+
+    /// What it was made of, as far as a finding about one stage goes.
+    pub fn to_finding(&self) -> Finding {
+        let Self { help, state, seen, locations, .. } = self.clone();
+        let places = locations.into_iter().map(|it| Place { instruction: it.instruction, label: it.label });
+        Finding {
+            help,
+            state,
+            seen,
+            places: places.collect(),
+            ..Finding::new(self.severity, &self.id, &self.message)
         }
     }
 

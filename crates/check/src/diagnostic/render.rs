@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use spvguard_calls::DebugNames;
-use spvguard_calls::text::{Printable, clipped};
+use spvguard_calls::text::{Printable, clipped, counted};
 
 use super::{Diagnostic, Location, MOST_PLACES, Origin, OtherStage};
+use crate::Seen;
 use spirv::SourceLine;
+use spvguard_calls::sanitizer::buffer::MOST_COUNTED;
 
 const MOST_ORIGINS: usize = 5;
 const WIDEST_INSTRUCTION: usize = 160;
@@ -72,6 +74,7 @@ pub fn full(diagnostic: &Diagnostic) -> String {
     lines.extend(unshown.map(|count| format!("{gutter} = and {count} more places, in findings.jsonl")));
     lines.extend(pipeline_lines(diagnostic).map(|line| format!("{gutter} = {line}")));
     let notes = [
+        diagnostic.seen.as_ref().map(seen),
         diagnostic.help.as_ref().map(|help| format!("help: {help}")),
         Some(diagnostic.consequences.join(", "))
             .filter(|it| !it.is_empty())
@@ -81,6 +84,19 @@ pub fn full(diagnostic: &Diagnostic) -> String {
     ];
     lines.extend(notes.into_iter().flatten().map(|note| format!("{gutter} = {note}")));
     lines.iter().map(|line| Printable(line).to_string()).collect::<Vec<_>>().join("\n")
+}
+
+/// Where and how often a running shader had the fault.
+pub fn seen(Seen { position, count, pipelines, pipeline_names, .. }: &Seen) -> String {
+    let at_least = if *count >= MOST_COUNTED { "at least " } else { "" };
+    let names: String =
+        pipeline_names.iter().map(|it| format!(", \"{}\"", clipped(it, LONGEST_BRIEF))).collect();
+    let among = if *pipelines > 1 {
+        format!("; {pipelines} pipelines with this shader were running{names}")
+    } else {
+        String::new()
+    };
+    format!("seen in {at_least}{}, first at {position}{among}", counted((*count).into(), "invocation"))
 }
 
 fn pipeline_lines(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {

@@ -46,6 +46,9 @@ pub const TOPICS: [(&str, &[Rule]); 40] = [
     ("Hazards: derivatives", hazards::derivatives::RULES),
 ];
 
+/// What the sanitizer finds while a shader runs.
+pub const RUNNING: &[Rule] = super::running::RULES;
+
 /// Findings about the checking itself and about the driver.
 pub const NOTICES: &[Rule] = limits_of_checking::RULES;
 
@@ -93,7 +96,7 @@ pub fn left_out_for(module: &Module) -> Vec<String> {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    TOPICS.iter().flat_map(|topic| topic.1).chain(NOTICES)
+    TOPICS.iter().flat_map(|topic| topic.1).chain(RUNNING).chain(NOTICES)
 }
 
 /// The warnings that `hazards::Search` can give.

@@ -28,6 +28,7 @@ mod mesh;
 pub mod overlap;
 mod rays;
 mod rule;
+pub mod running;
 mod shared_memory;
 pub mod specialization;
 mod stage_limits;
@@ -53,10 +54,12 @@ use spvguard_calls::{Device, Flaw, Route, Stage};
 
 use crate::{Demand, Finding, Resource};
 use rule::{ENABLE_IT, rules};
+use serde::{Deserialize, Serialize};
 use spirv::{EntryPoint, Module, StorageClass};
 use view::{EntryView, ModuleView, PipelineView};
 
 pub use rule::{Findings, Fix, Rule};
+pub use stage_setup::entry_point;
 
 const MODULE_CHECKS: &[fn(&ModuleView, &mut Findings)] = &[
     capabilities::check,
@@ -249,6 +252,30 @@ pub fn demands(module: &Module, stage: Option<&Stage>) -> Vec<Demand> {
         .map(|(resource, amount)| Demand { kind: view.kind, resource, amount })
     });
     demands.filter(|it| it.amount > 0).collect()
+}
+
+/// The size of a stage's workgroup, and the shared memory that is certainly left beside its own.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct WorkgroupRoom {
+    pub invocations: u32,
+    pub free_bytes: u32,
+}
+
+/// `None` for a stage without workgroups, and where their size or the device's limit is not known.
+pub fn workgroup_room(module: &Module, stage: &Stage, device: &Device) -> Option<WorkgroupRoom> {
+    let whole = ModuleView::new(module, device, Some(stage));
+    let view = stage_view(&whole, stage).filter(|it| it.kind.has_workgroups())?;
+    let size = view.workgroup_size().filter(|it| !it.axes.contains(&None))?;
+    // A payload shares a limit with shared memory. A margin is left for what a driver may put between variables.
+    let used = [StorageClass::Workgroup, StorageClass::TaskPayloadWorkgroupEXT]
+        .map(|it| shared_memory::total(&view, it).most);
+    let free = device
+        .limit(Resource::SharedMemory.limit(view.kind))?
+        .saturating_sub(used[0].saturating_add(used[1]).saturating_add(64));
+    Some(WorkgroupRoom {
+        invocations: size.least_invocations().try_into().ok()?,
+        free_bytes: free.try_into().ok()?,
+    })
 }
 
 /// Names the first entry point that reaches the finding's instruction, or else the module's first.

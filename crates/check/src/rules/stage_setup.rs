@@ -83,7 +83,7 @@ pub(super) fn check(&Stage { kind, supply, .. }: &Stage, device: &Device, findin
     }
 }
 
-pub(super) fn entry_point<'a>(module: &Module<'a>, stage: &Stage) -> Option<EntryPoint<'a>> {
+pub fn entry_point<'a>(module: &Module<'a>, stage: &Stage) -> Option<EntryPoint<'a>> {
     module
         .entry_points()
         .find(|it| stage_of(it.model) == stage.kind && Some(&it.name) == stage.entry.as_ref())

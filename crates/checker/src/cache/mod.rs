@@ -1,4 +1,4 @@
-//! Verdicts and listings, kept across runs. Whatever goes wrong here only costs time.
+//! Verdicts, listings and sanitized code, kept across runs. Whatever goes wrong here only costs time.
 //!
 //! Each set of criteria, and so nearly each game, has files of its own, so that a small program reads little. A full
 //! file becomes the older of two. A record that is found there is appended again, so what is in use stays.
@@ -37,6 +37,10 @@ impl Address {
 
     pub fn of_pipeline(criteria: &Criteria, key: Key) -> Self {
         Self { shard: (criteria.digest, "pipelines"), key }
+    }
+
+    pub fn of_sanitized(criteria: &Criteria, key: Key) -> Self {
+        Self { shard: (criteria.digest, "sanitized"), key }
     }
 
     fn of_listing(criteria: &Criteria, shader: ShaderHash) -> Self {

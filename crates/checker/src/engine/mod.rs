@@ -2,12 +2,15 @@
 
 mod names;
 mod pending;
+mod sanitize;
 mod submit;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use spvguard_calls::text::Printable;
 use spvguard_calls::{CodeStore, DeviceId, DeviceSetup, ResolvedCall, ShaderHash, StageCounts};
@@ -25,10 +28,14 @@ use crate::validators::{Selection, select_validator};
 use crate::worker::{Assembler, Isolation};
 pub use names::Names;
 pub use pending::Pending;
+pub use sanitize::CheckedCall;
 pub use submit::{NewStage, Request, Submission, Submitted};
 
 pub struct Engine {
+    options: Options,
     scheduler: Scheduler,
+    /// Its threads are started for the first call that is sanitized.
+    sanitizer: OnceCell<Option<Sender<crate::sanitizer::Task>>>,
     shared: Arc<Shared>,
     pub(crate) setups: BTreeMap<DeviceId, DeviceSetup>,
     /// For each device that has had a shader. `None` for one whose setup cannot be read.
@@ -39,6 +46,7 @@ pub struct Engine {
     pub(crate) pending: VecDeque<Pending>,
 }
 
+#[derive(Clone)]
 pub struct Options {
     pub validator: ValidatorSetting,
     pub cache_folder: Option<PathBuf>,
@@ -68,8 +76,18 @@ impl Engine {
             variants: Default::default(),
         });
         let scheduler = Scheduler::start(options.threads, &options.isolation, &shared, wake)?;
-        let (setups, criteria, names, totals, pending) = Default::default();
-        Ok(Self { scheduler, shared, setups, criteria, names, totals, pending })
+        let (sanitizer, setups, criteria, names, totals, pending) = Default::default();
+        Ok(Self {
+            options: options.clone(),
+            sanitizer,
+            scheduler,
+            shared,
+            setups,
+            criteria,
+            names,
+            totals,
+            pending,
+        })
     }
 
     /// Gives the id to submit under. Test suites make thousands of equal devices, which all go by the first one's.
@@ -117,7 +135,17 @@ impl Engine {
             let what = item.stage.as_ref().map_or("module".into(), |it| format!("{} stage", it.kind));
             debug!("shader {} passed as a {what}", code.hash);
         }
-        checked.findings.iter_mut().for_each(|finding| finding.names = self.names.of(item.nameable()));
+        for finding in &mut checked.findings {
+            finding.names = self.names.of(item.nameable());
+            // Equal pipelines share a name here, while a fault comes with the names of those that ran.
+            if let Some(seen) = &finding.seen {
+                let own = seen
+                    .pipeline_names
+                    .first()
+                    .filter(|it| seen.pipelines == 1 && finding.names.shader_name.as_ref() != Some(it));
+                finding.names.pipeline_name = own.cloned();
+            }
+        }
         checked
     }
 

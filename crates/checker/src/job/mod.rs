@@ -24,6 +24,8 @@ use crate::validators::Validator;
 use crate::worker::{Failure, Worker};
 use variants::PassedVariants;
 
+pub use validation::Validation;
+
 /// What all checking threads use.
 pub struct Shared {
     pub validator: Validator,

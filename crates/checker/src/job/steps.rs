@@ -49,9 +49,10 @@ impl<'a> JobRun<'a> {
         let (CheckItem { route, code, stage, context, incident, .. }, failures) =
             (self.job.item.clone(), self.worker.failures);
         let RulesOutput { findings, hazards, holds_for_any_values, .. } = match (incident, stage, code) {
-            (Some(incident), ..) => {
-                RulesOutput { findings: vec![incident.finding(route)], ..RulesOutput::default() }
-            }
+            (Some(incident), ..) => RulesOutput {
+                findings: Vec::from_iter(incident.finding(route, || self.module())),
+                ..RulesOutput::default()
+            },
             (None, None, code) => self.judge_module(code.and_then(|it| it.flaw)),
             (None, Some(stage), None) => self.apply_rules(RuleSet::StageWithoutCode(stage)),
             (None, Some(stage), Some(_)) => match context {

@@ -82,6 +82,11 @@ impl Scheduler {
         if let Closed::Passed(demands) = self.closed.get(&key)? { Some(demands) } else { None }
     }
 
+    /// Ask once a call has its verdicts. A module that is open or unknown then is valid, since its stage passed in an earlier run.
+    pub fn lacks_valid_module(&self, key: Key) -> bool {
+        matches!(self.closed.get(&key), Some(Closed::NotPassed(state)) if *state != ModuleState::Valid)
+    }
+
     /// `module` is the key of the item's module, which has been opened before.
     pub fn open(&mut self, job: Job, module: Option<Key>) {
         self.open.insert(job.key, job.item.clone());

@@ -28,6 +28,10 @@ impl<T> Handles<T> {
         self.0.values().map(|it| &it.1)
     }
 
+    pub fn of_device(&self, device: DeviceId) -> impl Iterator<Item = (ObjectId, &T)> {
+        self.0.iter().filter(move |it| it.0.device == device).map(|(id, (_, value))| (*id, value))
+    }
+
     /// Keeps the handles for which `convert` gives something.
     pub fn filter_map<U>(&self, mut convert: impl FnMut(ObjectId, &T) -> Option<U>) -> Handles<U> {
         Handles(

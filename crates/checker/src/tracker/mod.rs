@@ -1,5 +1,6 @@
 //! Knows what a program's handles stand for, and which of its calls the driver has not returned from.
 
+mod faults;
 mod handles;
 mod suspects;
 
@@ -50,6 +51,8 @@ pub struct Additions {
     stalled: BTreeMap<DeviceId, Vec<Unfinished>>,
     /// The suspects among those, once the program has died.
     pub stall: Option<Stall>,
+    /// `None` where no device has the sanitizer on.
+    pub sanitizing: Option<faults::Sanitizing>,
 }
 
 #[derive(Clone)]
@@ -250,6 +253,12 @@ impl ObjectTracker {
     /// `None` for a call that is not open.
     pub fn items_of_call(&self, call: CallId) -> Option<impl Iterator<Item = &CheckItem>> {
         Some(self.calls.get(&call)?.created.iter().flat_map(|it| &it.own))
+    }
+
+    /// An open call, with the id that the checker knows its device by.
+    pub fn open_call(&self, call: CallId) -> Option<(DeviceId, &WholeCall)> {
+        let OpenCall { progress, call, .. } = self.calls.get(&call)?;
+        Some((*self.devices.get(&progress.device)?, call))
     }
 
     /// The items of the calls that the driver has not returned from.

@@ -9,6 +9,7 @@ use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Flaw, Hazards, Route, Stage, Target};
 use spvguard_check::validator::{Options, Version};
 use spvguard_check::{Demand, Finding};
+use spvguard_rewrite::sanitize::Recipe;
 
 /// A piece of work that may crash or hang, with the code that it is about.
 pub type Task = (Step, ByteBuf);
@@ -23,6 +24,8 @@ pub type LibraryPath = Option<OsString>;
 pub enum Step {
     /// Gives a `RulesOutput`. Without `gpus` it is for those of the step before, since their text is longer than most shaders.
     Rules { set: RuleSet, route: Route, hazards: Hazards, gpus: Option<Arc<Gpus>> },
+    /// Gives a `Sanitized`. The module must be valid.
+    Sanitize(Recipe),
     /// Gives a `ValidatorInfo`.
     Describe(LibraryPath),
     /// Gives a `Response`.

@@ -20,6 +20,9 @@ impl Runner {
                 gpus.inspect(|it| self.rules.use_gpus(it));
                 packed(&self.rules.apply(&set, &code, &words, route, hazards))
             }
+            Step::Sanitize(recipe) => {
+                packed(&spvguard_rewrite::sanitize::sanitize(&spirv::Module::read(&words), &recipe))
+            }
             Step::Describe(path) => {
                 let library = self.library(path)?;
                 let (version, has_optimizer) = (library.version(), library.has_optimizer());

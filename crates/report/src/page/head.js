@@ -57,6 +57,7 @@ function showFacts() {
     ["System", system],
     ["Validator", validator?.split(" (")[0]],
     ["Seen", counted(modules, "module")],
+    ["Sanitized", summary.sanitizer && counted(summary.sanitizer.sanitized, "stage")],
     ["Unchecked", counted(unchecked, "module") + uncheckedFindings],
     ["Ignored", ignored > 0 && counted(ignored, "finding")],
     ...targets.map(it => [`On ${it.name}`, counted(it.warnings, "warning")]),

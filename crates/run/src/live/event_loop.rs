@@ -33,6 +33,8 @@ const GROUPS_IN_THE_LOG: usize = 20;
 enum Event {
     ResultReady,
     Request(RequestId, Request),
+    /// A reply that another thread has worked out.
+    Reply(RequestId, Reply),
     Gone(Option<ExitStatus>),
 }
 
@@ -176,6 +178,7 @@ impl EventLoop {
             Event::ResultReady => {}
             Event::Request(_, Request::GiveUp) => self.game = Game::Unrecorded,
             Event::Request(id, request) => self.requests.push((id, request)),
+            Event::Reply(id, reply) => _ = self.stream.as_ref().map(|it| message::send(it, &(id, reply))),
             Event::Gone(status) if self.game == Game::Running => self.game = Game::Gone(status),
             Event::Gone(_) => {}
         }
@@ -210,6 +213,9 @@ impl EventLoop {
         if self.written != Some(state) && (is_urgent || self.last_save.elapsed() > SAVE_INTERVAL) {
             (self.written, self.last_save) = (Some(state), Instant::now());
             self.follower.reporter.engine.save_cache();
+            if is_concluded {
+                self.follower.save_counts();
+            }
             if !is_over {
                 self.hand_to_syncer();
                 self.follower.compact_journal(false, &self.syncer);
@@ -284,11 +290,24 @@ impl EventLoop {
     }
 
     fn reply(&mut self) {
-        let Self { follower, stream, requests, .. } = self;
-        requests.retain(|(id, request)| {
+        let Self { follower, stream, requests, outbox, .. } = self;
+        requests.retain(|&(id, ref request)| {
             let reply = match request {
-                Request::Verdict(call) => follower.verdict(*call),
-                _ => follower.is_settled().then(Reply::new),
+                Request::Verdict(call) => follower.verdict(*call).map(Reply::from),
+                Request::Sanitize(call, order) => {
+                    let outbox = outbox.clone();
+                    let deliver = move |it| {
+                        _ = outbox.send(Event::Reply(id, Reply { outcomes: Some(it), ..Reply::default() }))
+                    };
+                    match follower.verdict(*call).map(|_| follower.sanitize(*call, order, deliver)) {
+                        Some(Some(())) => return false,
+                        has_failed => has_failed.map(|_| Reply::default()),
+                    }
+                }
+                Request::Faults => {
+                    follower.is_settled().then(|| std::mem::take(&mut follower.reporter.untold).into())
+                }
+                _ => follower.is_settled().then(Reply::default),
             };
             let sent = reply.zip(stream.as_ref()).map(|(reply, stream)| message::send(stream, &(id, reply)));
             sent.is_none()

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use spvguard_calls::CallId;
+use spvguard_calls::sanitizer::{Order, Outcome};
+use spvguard_calls::{CallId, ResolvedCall};
+use spvguard_check::Severity;
 use spvguard_checker::internal::{
-    Checked, Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Request,
+    Checked, CheckedCall, Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Request,
 };
 use spvguard_journal::{JournalPaths, ReadError, Reader};
 use spvguard_report::Summary;
@@ -13,7 +15,7 @@ use spvguard_report::Summary;
 use super::scout::Scout;
 use super::state::{Fate, Phase, ProgramState, RunState};
 use super::syncer::Syncer;
-use crate::protocol::Reply;
+use crate::protocol::Notice;
 use crate::reporter::Reporter;
 
 /// The rest of a burst waits on disk.
@@ -176,10 +178,35 @@ impl Follower {
     }
 
     /// `None` until every shader of the call is checked.
-    pub fn verdict(&self, call: CallId) -> Option<Reply> {
+    pub fn verdict(&self, call: CallId) -> Option<Vec<Notice>> {
         let Some(items) = self.state.tracker.items_of_call(call) else { return self.is_read.then(Vec::new) };
         let keys = items.filter_map(|item| self.reporter.engine.key(item));
         Some(keys.map(|key| self.reporter.notices(key)).collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    /// The call must have its `verdict`. `None` where `deliver` is never called.
+    pub fn sanitize(
+        &self,
+        call: CallId,
+        order: &Order,
+        deliver: impl FnOnce(Vec<Vec<Outcome>>) + Send + 'static,
+    ) -> Option<()> {
+        let (device, call) = self.state.tracker.open_call(call)?;
+        let ResolvedCall::Pipelines(pipelines) = &call.resolved() else { return None };
+        let has_error = |key| {
+            self.reporter.notices(key).is_some_and(|all| all.iter().any(|it| it.severity == Severity::Error))
+        };
+        self.reporter.engine.sanitize(
+            &CheckedCall { device, pipelines, code: &self.journal, has_error: &has_error },
+            order,
+            deliver,
+        )
+    }
+
+    pub fn save_counts(&mut self) {
+        if let Some(sanitizing) = &self.state.tracker.additions.sanitizing {
+            self.reporter.folder.update_counts(|it| sanitizing.count_of(it));
+        }
     }
 
     pub fn is_settled(&self) -> bool {
@@ -196,6 +223,7 @@ impl Follower {
             in_flight: tracker.in_flight.clone(),
             device_lost: tracker.device_lost.clone(),
             stalled: tracker.additions.stall.clone(),
+            sanitizer: tracker.additions.sanitizing.as_ref().map(|it| it.coverage.clone()),
             backlog: if self.is_read { 0 } else { self.journal.backlog() },
             incomplete: tracker.has_gap,
             ..Summary::default()

@@ -61,7 +61,7 @@ fn serve(start: &StartMessage, stream: Stream, isolation: Isolation) -> Result<(
     let folder = Path::new(&start.run_folder);
     as_only_checker(folder, || {
         // It fails for a game that has died already, whose journal is still to be read.
-        _ = message::send(&stream, &(protocol::GREETING, Reply::new()));
+        _ = message::send(&stream, &(protocol::GREETING, Reply::default()));
         os::lower_priority();
         let mut event_loop = EventLoop::new(folder, &start.tools, isolation)?;
         event_loop.removes_old_runs = start.removes_old_runs;

@@ -82,6 +82,12 @@ impl RunState {
                 return tracker.lose_device(device, call, &unfinished, &mut reporter.engine);
             }
             Record::Stalled { device, unfinished } => tracker.note_stall(device, unfinished),
+            Record::Sanitized(coverage) => {
+                tracker.additions.sanitizing.get_or_insert_default().coverage.add(coverage)
+            }
+            Record::Faults { device, reports, unfinished } => {
+                return tracker.note_faults(device, &reports, &unfinished);
+            }
             Record::Replaceable(hash, file) => _ = unused_replacements.insert(hash, file),
             Record::Replaced(hash) => _ = unused_replacements.remove(&hash),
             Record::DeviceFault(fault) => _ = tracker.device_lost.as_mut().map(|it| it.fault = Some(fault)),

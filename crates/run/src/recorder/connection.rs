@@ -7,7 +7,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use spvguard_calls::CallId;
 use spvguard_os::sync::{Condvar, Mutex};
 use spvguard_os::{self as os, ClosedInForks, Stream, message};
 use tracing::warn;
@@ -46,7 +45,7 @@ struct State {
 
 impl State {
     /// A failure shows in the listener, which sends the open requests again.
-    fn send(&self, id: RequestId, request: Request) {
+    fn send(&self, id: RequestId, request: &Request) {
         if let Some(stream) = &self.stream {
             _ = os::with_signals_blocked(|| message::send(&***stream, &(id, request)));
         }
@@ -66,13 +65,13 @@ impl Connection {
     }
 
     /// `None` where no reply came in time.
-    pub fn ask(&self, request: Request, patience: Duration) -> Option<Reply> {
+    pub fn ask(&self, request: &Request, patience: Duration) -> Option<Reply> {
         let started = Instant::now();
         let mut state = Some(self.state.lock_within(patience)?).filter(|it| !it.is_silent)?;
         state.last_id += 1;
         let id = state.last_id;
-        state.open.insert(id, request);
         state.send(id, request);
+        state.open.insert(id, request.clone());
         let is_waiting = |state: &mut State| state.stream.is_some() && state.open.contains_key(&id);
         state = self.changed.wait_while(state, patience.saturating_sub(started.elapsed()), is_waiting);
         state.open.remove(&id);
@@ -80,8 +79,8 @@ impl Connection {
     }
 
     /// `None` where there is no checker, or it has been silent for too long.
-    pub fn verdict(&self, call: CallId) -> Option<Reply> {
-        let ask = |patience| self.ask(Request::Verdict(call), patience);
+    pub fn wait_for(&self, request: &Request) -> Option<Reply> {
+        let ask = |patience| self.ask(request, patience);
         let is_awaited = || !self.is_gone() && !self.state.lock().is_silent;
         ask(NOTICEABLE_TIME).or_else(|| {
             is_awaited().then(|| {
@@ -112,7 +111,7 @@ impl Connection {
 
     pub fn give_up(&self) {
         let mut state = self.state.lock();
-        state.send(0, Request::GiveUp);
+        state.send(0, &Request::GiveUp);
         state.stream = None;
         self.is_gone.store(true, Relaxed);
         self.changed.notify_all();
@@ -123,7 +122,7 @@ impl Connection {
         state.stream = stream.map(|stream| Arc::new(ClosedInForks::new(stream)));
         self.is_gone.store(state.stream.is_none(), Relaxed);
         state.is_process = launcher.uses_process();
-        state.open.iter().for_each(|(id, request)| state.send(*id, *request));
+        state.open.iter().for_each(|(id, request)| state.send(*id, request));
         self.changed.notify_all();
     }
 

@@ -22,6 +22,7 @@ use crate::settings::Settings;
 use crate::{folder, log, log_once, run_list};
 use connection::Connection;
 use launch::Launcher;
+use spvguard_calls::capture::{StagePlace, Substitutes};
 use spvguard_os::sync::{Mutex, PerProcess};
 
 /// Destroying the last instance and exiting wait this long together.
@@ -151,21 +152,16 @@ impl Recorder {
         self.append(&[], record);
     }
 
-    /// The code that the user has for the driver in the place of this.
-    pub fn replacement(&self, original: BorrowedCode) -> Option<&[u32]> {
-        self.replacements.as_ref()?.find(original, || self.record(&Record::Replaced(original.hash)))
-    }
-
     /// Once this returns, no death of the process can lose the call. `None` where it is not recorded.
     pub fn begin(&self, code: &[BorrowedCode], call: Call) -> Option<CallId> {
         let id = self.calls.fetch_add(1, Relaxed);
         self.append(code, &Record::Call(id, call)).then_some(id)
     }
 
-    /// Waits for the call's findings. Without a checker there are none.
-    pub fn verdict(&self, call: CallId) -> Reply {
+    /// Waits for the checker's reply. Without a checker it is empty.
+    pub fn ask(&self, request: &Request) -> Reply {
         self.with_journal(Writer::confirm);
-        self.connection.verdict(call).unwrap_or_default()
+        self.connection.wait_for(request).unwrap_or_default()
     }
 
     /// The program has destroyed its last instance.
@@ -203,7 +199,7 @@ impl Recorder {
         }
         let (started, allowed) = (Instant::now(), *self.closing_time.lock());
         // With no time left, a checker that has finished meanwhile can still say so.
-        let is_settled = self.connection.ask(Request::Settle, allowed.max(CLOSING_TIME / 40)).is_some();
+        let is_settled = self.connection.ask(&Request::Settle, allowed.max(CLOSING_TIME / 40)).is_some();
         *self.closing_time.lock() = allowed.saturating_sub(started.elapsed());
         self.is_settled.store(is_settled, Relaxed);
         is_settled
@@ -237,6 +233,13 @@ impl Recorder {
         warn!("{}", Printable(cannot_record(&self.folder, &error)));
         self.connection.give_up();
         false
+    }
+}
+
+/// The code that the user has for the driver in the place of the program's.
+impl<'r> Substitutes<'r> for &'r Recorder {
+    fn code(&self, _: Option<StagePlace>, original: BorrowedCode) -> Option<&'r [u32]> {
+        self.replacements.as_ref()?.find(original, || self.record(&Record::Replaced(original.hash)))
     }
 }
 

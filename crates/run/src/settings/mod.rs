@@ -15,10 +15,11 @@ use spvguard_os as os;
 
 use crate::log::{Level, LogSettings};
 use sources::{Given, Sources};
+use spvguard_calls::sanitizer::{self, Kind};
 
 pub use sources::FILE_NAME;
 
-pub const NAMES: [&str; 13] = [
+pub const NAMES: [&str; 16] = [
     "dump_dir",
     "dump",
     "mode",
@@ -32,6 +33,9 @@ pub const NAMES: [&str; 13] = [
     "hazards",
     "replace_dir",
     "watch",
+    "sanitize",
+    "loop_budget",
+    "only",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,6 +60,9 @@ pub struct Settings {
     pub is_default_dump_dir: bool,
     pub replace_dir: Option<PathBuf>,
     pub watches: bool,
+    pub sanitize: sanitizer::Options,
+    /// The shaders that are sanitized, by their hashes, the starts of those, or their names. With none, all are.
+    pub only: Vec<String>,
     pub mode: Mode,
     pub log: LogSettings,
     pub policy: Policy,
@@ -98,6 +105,8 @@ impl Settings {
         let cache_dir = path("cache_dir").or(sources.user_folder(os::CACHE_FOLDER)).filter(|_| caches);
         let replace_dir = path("replace_dir");
         let log_file = path("log_file").map(OsString::from);
+        let sanitize = sources.sanitize();
+        let only = sources.get("only").map(|it| it.text()).unwrap_or_default();
         let unknown: Vec<_> = (sources.unknown_names())
             .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
             .collect();
@@ -105,7 +114,10 @@ impl Settings {
             is_default_dump_dir: dump_dir == sources.user_folder(os::RUNS_FOLDER),
             dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
             replace_dir,
-            watches: sources.choice("watch", &[("off", false), ("on", true), ("0", false), ("1", true)]),
+            watches: sources.choice("watch", &[("off", false), ("on", true), ("0", false), ("1", true)])
+                || !sanitize.kinds.is_empty(),
+            sanitize,
+            only: only.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect(),
             mode: sources.choice("mode", &modes),
             log: LogSettings {
                 level: sources.choice("log", &levels),
@@ -159,6 +171,28 @@ impl Sources {
             self.complain(&given, format!("{why}; leaving out {}", senseless.join(", ")));
         }
         words().filter_map(Ignore::parse).collect()
+    }
+
+    fn sanitize(&mut self) -> sanitizer::Options {
+        let mut options = sanitizer::Options::default();
+        if let Some(given) = self.get("sanitize") {
+            for word in given.text().split([',', ':', ';']).flat_map(str::split_whitespace) {
+                match Kind::named(word) {
+                    Ok(kinds) => options.kinds.extend(kinds),
+                    Err(why) => self.complain(&given, why),
+                }
+            }
+        }
+        if let Some(given) = self.get("loop_budget") {
+            match given.text().replace([',', '_'], "").parse() {
+                Ok(turns @ 1..=0x8000_0000) => options.loop_budget = turns,
+                _ => self.complain(
+                    &given,
+                    format!("it takes a number of turns from 1 to 2147483648; using {}", options.loop_budget),
+                ),
+            }
+        }
+        options
     }
 
     fn targets(&mut self) -> Vec<Target> {

@@ -66,6 +66,8 @@ fn nonsense_gives_one_complaint_and_the_default() {
         ("val_args = 'open", "a quote is not closed"),
         ("validator = /no/such", "it takes builtin, a spirv-val program or"),
         ("ignore = shader", "leaving out shader"),
+        ("sanitize = bonds", "there is no kind \"bonds\"; there are on, all, bounds"),
+        ("loop_budget = 0", "it takes a number of turns"),
         ("mood = wait", "there is no setting \"mood\""),
         ("mode wait", "has no \"=\""),
         ("m\0o\0", "UTF-16"),
@@ -74,6 +76,16 @@ fn nonsense_gives_one_complaint_and_the_default() {
         assert!(matches!(&read.complaints[..], [only] if only.contains(complaint)), "{:?}", read.complaints);
         assert_eq!(Settings { complaints: Vec::new(), ..read }, default);
     }
+}
+
+#[test]
+fn kinds_add_up_and_turn_the_watch_on() {
+    let read = |list| settings(&[("SPVGUARD_SANITIZE", list), ("SPVGUARD_WATCH", "off")], "", &[]);
+    assert_eq!(
+        read(" ON , races,").sanitize.kinds,
+        [Kind::Bounds, Kind::Loops, Kind::Math, Kind::Races].into()
+    );
+    assert_eq!([read("math").watches, read("off").watches], [true, false]);
 }
 
 #[test]

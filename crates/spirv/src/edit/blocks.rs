@@ -16,7 +16,7 @@ impl<'m> Editor<'m> {
         let (head, tail) = block.split_at(index - first);
         let is_sampled_in_head =
             |id| self.module.definition(id).is_some_and(|it| it.op == Op::SampledImage && it.index < index);
-        if head.is_empty() || tail.iter().any(|it| opens_block(it) || it.ids().any(is_sampled_in_head)) {
+        if head.is_empty() || tail.iter().any(|it| it.op.opens_block() || it.ids().any(is_sampled_in_head)) {
             return None;
         }
         let own_label = block[0].result()?;
@@ -53,13 +53,9 @@ impl<'m> Editor<'m> {
                 .extend([(Op::Branch, vec![moved[1]]), (Op::Label, vec![moved[1]])]);
             self.last_parts.insert(header, (branch.index, moved[1]));
         }
-        let start = block.iter().rfind(|it| opens_block(it))?.index + 1;
+        let start = block.iter().rfind(|it| it.op.opens_block())?.index + 1;
         let opening = [(Op::LoopMerge, moved), (Op::Branch, vec![body]), (Op::Label, vec![body])];
         self.insertions.entry(start).or_default().splice(..0, opening);
         Some(())
     }
-}
-
-fn opens_block(instruction: &Instruction) -> bool {
-    matches!(instruction.op, Op::Label | Op::Phi | Op::Variable | Op::UntypedVariableKHR)
 }

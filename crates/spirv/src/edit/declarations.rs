@@ -125,8 +125,22 @@ impl Editor<'_> {
 
     /// A global variable for that entry point. Before SPIR-V 1.4 only inputs and outputs may join its interface.
     pub fn add_variable(&mut self, entry: &EntryPoint, class: StorageClass, holds: Id) -> Id {
+        self.add_initialized_variable(entry, class, holds, None)
+    }
+
+    pub fn add_initialized_variable(
+        &mut self,
+        entry: &EntryPoint,
+        class: StorageClass,
+        holds: Id,
+        initializer: Option<Id>,
+    ) -> Id {
         let (pointer, id) = (self.declare(Op::TypePointer, &[class.0, holds]), self.new_id());
-        self.add(Section::Globals, Op::Variable, vec![pointer, id, class.0]);
+        self.add(
+            Section::Globals,
+            Op::Variable,
+            [pointer, id, class.0].into_iter().chain(initializer).collect(),
+        );
         if self.module.version() >= (1, 4) || [StorageClass::Input, StorageClass::Output].contains(&class) {
             self.interfaces.entry(entry.declaration.index).or_default().push(id);
         }

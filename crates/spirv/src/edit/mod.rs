@@ -72,6 +72,12 @@ impl<'m> Editor<'m> {
         self.insertions.entry(index).or_default().push((op, words.into()));
     }
 
+    pub fn insert_all(&mut self, index: usize, instructions: impl ExactSizeIterator<Item = New>) {
+        if instructions.len() > 0 {
+            self.insertions.entry(index).or_default().extend(instructions);
+        }
+    }
+
     /// As `insert`, for an instruction with a result, which it gives.
     pub fn insert_value(&mut self, index: usize, op: Op, of_type: Id, operands: &[u32]) -> Id {
         let id = self.new_id();
@@ -181,6 +187,11 @@ impl Edited {
     /// The index in the original of this copy's instruction. `None` for one that was added.
     pub fn origin(&self, index: usize) -> Option<usize> {
         *self.origins.get(index)?
+    }
+
+    /// Those of all its instructions, in their order.
+    pub fn origins(&self) -> impl Iterator<Item = Option<usize>> {
+        self.origins.iter().copied()
     }
 
     fn push(&mut self, origin: Option<usize>, op: Op, words: &[u32]) {

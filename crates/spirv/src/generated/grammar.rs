@@ -2422,6 +2422,7 @@ pub mod glsl {
     pub const NMin: u32 = 79;
     pub const NMax: u32 = 80;
     pub const NClamp: u32 = 81;
+    pub const NAMES: &[(u32, &str)] = &[(Round, "Round"), (RoundEven, "RoundEven"), (Trunc, "Trunc"), (FAbs, "FAbs"), (SAbs, "SAbs"), (FSign, "FSign"), (SSign, "SSign"), (Floor, "Floor"), (Ceil, "Ceil"), (Fract, "Fract"), (Radians, "Radians"), (Degrees, "Degrees"), (Sin, "Sin"), (Cos, "Cos"), (Tan, "Tan"), (Asin, "Asin"), (Acos, "Acos"), (Atan, "Atan"), (Sinh, "Sinh"), (Cosh, "Cosh"), (Tanh, "Tanh"), (Asinh, "Asinh"), (Acosh, "Acosh"), (Atanh, "Atanh"), (Atan2, "Atan2"), (Pow, "Pow"), (Exp, "Exp"), (Log, "Log"), (Exp2, "Exp2"), (Log2, "Log2"), (Sqrt, "Sqrt"), (InverseSqrt, "InverseSqrt"), (Determinant, "Determinant"), (MatrixInverse, "MatrixInverse"), (Modf, "Modf"), (ModfStruct, "ModfStruct"), (FMin, "FMin"), (UMin, "UMin"), (SMin, "SMin"), (FMax, "FMax"), (UMax, "UMax"), (SMax, "SMax"), (FClamp, "FClamp"), (UClamp, "UClamp"), (SClamp, "SClamp"), (FMix, "FMix"), (IMix, "IMix"), (Step, "Step"), (SmoothStep, "SmoothStep"), (Fma, "Fma"), (Frexp, "Frexp"), (FrexpStruct, "FrexpStruct"), (Ldexp, "Ldexp"), (PackSnorm4x8, "PackSnorm4x8"), (PackUnorm4x8, "PackUnorm4x8"), (PackSnorm2x16, "PackSnorm2x16"), (PackUnorm2x16, "PackUnorm2x16"), (PackHalf2x16, "PackHalf2x16"), (PackDouble2x32, "PackDouble2x32"), (UnpackSnorm2x16, "UnpackSnorm2x16"), (UnpackUnorm2x16, "UnpackUnorm2x16"), (UnpackHalf2x16, "UnpackHalf2x16"), (UnpackSnorm4x8, "UnpackSnorm4x8"), (UnpackUnorm4x8, "UnpackUnorm4x8"), (UnpackDouble2x32, "UnpackDouble2x32"), (Length, "Length"), (Distance, "Distance"), (Cross, "Cross"), (Normalize, "Normalize"), (FaceForward, "FaceForward"), (Reflect, "Reflect"), (Refract, "Refract"), (FindILsb, "FindILsb"), (FindSMsb, "FindSMsb"), (FindUMsb, "FindUMsb"), (InterpolateAtCentroid, "InterpolateAtCentroid"), (InterpolateAtSample, "InterpolateAtSample"), (InterpolateAtOffset, "InterpolateAtOffset"), (NMin, "NMin"), (NMax, "NMax"), (NClamp, "NClamp"), ];
 }
 
 pub const CAPABILITY_EXTENSIONS: &[(Capability, Option<u8>, &str)] = &[
@@ -2735,6 +2736,11 @@ impl Op {
     /// It leads to other blocks.
     pub fn is_branch(self) -> bool {
         matches!(self, Self::Branch | Self::BranchConditional | Self::Switch)
+    }
+
+    /// It is a block's label, or must stand before the block's other instructions.
+    pub fn opens_block(self) -> bool {
+        matches!(self, Self::Variable | Self::Phi | Self::Label | Self::UntypedVariableKHR)
     }
 
     /// It is a block's last instruction.

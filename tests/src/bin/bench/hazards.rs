@@ -33,10 +33,8 @@ pub fn compare(corpus: &Corpus) {
         ours / theirs
     );
 
-    let (largest, step) =
-        (corpus.iter().map(Vec::len).max().unwrap_or(0), branching(101).len() - branching(100).len());
     let [small, large] = [1, 10].map(|factor| {
-        let (words, device) = (branching(factor * largest / step), &device);
+        let (words, device) = (times_the_largest(corpus, factor), &device);
         let module = Module::read(&words);
         let search = Search { devices: &[device], ..search };
         median(Vec::from_iter(
@@ -47,6 +45,12 @@ pub fn compare(corpus: &Corpus) {
         "On a module of the largest size it takes {small:.1} ms, and on ten times that {large:.1} ms: {:.1} times as long.\n",
         large / small
     );
+}
+
+/// A made-up module, that many times as large as the corpus's largest.
+pub fn times_the_largest(corpus: &Corpus, factor: usize) -> Vec<u32> {
+    let largest = corpus.iter().map(Vec::len).max().unwrap_or(0);
+    branching(factor * largest / (branching(101).len() - branching(100).len()))
 }
 
 /// One function in which each step reads memory, and may change one of 16 variables. All are in a loop.

@@ -4,6 +4,7 @@ mod cost;
 mod graphics;
 mod hazards;
 mod offline;
+mod sanitizer;
 mod variants;
 mod workloads;
 
@@ -94,6 +95,12 @@ fn main() -> ExitCode {
     if is_wanted("hazards") {
         hazards::compare(&corpus);
     }
+    if is_wanted("frames") {
+        sanitizer::frames(&folder.with_file_name("reports/work"));
+    }
+    if is_wanted("instrumenting") {
+        sanitizer::instrumenting(&corpus);
+    }
     // A game cannot find the compiler.
     LazyLock::force(&graphics::SHADERS);
     if is_wanted("cost") {
@@ -143,14 +150,7 @@ fn run(game: Game, workload: &Workload, corpus: &Corpus) -> f64 {
     for is_measured in [false, true].into_iter().skip((!workload.is_warm).into()) {
         let playing = game.start(|| {
             let gpu = setup.create();
-            let libraries = fs::read_to_string("/proc/self/maps").unwrap();
-            let has_layer =
-                ["VkLayer_khronos", "VkLayer_spvguard"].iter().any(|name| libraries.contains(name));
-            assert_eq!(
-                has_layer,
-                env::var("VK_INSTANCE_LAYERS").is_ok_and(|it| !it.is_empty()),
-                "the layer did not load"
-            );
+            assert_layer_is_loaded();
             thread::sleep(workload.pause);
             fs::write(&figure, (workload.measure)(&gpu, corpus).to_string()).unwrap();
         });
@@ -164,6 +164,17 @@ fn run(game: Game, workload: &Workload, corpus: &Corpus) -> f64 {
         }
     }
     fs::read_to_string(figure).unwrap().parse().unwrap()
+}
+
+/// For use inside a game that has its device.
+fn assert_layer_is_loaded() {
+    let libraries = fs::read_to_string("/proc/self/maps").unwrap();
+    let has_layer = ["VkLayer_khronos", "VkLayer_spvguard"].iter().any(|name| libraries.contains(name));
+    assert_eq!(
+        has_layer,
+        env::var("VK_INSTANCE_LAYERS").is_ok_and(|it| !it.is_empty()),
+        "the layer did not load"
+    );
 }
 
 fn milliseconds(work: impl FnOnce()) -> f64 {

@@ -1,0 +1,61 @@
+//! The first draft: the stage's own entry point and functions, with one way in and one way out.
+
+use foldhash::HashSet;
+use spirv::{AddressingModel, Capability, Instruction, Module, Op};
+
+use super::{Recipe, ReportBuffer};
+use crate::pass::Draft;
+
+pub fn prepare(module: &Module, recipe: &Recipe) -> (Draft, ReportBuffer) {
+    let mut buffer = None;
+    let draft = Draft::new(module, |builder| {
+        let main = module.instructions[recipe.entry].words[1];
+        let (reached, mut is_reached) = (reached_from(module, main), true);
+        let wrapper = builder.function(|builder, []| builder.call(main, &[]));
+        for &instruction @ Instruction { index, op, words } in &module.instructions {
+            if op == Op::Function {
+                is_reached = reached.contains(&words[1]);
+            }
+            match op {
+                Op::EntryPoint if index == recipe.entry => builder.editor.replace_word(index, 1, wrapper),
+                Op::ExecutionMode | Op::ExecutionModeId if words[0] == main => {
+                    builder.editor.replace_word(index, 0, wrapper)
+                }
+                Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => builder.editor.remove(index),
+                Op::MemoryModel => {
+                    builder.editor.replace_word(index, 0, AddressingModel::PhysicalStorageBuffer64.0)
+                }
+                _ if !is_reached || is_debug_info(module, instruction) => builder.editor.remove(index),
+                _ => {}
+            }
+        }
+        builder.editor.require(Capability::PhysicalStorageBufferAddresses);
+        buffer = Some(ReportBuffer::declare(builder, recipe));
+    });
+    (draft, buffer.expect("the draft was made"))
+}
+
+fn reached_from(module: &Module, main: spirv::Id) -> HashSet<spirv::Id> {
+    let (mut reached, mut pending) = (HashSet::from_iter([main]), vec![main]);
+    while let Some(function) = pending.pop() {
+        let calls = module.function(function).iter().filter(|it| it.op == Op::FunctionCall);
+        pending.extend(calls.map(|it| it.words[2]).filter(|callee| reached.insert(*callee)));
+    }
+    reached
+}
+
+/// Findings take their lines from the program's own module. Here debug info would only be in the way, and may be faulty.
+fn is_debug_info(module: &Module, instruction: Instruction) -> bool {
+    match instruction.op {
+        Op::Line | Op::NoLine | Op::Source | Op::SourceContinued => true,
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+            module.definition(instruction.words[2]).is_some_and(|set| {
+                ["NonSemantic.", "OpenCL.DebugInfo", "DebugInfo"]
+                    .iter()
+                    .any(|start| set.text_starts_with(1, start))
+                    && !set.text_starts_with(1, "NonSemantic.DebugPrintf")
+            })
+        }
+        _ => false,
+    }
+}
