@@ -28,6 +28,8 @@ pub enum ReadError {
     UnknownVersion(u32),
     #[error("its journal's checkpoint is damaged, so the rest of the run cannot be checked; without {} the findings so far can be read", .0.display())]
     DamagedCheckpoint(PathBuf),
+    #[error("a part of its journal cannot be opened: {0}")]
+    Unopened(#[from] io::Error),
 }
 
 /// What a checkpoint holds beside code.
@@ -87,7 +89,7 @@ impl Reader {
         };
         let state = SavedState { version: reader.version, bytes: bytes.into(), folder };
         reader.number = number.saturating_sub(1);
-        reader.open_new_segments();
+        reader.open_new_segments()?;
         if let Some(segment) = reader.segments.get_mut(&number) {
             (reader.number, segment.offset) = (number, offset.min(u64::MAX / 2));
         }
@@ -132,27 +134,31 @@ impl Reader {
                         return Ok(Some(Record::Gap));
                     }
                 }
-                None if self.open_new_segments() => {}
+                None if self.open_new_segments()? => {}
                 None => return Ok(None),
             }
         }
     }
 
-    fn open_new_segments(&mut self) -> bool {
+    /// Gives whether there were any. A segment that is there and cannot be opened must not pass for the journal's end.
+    fn open_new_segments(&mut self) -> Result<bool, ReadError> {
         // A listing may miss a file that is made meanwhile. The next has all before the newest of this one.
         let Some(newest) = self.listing().map(|it| it.0).max().filter(|it| *it > self.number) else {
-            return false;
+            return Ok(false);
         };
         let wanted = BTreeMap::from_iter(
             self.listing().filter(|(number, _)| (self.number + 1..=newest).contains(number)),
         );
-        let opened = wanted
-            .into_iter()
-            .filter_map(|(number, path)| Some((number, Frames::new(File::open(path).ok()?))));
-        let opened = Vec::from_iter(opened.take(MOST_OPENED_AHEAD));
-        let has_any = !opened.is_empty();
-        self.segments.extend(opened);
-        has_any
+        let known = self.segments.len();
+        for (number, path) in wanted.into_iter().take(MOST_OPENED_AHEAD) {
+            match File::open(path) {
+                Ok(file) => _ = self.segments.insert(number, Frames::new(file)),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(_) if self.segments.len() > known => break,
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(self.segments.len() > known)
     }
 
     fn listing(&self) -> impl Iterator<Item = (u64, PathBuf)> {
@@ -239,7 +245,8 @@ fn take(
     match (frame.kind, frame.payload.first_chunk().map(|it| u32::from_le_bytes(*it))) {
         (START, Some(stated)) if stated > VERSION => return Err(ReadError::UnknownVersion(stated)),
         (START, Some(stated)) => *version = stated,
-        (CODE, _) => _ = code.insert(ShaderHash(frame.checksum), found.place()),
+        // The first place stays, since each place that is in use keeps its segment open.
+        (CODE, _) => _ = code.entry(ShaderHash(frame.checksum)).or_insert_with(|| found.place()),
         (RECORD, _) => return Ok(Some(Record::decode(*version, frame.payload).unwrap_or(Record::Gap))),
         _ => {}
     }
