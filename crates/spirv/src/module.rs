@@ -214,9 +214,10 @@ impl<'a> Module<'a> {
     /// The block that the instruction at this index is part of, from its label to its terminator.
     pub fn block_around(&self, index: usize) -> Option<&[Instruction<'a>]> {
         let labels = self.by_opcode.get(&Op::Label)?;
+        let (before, after) = labels.split_at(labels.partition_point(|label| *label <= index));
         let from_label =
-            &self.instructions[*labels[..labels.partition_point(|label| *label <= index)].last()?..];
-        let block = &from_label[..=from_label.iter().position(|it| it.op.ends_block())?];
+            &self.instructions[*before.last()?..after.first().map_or(self.instructions.len(), |it| *it)];
+        let block = &from_label[..=from_label.iter().rposition(|it| it.op.ends_block())?];
         (block.last()?.index >= index).then_some(block)
     }
 

@@ -67,7 +67,7 @@ const PASSES: [(&[Kind], Check); 9] = [
 
 /// `module` is valid, and the one that the recipe was made for.
 pub fn sanitize(module: &Module, recipe: &Recipe) -> Sanitized {
-    let (draft, buffer) = preparation::prepare(module, recipe);
+    let (mut draft, buffer) = preparation::prepare(module, recipe);
     let mut sanitizer = Sanitizer {
         recipe,
         faults: Faults::default(),
@@ -76,8 +76,17 @@ pub fn sanitize(module: &Module, recipe: &Recipe) -> Sanitized {
         uses_subgroups: false,
         gaps: BTreeSet::new(),
     };
-    let passes = PASSES.iter().filter(|it| it.0.iter().any(|kind| recipe.checks(*kind)));
-    let draft = passes.fold(draft, |draft, (_, check)| draft.after(|pass| check(pass, &mut sanitizer)));
+    let mut passes = PASSES.iter().filter(|it| it.0.iter().any(|kind| recipe.checks(*kind))).peekable();
+    while passes.peek().is_some() {
+        // Most passes find nothing to do in a shader, and then the next one can take the same draft.
+        draft = draft.after(|pass| {
+            while !pass.editor.has_changed_code()
+                && let Some((_, check)) = passes.next()
+            {
+                check(pass, &mut sanitizer);
+            }
+        });
+    }
     if sanitizer.faults.is_empty() {
         return Sanitized { words: module.words.into(), address_at: None, gaps: sanitizer.gaps };
     }

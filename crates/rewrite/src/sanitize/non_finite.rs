@@ -75,6 +75,9 @@ impl Tracer for NonFinite {
             if instruction.ids().all(is_constant) { INTENDED } else { Site::new(origin, check).0 | computed };
         let (leaves, pass) = (context.leaves(instruction.words[1]), &mut *context.pass);
         let if_non_finite = inherited.map(|earlier| {
+            if only_picks(pass.module, instruction) {
+                return pass.binary(Op::BitwiseOr, earlier, computed);
+            }
             // Bits that were a computed float a moment ago keep what is known of that float.
             let least = if check == Check::NonFiniteBits { COMPUTED } else { Site::LOWEST };
             let (is_known, marked) = (
@@ -163,12 +166,25 @@ fn first_check(module: &Module, instruction: Instruction) -> Option<Check> {
         (Op::Bitcast, _) | (_, Some(UnpackHalf2x16)) => Some(Check::NonFiniteBits),
         (op, _) if op == Op::Load || op.takes_image() => Some(Check::NonFiniteInput),
         (Op::FDiv | Op::FMod | Op::FRem | Op::FConvert | Op::QuantizeToF16, _)
-        | (_, Some(Normalize | Pow | Exp | Exp2 | Log | Log2 | Sqrt | InverseSqrt | MatrixInverse | Ldexp | SmoothStep))
-        | (_, Some(Asin | Acos | Atan2 | Tan | Sinh | Cosh | Tanh | Acosh | Atanh))
-        // These can drop a NaN, whose site must not be blamed for a later one.
-        | (_, Some(FMin | FMax | FClamp | NMin | NMax | NClamp)) => Some(Check::NonFiniteResult),
-        _ => None,
+        | (
+            _,
+            Some(
+                Normalize | Pow | Exp | Exp2 | Log | Log2 | Sqrt | InverseSqrt | MatrixInverse | Ldexp
+                | SmoothStep,
+            ),
+        )
+        | (_, Some(Asin | Acos | Atan2 | Tan | Sinh | Cosh | Tanh | Acosh | Atanh)) => {
+            Some(Check::NonFiniteResult)
+        }
+        _ => only_picks(module, instruction).then_some(Check::NonFiniteResult),
     }
+}
+
+/// Such an instruction makes no NaN. But it can drop one, whose site must not be blamed for a later one.
+fn only_picks(module: &Module, instruction: Instruction) -> bool {
+    use glsl::{FClamp, FMax, FMin, NClamp, NMax, NMin};
+    shapes::as_glsl(module, instruction)
+        .is_some_and(|it| [FMin, FMax, FClamp, NMin, NMax, NClamp].contains(&it.0))
 }
 
 fn has_floats(pass: &Pass, instruction: Instruction) -> bool {

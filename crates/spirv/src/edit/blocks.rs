@@ -1,7 +1,7 @@
 //! Splits blocks, so that new control flow can stand inside one.
 
 use super::{Editor, New};
-use crate::{Id, Instruction, Op};
+use crate::{Id, Instruction, Module, Op};
 
 impl<'m> Editor<'m> {
     /// Ends a block before the instruction at `index`, with the new instructions of `between`. Those end in a branch,
@@ -11,12 +11,9 @@ impl<'m> Editor<'m> {
     /// and its use, which must share a block.
     pub fn split_block(&mut self, index: usize, between: Vec<New>, label: Id) -> Option<()> {
         let block = self.module.block_around(index)?;
-        let (first, merge) = (block[0].index, block.iter().rev().take(2).find(|it| it.op.is_merge()));
+        let merge = block.iter().rev().take(2).find(|it| it.op.is_merge());
         let index = merge.map_or(index, |merge| index.min(merge.index));
-        let (head, tail) = block.split_at(index - first);
-        let is_sampled_in_head =
-            |id| self.module.definition(id).is_some_and(|it| it.op == Op::SampledImage && it.index < index);
-        if head.is_empty() || tail.iter().any(|it| it.op.opens_block() || it.ids().any(is_sampled_in_head)) {
+        if !self.split_points.get_or_insert_with(|| split_points(self.module))[index] {
             return None;
         }
         let own_label = block[0].result()?;
@@ -58,4 +55,24 @@ impl<'m> Editor<'m> {
         self.insertions.entry(start).or_default().splice(..0, opening);
         Some(())
     }
+}
+
+/// For each instruction, whether a block can begin with it.
+fn split_points(module: &Module) -> Vec<bool> {
+    let has_sampled = module.all(Op::SampledImage).next().is_some();
+    // Going backwards, this is the first instruction that must share a block with one that was passed.
+    let mut tied_to = usize::MAX;
+    let mut points = Vec::from_iter(module.instructions.iter().rev().map(|it| {
+        let operands =
+            has_sampled.then(|| it.ids()).into_iter().flatten().filter_map(|id| module.definition(id));
+        let sampled = operands.filter(|it| it.op == Op::SampledImage).map(|it| it.index);
+        tied_to = sampled.chain(it.op.opens_block().then_some(0)).fold(tied_to, usize::min);
+        let is_free = it.index <= tied_to;
+        if it.op == Op::Label {
+            tied_to = usize::MAX;
+        }
+        is_free
+    }));
+    points.reverse();
+    points
 }

@@ -33,6 +33,8 @@ pub struct Editor<'m> {
     interfaces: HashMap<usize, Vec<Id>>,
     /// For each block that was split: the place of its last split, and the label of the part after that.
     last_parts: HashMap<Id, (usize, Id)>,
+    /// It is filled for the first split.
+    split_points: Option<Vec<bool>>,
     removed: HashSet<Id>,
     aliases: HashMap<Id, Id>,
 }
@@ -57,6 +59,7 @@ impl<'m> Editor<'m> {
             interned,
             interfaces,
             last_parts,
+            split_points: None,
             removed,
             aliases,
         }
@@ -113,6 +116,11 @@ impl<'m> Editor<'m> {
         self.module.instructions.iter().filter(|it| is_removed(**it)).for_each(|it| self.remove(it.index));
     }
 
+    /// Whether any of the module's own instructions has been changed, or has got a new one before it.
+    pub fn has_changed_code(&self) -> bool {
+        !self.insertions.is_empty() || !self.replacements.is_empty()
+    }
+
     pub fn is_removed(&self, index: usize) -> bool {
         self.replacements.get(&index).is_some_and(Vec::is_empty)
     }
@@ -129,8 +137,11 @@ impl<'m> Editor<'m> {
 
     pub fn finish(mut self) -> Edited {
         let module = self.module;
-        let mut output =
-            Edited { words: module.words.iter().copied().take(HEADER_WORDS).collect(), origins: Vec::new() };
+        let mut output = Edited {
+            words: Vec::with_capacity(2 * module.words.len()),
+            origins: Vec::with_capacity(2 * module.instructions.len()),
+        };
+        output.words.extend(module.words.iter().take(HEADER_WORDS));
         output.words.iter_mut().skip(BOUND).take(1).for_each(|bound| *bound = self.bound);
         let mut additions = std::mem::take(&mut self.additions).into_iter().peekable();
         for &Instruction { index, op, words } in &module.instructions {
@@ -150,7 +161,9 @@ impl<'m> Editor<'m> {
 
     fn write_new(&self, instructions: &[New], mut origin: Option<usize>, output: &mut Edited) {
         for (op, words) in instructions {
-            let of_type = Instruction { index: 0, op: *op, words }.result_type();
+            let of_type = (!self.removed.is_empty())
+                .then(|| Instruction { index: 0, op: *op, words }.result_type())
+                .flatten();
             // A type may have been removed after a value of it was made.
             if !of_type.is_some_and(|it| self.removed.contains(&self.redirected(it))) {
                 self.write(origin.take(), *op, words, output);
