@@ -117,7 +117,9 @@ fn the_manifest_describes_every_setting() {
     let manifest: serde_json::Value =
         serde_json::from_slice(&fs::read(game.path("layers/spvguard.json")).unwrap()).unwrap();
     let settings = manifest["layer"]["features"]["settings"].as_array().unwrap();
-    let field = |setting: &serde_json::Value, name| setting[name].as_str().unwrap().to_owned();
+    let field = |setting: &serde_json::Value, name| {
+        setting[name].as_str().map_or(setting[name].to_string(), String::from)
+    };
     let defaults: String = settings
         .iter()
         .map(|it| format!("spvguard_validation.{} = {}\n", field(it, "key"), field(it, "default")))

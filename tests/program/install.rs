@@ -21,11 +21,11 @@ fn either_switch_or_both_check_each_shader_once() {
         &[("SPVGUARD", "1"), ("VK_INSTANCE_LAYERS", LAYER)],
     ] {
         let said =
-            demo(&user, variables).expect(0, &["process of its own", "4 modules, 2 stages, 3 offenders"]);
+            demo(&user, variables).expect(0, &["process of its own", "5 modules, 3 stages, 3 offenders"]);
         assert_eq!(said.stderr.matches("spvguard: checking").count(), 1);
     }
     let said = Said::by(user.spvguard_command("run").arg(machine::built().join("demo")).env("SPVGUARD", "1"));
-    assert_eq!(said.expect(0, &["4 modules, 2 stages"]).stderr.matches("spvguard: checking").count(), 1);
+    assert_eq!(said.expect(0, &["5 modules, 3 stages"]).stderr.matches("spvguard: checking").count(), 1);
 
     for variables in [&[][..], &[("SPVGUARD", "0")], &[("SPVGUARD", "1"), ("DISABLE_SPVGUARD", "1")]] {
         let said = Said::by(

@@ -24,7 +24,7 @@ fn the_status_is_the_programs_and_the_summary_comes_once_for_each_process() {
         Said::by(&mut shell(&user, "--dump-dir here --targets amd-rx-5700", "cd /; demo; demo; exit 7"))
             .expect(7, &["on amd-rx-5700"]);
     assert_eq!(
-        said.stderr.matches("demo is done: 4 modules, 2 stages, 3 offenders").count(),
+        said.stderr.matches("demo is done: 5 modules, 3 stages, 3 offenders").count(),
         2,
         "{}",
         said.stderr
@@ -84,7 +84,7 @@ fn it_ends_with_one_total_over_all_processes() {
     let user = user();
     let said = Said::by(&mut shell(&user, "--fail-on error", "demo; SPVGUARD_IGNORE=8737 spvguard probe"))
         .expect(1, &[]);
-    let total = "spvguard: in all, 2 processes with shaders: 5 modules, 2 stages, 3 offenders, 0 unchecked, 1 finding ignored: 3 errors, 0 warnings";
+    let total = "spvguard: in all, 2 processes with shaders: 6 modules, 3 stages, 3 offenders, 0 unchecked, 1 finding ignored: 3 errors, 1 warning";
     assert_eq!(said.stderr.lines().last(), Some(total));
     user.spvguard("run true").expect(0, &["may load its driver without the Vulkan loader"]);
 }
@@ -95,7 +95,9 @@ fn the_gates_on_unchecked_shaders() {
     // It runs out of memory on the probe's module, which is the only one this small, and passes the others.
     let validator =
         user.script("fragile", "[ \"$(wc -c)\" -gt 40 ] || { echo std::bad_alloc; kill -SEGV $$; }");
-    let user = user.set("SPVGUARD_VALIDATOR", validator).set("SPVGUARD_IGNORE", "06530,08737,08740");
+    let user = user
+        .set("SPVGUARD_VALIDATOR", validator)
+        .set("SPVGUARD_IGNORE", "06530,08737,08740,SPVGUARD-endless-loop");
     for (options, only_unchecked, some_unchecked) in [
         ("", 0, 0),
         ("--fail-on error", 2, 2),

@@ -36,9 +36,9 @@ pub fn frames(work: &Path) {
     );
     for (name, driver) in [("current", machine::lavapipe()), ("the system's", SYSTEM_LAVAPIPE.into())] {
         let row = |title: &str, frame: &dyn Fn(Game) -> Option<f64>| {
-            let rounds = Vec::from_iter(
-                (0..ROUNDS).map(|_| CONTENDERS.map(|it| frame(it.1().set("VK_DRIVER_FILES", &driver)))),
-            );
+            let rounds = Vec::from_iter((0..ROUNDS).map(|_| {
+                CONTENDERS.map(|it| frame(it.1().set("VK_DRIVER_FILES", &driver).set("LP_NUM_THREADS", "1")))
+            }));
             let [bare, others @ ..] =
                 [0, 1, 2, 3].map(|at| rounds.iter().map(|it| it[at]).collect::<Option<_>>().map(median));
             let ratios = others
@@ -73,13 +73,20 @@ fn frame_of(game: &Game, case: &CaseFile) -> Option<f64> {
     playing.wait().status.success().then(|| fs::read_to_string(game.path("figure")).ok()?.parse().ok())?
 }
 
-/// The scene runs twice, and is compiled the first time.
+/// Each run of the scene begins by compiling it, so the time is that which a longer run adds to a short one.
 fn frame_of_glmark2(game: &Game) -> Option<f64> {
-    let words =
-        windowed::words(windowed::ZINK, "glmark2", "-s 400x400 -b refract:nframes=2 -b refract:nframes=10")?;
-    game.launch(&mut game.command_line(&words));
+    const FRAMES: [f64; 3] = [2.0, 2.0, 22.0];
+    let scenes = FRAMES.map(|it| format!("-b refract:nframes={it}")).join(" ");
+    game.launch(&mut game.command_line(&windowed::words(
+        windowed::ZINK,
+        "glmark2",
+        &format!("-s 400x400 {scenes}"),
+    )?));
     let said = fs::read_to_string(game.path("stdout")).unwrap();
-    said.split("FrameTime: ").nth(2)?.split(' ').next()?.parse().ok()
+    let total = |at: usize| {
+        Some(FRAMES[at] * said.split("FrameTime: ").nth(at + 1)?.split(' ').next()?.parse::<f64>().ok()?)
+    };
+    Some((total(2)? - total(1)?) / (FRAMES[2] - FRAMES[1]))
 }
 
 pub fn instrumenting(corpus: &Corpus) {
