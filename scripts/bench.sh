@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures no layer, the Khronos layer and ours on a folder of .spv files, and prints a table.
-# usage: scripts/bench.sh FOLDER [WORD], where WORD is offline, hazards, frames, instrumenting, cost, growth, or a part of the titles of the rows to measure.
+# usage: scripts/bench.sh FOLDER [WORD], where WORD is offline, hazards, frames, instrumenting, descriptors, cost, growth, or a part of the titles of the rows to measure.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 corpus=$(realpath "${1:-${SPVGUARD_TEST_MATERIAL:-$root/../shared}/corpus}")

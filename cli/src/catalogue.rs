@@ -29,6 +29,7 @@ Of execution graphs and cluster culling, only the capabilities are checked.
 fn topics() -> impl Iterator<Item = (&'static str, &'static [Rule])> {
     TOPICS.into_iter().chain([
         ("Running shaders, with SPVGUARD_SANITIZE", RUNNING),
+        ("What is bound, with SPVGUARD_SANITIZE=descriptors", catalogue::BOUND),
         ("The driver, and the limits of checking", NOTICES),
     ])
 }

@@ -91,7 +91,7 @@ fn sanitize(engine: &mut Engine, bytes: &[u8], entry: Option<&str>, options: Opt
     let (pipelines, (deliver, outcomes)) =
         ([ResolvedPipeline { stages, ..ResolvedPipeline::default() }.into()], channel());
     let call = CheckedCall { device: 1, pipelines: &pipelines, code: &store, has_error: &|_| false };
-    engine.sanitize(&call, &Order { options, only: Vec::new(), obstacles: Vec::new() }, move |it| {
+    engine.sanitize(&call, &Order { options, only: Default::default(), obstacles: Vec::new() }, move |it| {
         _ = deliver.send(it)
     });
     match outcomes.recv()?.concat().pop() {

@@ -42,14 +42,14 @@ macro_rules! with_hooked_commands {
                 objects::set_marker_name: vk::PFN_vkDebugMarkerSetObjectNameEXT = c"vkDebugMarkerSetObjectNameEXT";
             }
             Watching {
-                watched::allocate: vk::PFN_vkAllocateCommandBuffers = c"vkAllocateCommandBuffers";
-                watched::free: vk::PFN_vkFreeCommandBuffers = c"vkFreeCommandBuffers";
-                watched::destroy_pool: vk::PFN_vkDestroyCommandPool = c"vkDestroyCommandPool";
-                watched::begin: vk::PFN_vkBeginCommandBuffer = c"vkBeginCommandBuffer";
-                watched::bind_pipeline: vk::PFN_vkCmdBindPipeline = c"vkCmdBindPipeline";
-                watched::bind_shaders: vk::PFN_vkCmdBindShadersEXT = c"vkCmdBindShadersEXT";
-                watched::bind_group: vk::PFN_vkCmdBindPipelineShaderGroupNV = c"vkCmdBindPipelineShaderGroupNV";
-                watched::execute: vk::PFN_vkCmdExecuteCommands = c"vkCmdExecuteCommands";
+                command_buffers::allocate: vk::PFN_vkAllocateCommandBuffers = c"vkAllocateCommandBuffers";
+                command_buffers::free: vk::PFN_vkFreeCommandBuffers = c"vkFreeCommandBuffers";
+                command_buffers::destroy_pool: vk::PFN_vkDestroyCommandPool = c"vkDestroyCommandPool";
+                command_buffers::begin: vk::PFN_vkBeginCommandBuffer = c"vkBeginCommandBuffer";
+                command_buffers::bind_pipeline: vk::PFN_vkCmdBindPipeline = c"vkCmdBindPipeline";
+                command_buffers::bind_shaders: vk::PFN_vkCmdBindShadersEXT = c"vkCmdBindShadersEXT";
+                command_buffers::bind_group: vk::PFN_vkCmdBindPipelineShaderGroupNV = c"vkCmdBindPipelineShaderGroupNV";
+                command_buffers::execute: vk::PFN_vkCmdExecuteCommands = c"vkCmdExecuteCommands";
                 watched::submit: vk::PFN_vkQueueSubmit = c"vkQueueSubmit";
                 watched::submit2: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2";
                 watched::submit2_khr: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2KHR";
@@ -64,9 +64,51 @@ macro_rules! with_hooked_commands {
                 watched::create_semaphore: vk::PFN_vkCreateSemaphore = c"vkCreateSemaphore";
                 watched::destroy_semaphore: vk::PFN_vkDestroySemaphore = c"vkDestroySemaphore";
             }
-            CheckingAddresses {
+            CheckingDescriptors {
+                resources::create_image: vk::PFN_vkCreateImage = c"vkCreateImage";
+                resources::destroy_image: vk::PFN_vkDestroyImage = c"vkDestroyImage";
+                resources::create_image_view: vk::PFN_vkCreateImageView = c"vkCreateImageView";
+                resources::destroy_image_view: vk::PFN_vkDestroyImageView = c"vkDestroyImageView";
+                resources::create_buffer_view: vk::PFN_vkCreateBufferView = c"vkCreateBufferView";
+                resources::destroy_buffer_view: vk::PFN_vkDestroyBufferView = c"vkDestroyBufferView";
+                resources::create_set_pool: vk::PFN_vkCreateDescriptorPool = c"vkCreateDescriptorPool";
+                resources::destroy_set_pool: vk::PFN_vkDestroyDescriptorPool = c"vkDestroyDescriptorPool";
+                resources::reset_set_pool: vk::PFN_vkResetDescriptorPool = c"vkResetDescriptorPool";
+                resources::allocate_sets: vk::PFN_vkAllocateDescriptorSets = c"vkAllocateDescriptorSets";
+                resources::free_sets: vk::PFN_vkFreeDescriptorSets = c"vkFreeDescriptorSets";
+                resources::update_sets: vk::PFN_vkUpdateDescriptorSets = c"vkUpdateDescriptorSets";
+                resources::create_template: vk::PFN_vkCreateDescriptorUpdateTemplate = c"vkCreateDescriptorUpdateTemplate";
+                resources::create_template_khr: vk::PFN_vkCreateDescriptorUpdateTemplate = c"vkCreateDescriptorUpdateTemplateKHR";
+                resources::destroy_template: vk::PFN_vkDestroyDescriptorUpdateTemplate = c"vkDestroyDescriptorUpdateTemplate";
+                resources::destroy_template_khr: vk::PFN_vkDestroyDescriptorUpdateTemplate = c"vkDestroyDescriptorUpdateTemplateKHR";
+                resources::update_with_template: vk::PFN_vkUpdateDescriptorSetWithTemplate = c"vkUpdateDescriptorSetWithTemplate";
+                resources::update_with_template_khr: vk::PFN_vkUpdateDescriptorSetWithTemplate = c"vkUpdateDescriptorSetWithTemplateKHR";
+                binds::bind_sets: vk::PFN_vkCmdBindDescriptorSets = c"vkCmdBindDescriptorSets";
+                binds::bind_sets2: vk::PFN_vkCmdBindDescriptorSets2KHR = c"vkCmdBindDescriptorSets2";
+                binds::bind_sets2_khr: vk::PFN_vkCmdBindDescriptorSets2KHR = c"vkCmdBindDescriptorSets2KHR";
+                binds::push_set: vk::PFN_vkCmdPushDescriptorSetKHR = c"vkCmdPushDescriptorSet";
+                binds::push_set_khr: vk::PFN_vkCmdPushDescriptorSetKHR = c"vkCmdPushDescriptorSetKHR";
+                binds::push_set2: vk::PFN_vkCmdPushDescriptorSet2KHR = c"vkCmdPushDescriptorSet2";
+                binds::push_set2_khr: vk::PFN_vkCmdPushDescriptorSet2KHR = c"vkCmdPushDescriptorSet2KHR";
+                binds::push_template: vk::PFN_vkCmdPushDescriptorSetWithTemplateKHR = c"vkCmdPushDescriptorSetWithTemplate";
+                binds::push_template_khr: vk::PFN_vkCmdPushDescriptorSetWithTemplateKHR = c"vkCmdPushDescriptorSetWithTemplateKHR";
+                binds::push_template2: vk::PFN_vkCmdPushDescriptorSetWithTemplate2KHR = c"vkCmdPushDescriptorSetWithTemplate2";
+                binds::push_template2_khr: vk::PFN_vkCmdPushDescriptorSetWithTemplate2KHR = c"vkCmdPushDescriptorSetWithTemplate2KHR";
+                binds::push_constants: vk::PFN_vkCmdPushConstants = c"vkCmdPushConstants";
+                binds::push_constants2: vk::PFN_vkCmdPushConstants2KHR = c"vkCmdPushConstants2";
+                binds::push_constants2_khr: vk::PFN_vkCmdPushConstants2KHR = c"vkCmdPushConstants2KHR";
+                binds::begin_marker: vk::PFN_vkCmdDebugMarkerBeginEXT = c"vkCmdDebugMarkerBeginEXT";
+                binds::end_marker: vk::PFN_vkCmdDebugMarkerEndEXT = c"vkCmdDebugMarkerEndEXT";
+            }
+            Labelling {
+                binds::begin_label: vk::PFN_vkCmdBeginDebugUtilsLabelEXT = c"vkCmdBeginDebugUtilsLabelEXT";
+                binds::end_label: vk::PFN_vkCmdEndDebugUtilsLabelEXT = c"vkCmdEndDebugUtilsLabelEXT";
+            }
+            FollowingBuffers {
                 buffers::create_buffer: vk::PFN_vkCreateBuffer = c"vkCreateBuffer";
                 buffers::destroy_buffer: vk::PFN_vkDestroyBuffer = c"vkDestroyBuffer";
+            }
+            CheckingAddresses {
                 buffers::buffer_address: vk::PFN_vkGetBufferDeviceAddress = c"vkGetBufferDeviceAddress";
                 buffers::buffer_address_khr: vk::PFN_vkGetBufferDeviceAddress = c"vkGetBufferDeviceAddressKHR";
             }
@@ -87,6 +129,11 @@ pub enum Hooked {
     Always,
     Watching,
     CheckingAddresses,
+    CheckingDescriptors,
+    /// These serve the check of descriptors too.
+    Labelling,
+    /// Addresses or descriptors are checked.
+    FollowingBuffers,
     /// Shaders are replaced or sanitized.
     ChangingCode,
 }
@@ -105,3 +152,10 @@ macro_rules! may_report_loss {
     };
 }
 include!("generated/losses.rs");
+
+macro_rules! runs_shaders {
+    ($($hook:ident = $name:literal as $command:literal $point:ident ($($parameter:ident: $type:ty),*) $counts:tt;)+) => {
+        commands!(DrawCommands { $($hook: unsafe extern "system" fn(vk::CommandBuffer $(, $type)*) = $name;)+ });
+    };
+}
+include!("generated/draws.rs");

@@ -1,5 +1,7 @@
 //! What we keep of a device.
 
+use crate::descriptors::Descriptors;
+use spvguard_calls::sanitizer::Mismatch;
 use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,32 +27,35 @@ pub static DEVICES: Registry<Device> = Registry::new();
 const STALL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct Device {
-    pub next: DeviceCommands,
+    pub next: Arc<DeviceCommands>,
     pub next_of_losses: LossCommands,
     /// `None` where we failed to start: every call then goes through.
     recording: Option<Recording>,
     watch: Option<Watch>,
     sanitizer: Option<Sanitizer>,
-    /// A forked child must touch none of those three, since their locks may be held for ever.
+    pub descriptors: Option<Arc<Descriptors>>,
+    /// A forked child must touch none of those four, since their locks may be held for ever.
     generation: Generation,
+}
+
+/// What the user has turned on for a device.
+#[derive(Default)]
+pub struct Parts {
+    pub recording: Option<Recording>,
+    pub watch: Option<Watch>,
+    pub sanitizer: Option<Sanitizer>,
+    pub descriptors: Option<Descriptors>,
 }
 
 impl Device {
     pub fn new(
         next: DeviceCommands,
         next_of_losses: LossCommands,
-        recording: Option<Recording>,
-        watch: Option<Watch>,
-        sanitizer: Option<Sanitizer>,
+        Parts { recording, watch, sanitizer, descriptors }: Parts,
     ) -> Arc<Self> {
-        let device = Arc::new(Self {
-            next,
-            next_of_losses,
-            recording,
-            watch,
-            sanitizer,
-            generation: Generation::current(),
-        });
+        let (next, descriptors, generation) = (next.into(), descriptors.map(Arc::new), Generation::current());
+        let device =
+            Arc::new(Self { next, next_of_losses, recording, watch, sanitizer, descriptors, generation });
         if device.watch.is_some() {
             // A frozen program makes no more calls, and a kill leaves no time, so a thread must see it.
             let watched = Arc::downgrade(&device);
@@ -68,6 +73,8 @@ impl Device {
             Hooked::Always => true,
             Hooked::Watching => self.watch.is_some(),
             Hooked::CheckingAddresses => self.sanitizer.as_ref().is_some_and(Sanitizer::checks_addresses),
+            Hooked::CheckingDescriptors | Hooked::Labelling => self.descriptors.is_some(),
+            Hooked::FollowingBuffers => self.hooks(Hooked::CheckingAddresses) || self.descriptors.is_some(),
             Hooked::ChangingCode => {
                 self.sanitizer.is_some() || self.recording.as_ref().is_some_and(Recording::replaces)
             }
@@ -127,8 +134,35 @@ impl Device {
 
     /// Only for the program's own threads, since it may call its messengers.
     pub fn tell_faults(&self) {
-        if self.with_sanitizer(Sanitizer::take_untold) == Some(true) {
-            self.with_recording(Recording::tell_faults);
+        self.with_recording(Recording::tell_faults);
+    }
+
+    /// Call it before `end_call`. Without `made` the driver is still at work.
+    ///
+    /// # Safety
+    /// `infos` are the call's create infos of this kind, under valid usage.
+    pub unsafe fn add_programs(
+        &self,
+        call: Option<&RecordedCall>,
+        (definition, infos): (&Definition, *const c_void),
+        made: Option<&[Handle]>,
+    ) {
+        self.with_descriptors(|descriptors| {
+            let all = self
+                .recording
+                .as_ref()?
+                .needs(call.map(|it| it.id).filter(|_| made.is_some()), &descriptors.only);
+            for (at, (&handle, needs)) in made?.iter().zip(all).enumerate().filter(|it| *it.1.0 != 0) {
+                // SAFETY: the caller's promise, and there is a handle for each create info.
+                unsafe { descriptors.add_program(handle, (definition, infos, at), needs) };
+            }
+            Some(())
+        });
+    }
+
+    pub fn report_mismatches(&self, all: Vec<Mismatch>) {
+        for mismatch in all {
+            self.with_recording(|it| it.record_fault(|device| Record::Mismatch(device, mismatch.into())));
         }
     }
 
@@ -163,6 +197,7 @@ impl Device {
     pub fn destroying(&self, kind: ObjectKind, handle: Handle) {
         self.read_reports(Depth::NewFaults);
         self.with_watch(|it| it.submissions.lock().forget((kind, handle)));
+        self.with_descriptors(|it| it.remove(kind, handle));
         self.with_recording(|it| it.destroying(kind, handle));
     }
 
@@ -195,6 +230,13 @@ impl Device {
 
     pub fn with_sanitizer<T>(&self, work: impl FnOnce(&Sanitizer) -> T) -> Option<T> {
         self.sanitizer.as_ref().filter(|_| self.generation.is_current()).and_then(|it| contained(|| work(it)))
+    }
+
+    pub fn with_descriptors<T>(&self, work: impl FnOnce(&Descriptors) -> T) -> Option<T> {
+        self.descriptors
+            .as_ref()
+            .filter(|_| self.generation.is_current())
+            .and_then(|it| contained(|| work(it)))
     }
 
     pub fn record(&self, record: impl FnOnce(DeviceId) -> Record) {

@@ -1,5 +1,7 @@
 //! What we keep of an instance.
 
+use crate::descriptors::Formats;
+use spvguard_calls::Device;
 use std::collections::BTreeSet;
 use std::ffi::CString;
 
@@ -32,6 +34,9 @@ commands!(InstanceCommands {
     device_extensions: vk::PFN_vkEnumerateDeviceExtensionProperties = c"vkEnumerateDeviceExtensionProperties";
     features: vk::PFN_vkGetPhysicalDeviceFeatures = c"vkGetPhysicalDeviceFeatures";
     memory_types: vk::PFN_vkGetPhysicalDeviceMemoryProperties = c"vkGetPhysicalDeviceMemoryProperties";
+    formats: vk::PFN_vkGetPhysicalDeviceFormatProperties = c"vkGetPhysicalDeviceFormatProperties";
+    formats2: vk::PFN_vkGetPhysicalDeviceFormatProperties2 = c"vkGetPhysicalDeviceFormatProperties2";
+    formats2_khr: vk::PFN_vkGetPhysicalDeviceFormatProperties2 = c"vkGetPhysicalDeviceFormatProperties2KHR";
     matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
     flexible_matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV";
     nv_matrices: ListQuery = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesNV";
@@ -90,6 +95,20 @@ impl Instance {
         // SAFETY: the caller's promise.
         self.next.memory_types.inspect(|query| unsafe { query(gpu, &mut types) });
         types
+    }
+
+    pub fn formats(&self, gpu: vk::PhysicalDevice, device: &Device) -> Formats {
+        let of_extension = self.next.formats2_khr.filter(|_| self.queries().properties2_khr.is_some());
+        let query2 =
+            self.next.formats2.filter(|_| device.api_version >= ApiVersion::new(1, 1)).or(of_extension);
+        let has_flags2 = device.api_version >= ApiVersion::new(1, 3)
+            || device.extras.offers_format_feature_flags2 == Some(true);
+        Formats {
+            gpu,
+            query: self.next.formats,
+            query2: query2.filter(|_| has_flags2),
+            may_have_more: has_flags2 || device.offered_version() >= ApiVersion::new(1, 3),
+        }
     }
 
     pub fn has_debug_utils(&self) -> bool {

@@ -5,6 +5,7 @@
 #![allow(non_snake_case, reason = "the loader's convention names the library VkLayer_spvguard")]
 
 mod commands;
+mod descriptors;
 mod device;
 mod dispatch;
 mod exit;
@@ -16,6 +17,7 @@ mod newer_commands;
 mod panics;
 mod recording;
 mod sanitizer;
+mod table;
 mod watch;
 
 use ash::vk;

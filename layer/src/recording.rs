@@ -1,12 +1,15 @@
 //! Puts one device's calls into the journal, and applies the mode to them.
 
+use spvguard_check::rules::bound::Needs;
 use std::ffi::c_void;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk;
 use spvguard_calls::capture::{Capture, DeviceState, PendingCall, Replaced};
 use spvguard_calls::model::Definition;
-use spvguard_calls::sanitizer::{Order, Outcome};
+use spvguard_calls::sanitizer::{Coverage, Order, Outcome, Shaders};
 use spvguard_calls::{Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind};
 use spvguard_check::Severity;
 use spvguard_journal::Record;
@@ -24,6 +27,8 @@ pub struct Recording {
     mode: Mode,
     instance: Arc<Instance>,
     pub state: DeviceState,
+    /// A fault has gone to the journal, and the program's messengers have not heard of it.
+    has_untold: AtomicBool,
 }
 
 /// The user's mode keeps this call from the driver.
@@ -45,8 +50,18 @@ impl Recording {
         if device.has_extension("VK_AMDX_shader_enqueue") {
             log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
+        if settings.checks_descriptors {
+            log_once!(info, "what is bound is checked at each draw");
+        }
         spvguard_calls::capture::prepare();
-        Self { recorder, id, mode: settings.mode, instance, state: DeviceState::default() }
+        Self {
+            recorder,
+            id,
+            mode: settings.mode,
+            instance,
+            state: DeviceState::default(),
+            has_untold: AtomicBool::new(false),
+        }
     }
 
     pub fn replaces(&self) -> bool {
@@ -101,9 +116,30 @@ impl Recording {
         self.recorder.ask(&Request::Sanitize(call, order.clone())).outcomes
     }
 
+    /// For each create info, what its stages need of their descriptors. The totals count those that give no answer.
+    pub fn needs(&self, call: Option<CallId>, only: &Arc<Shaders>) -> Vec<Vec<Needs>> {
+        let all = call.and_then(|it| self.recorder.ask(&Request::Reflect(it, only.clone())).needs);
+        let missing =
+            all.as_ref().map_or(1, |all| all.iter().flatten().filter(|it| it.is_none()).count() as u64);
+        if missing > 0 {
+            let gap = "no check of descriptors, since the call was deferred or the checker could not read it";
+            self.recorder.record(&Record::Sanitized(Coverage {
+                in_part: [(gap.into(), missing)].into(),
+                ..Coverage::default()
+            }));
+        }
+        all.into_iter().flatten().map(|it| it.into_iter().flatten().collect()).collect()
+    }
+
+    /// For a record that gives a new finding.
+    pub fn record_fault(&self, record: impl FnOnce(DeviceId) -> Record) {
+        self.record(record);
+        self.has_untold.store(true, Relaxed);
+    }
+
     /// Where the mode waits for verdicts, the program's messengers hear of what its running shaders have reported too.
     pub fn tell_faults(&self) {
-        if self.mode != Mode::Background {
+        if self.mode != Mode::Background && self.has_untold.swap(false, Relaxed) {
             self.recorder
                 .ask(&Request::Faults)
                 .notices

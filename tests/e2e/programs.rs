@@ -41,6 +41,9 @@ fn compare(game: Game, words: &[OsString], shown: fn(&str) -> bool) -> Compared 
             "{kinds}: {}",
             run.stderr()
         );
+        if let Some(theirs) = complaints.as_ref().filter(|_| kinds == "all") {
+            assert_same_mismatches(&running, theirs);
+        }
         seen.extend(running.iter().map(|it| short_id(it["id"].as_str().unwrap())));
     }
     let (guarded, _, run) = launch(game);
@@ -49,12 +52,25 @@ fn compare(game: Game, words: &[OsString], shown: fn(&str) -> bool) -> Compared 
     Compared { run, seen }
 }
 
+fn assert_same_mismatches(findings: &[serde_json::Value], complaints: &BTreeSet<String>) {
+    let rule = |id: &str| {
+        let id = if id.contains("FormatMismatch") { "SPVGUARD-storage-format" } else { id };
+        spvguard_check::rules::catalogue::BOUND.iter().find(|it| it.has_id(id)).map(|it| it.ids[0])
+    };
+    let ours = BTreeSet::from_iter(findings.iter().filter_map(|it| rule(it["id"].as_str()?)));
+    assert_eq!(ours, complaints.iter().filter_map(|it| rule(it)).collect(), "{findings:#?}");
+}
+
 fn with_khronos_layer(game: Game) -> Game {
     game.with_khronos_layer().set("VK_LAYER_ENABLE_MESSAGE_LIMIT", "0")
 }
 
 fn complaints_in(output: &str) -> BTreeSet<String> {
-    output.split_whitespace().filter(|it| it.starts_with("VUID-")).map(String::from).collect()
+    output
+        .split_whitespace()
+        .filter(|it| it.starts_with("VUID-") || it.starts_with("Undefined-Value-"))
+        .map(String::from)
+        .collect()
 }
 
 /// `complaints` are those that the Khronos layer has of the program itself.
@@ -205,4 +221,14 @@ fn wgpu_with_faults_that_its_compiler_does_not_guard_against() {
             BTreeSet::from_iter(run.findings().into_iter().map(|it| it["id"].as_str().unwrap().to_owned()));
         assert!(run.status.success() && ids.iter().eq(expected), "{}", run.stderr());
     }
+}
+
+#[test]
+fn mpv_whose_storage_images_have_other_formats() {
+    let options = "--no-config --vo=gpu --gpu-api=vulkan --gpu-sw=yes --ao=null --frames=3 --geometry=256x256 --profile=gpu-hq --scale=ewa_lanczos av://lavfi:testsrc=s=64x64";
+    let Some(Compared { run, seen }) = in_a_window("mpv", "", options, |line| line.starts_with("VO:")) else {
+        return;
+    };
+    assert!(run.status.success() && run.findings().is_empty(), "{}", run.stderr());
+    assert_eq!(Vec::from_iter(seen), ["storage-format"]);
 }

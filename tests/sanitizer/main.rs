@@ -1,5 +1,6 @@
 //! Shaders that run under the sanitizer, through the real loader.
 
+mod bound;
 mod cases;
 mod corpus;
 mod mutants;

@@ -120,8 +120,8 @@ fn every_rule_has_a_case() {
 
 #[test]
 fn the_cases_from_public_reports() {
-    let Some((folder, game)) = machine::material("reports/running").zip(sanitizing("all")) else { return };
-    let files = machine::files_in(&folder);
+    let Some((folder, game)) = machine::material("reports").zip(sanitizing("all")) else { return };
+    let files = ["running", "bound"].map(|it| machine::files_in(&folder.join(it))).concat();
     assert!(!files.is_empty());
     for file in files {
         let Some(case) = CaseFile::read(&file) else { return };

@@ -38,13 +38,13 @@ pub fn table(registry: &Registry) -> String {
 }
 
 /// As an unsigned type, which every calling convention passes as it does the real one.
-fn size_of(registry: &Registry, parameter: Node) -> &'static str {
+pub fn size_of(registry: &Registry, parameter: Node) -> &'static str {
     let is_pointer =
         parameter.children().any(|it| it.is_text() && it.text().is_some_and(|it| it.contains(['*', '['])));
     match child_text(parameter, "type").unwrap_or_default() {
         name if is_pointer || name == "size_t" => "usize",
-        "uint64_t" | "VkDeviceSize" => "u64",
-        "uint32_t" | "VkBool32" => "u32",
+        "uint64_t" | "VkDeviceSize" | "VkDeviceAddress" => "u64",
+        "uint32_t" | "int32_t" | "VkBool32" => "u32",
         name => {
             match (registry.resolve(name).attribute("category"), child_text(registry.resolve(name), "type")) {
                 (Some("handle"), Some("VK_DEFINE_NON_DISPATCHABLE_HANDLE"))

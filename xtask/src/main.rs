@@ -1,6 +1,7 @@
 //! Writes the `generated` folders of the crates from `vk.xml` and the SPIR-V grammar.
 
 mod create_infos;
+mod draws;
 mod extensions;
 mod grammar;
 mod losses;
@@ -74,7 +75,9 @@ fn for_each_table(prefix: &Path, grammar: &Path, action: fn(&Path, &str) -> Resu
         ),
         ("calls", "extensions.rs", &vulkan, extensions::table(&registry)),
         ("../layer", "losses.rs", &vulkan, losses::table(&registry)),
+        ("../layer", "draws.rs", &vulkan, draws::table(&registry)),
         ("check", "formats.rs", &vulkan, values::format_table(&registry)),
+        ("check", "view_formats.rs", &vulkan, values::view_format_table(&registry)),
         ("calls", "values.rs", &vulkan, values::table(&registry)?),
         ("calls", "structures.rs", &vulkan, create_infos::table(&registry)),
         ("replay", "providers.rs", &vulkan, providers::table(&registry)),

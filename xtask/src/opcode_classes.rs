@@ -32,6 +32,14 @@ const CLASSES: &[(&str, &str, Test)] = &[
     ("has_implicit_lod", "It takes derivatives for its level of detail.", |it| {
         it.name.contains("ImplicitLod")
     }),
+    ("compares_depth", "It compares an image's depth with a reference.", |it| it.name.contains("Dref")),
+    ("gathers", "It takes one component from four texels.", |it| {
+        it.name.starts_with("OpImage") && it.name.ends_with("Gather")
+    }),
+    ("projects", "It divides its coordinate by the last component.", |it| it.name.contains("Proj")),
+    ("queries_image", "It asks about an image, and reads no texel.", |it| {
+        it.name.starts_with("OpImageQuery")
+    }),
     ("reorders_threads", "It lets a ray tracer reorder invocations.", |it| {
         it.name.starts_with("OpReorderThread")
     }),

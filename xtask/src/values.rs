@@ -3,7 +3,8 @@
 use crate::registry::{Registry, children, name};
 use crate::{Result, lines};
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 12] = [
+    "VK_IMAGE_CREATE_ALIAS_SINGLE_LAYER_DESCRIPTOR_BIT_KHR",
     "VK_DESCRIPTOR_TYPE_TENSOR_ARM",
     "VK_DYNAMIC_STATE_DEPTH_CLAMP_RANGE_EXT",
     "VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV",
@@ -49,5 +50,29 @@ pub fn format_table(registry: &Registry) -> String {
     let columns = "/// Value, name, what a shader reads, components, whether they have 64 bits, and a bit for each of R, G, B and A.";
     format!(
         "use spirv::NumberKind::{{self, *}};\n\n{columns}\npub const FORMATS: &[(i32, &str, NumberKind, u32, bool, u32)] = &[\n{formats}];\n"
+    )
+}
+
+pub fn view_format_table(registry: &Registry) -> String {
+    let formats = lines(registry.section("formats", "format").filter_map(|format| {
+        let components: Vec<_> = children(format, "component").collect();
+        let first = components.first()?;
+        let texel = match first.attribute("numericFormat")? {
+            "UINT" => "Unsigned",
+            "SINT" => "Signed",
+            _ => "Float",
+        };
+        let in_shaders = children(format, "spirvimageformat").next().map_or("Unknown", name);
+        let (value, is_wide, has_depth) =
+            (registry.value(name(format))?, first.attribute("bits") == Some("64"), name(*first) == "D");
+        Some(format!(
+            "({value}, {texel}, {}, {is_wide}, {has_depth}, ImageFormat::{in_shaders})",
+            components.len()
+        ))
+    }));
+    let columns = "/// Value, what a shader reads, components, whether they have 64 bits, whether it has depth, and its name in a shader.";
+    format!(
+        "use spirv::ImageFormat;\n\nuse crate::rules::bound::Texel::{{self, *}};\n\n{columns}\n\
+         pub const VIEW_FORMATS: &[(i32, Texel, u32, bool, bool, ImageFormat)] = &[\n{formats}];\n"
     )
 }

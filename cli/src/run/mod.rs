@@ -45,7 +45,7 @@ pub struct Arguments {
     /// Follow binds and submits, to name the suspects if the device is lost
     #[arg(long)]
     watch: bool,
-    /// Put checks into the shaders: on (bounds, loops, math), all (and uninitialized, uniformity, races, addresses), or kinds with commas
+    /// Put checks into the shaders: on (bounds, loops, math), all (and uninitialized, uniformity, races, addresses, descriptors), or kinds with commas
     #[arg(long, value_name = "KINDS", num_args = 0..=1, default_missing_value = "on", value_parser = kinds)]
     sanitize: Option<String>,
     /// Sanitize only these shaders: hashes, their starts or names, with commas

@@ -55,11 +55,11 @@ pub struct Finding {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Seen {
-    /// The values and the position are those of one invocation, the first to report.
+    /// The values and the position are those of the first invocation to report, or what was bound at the first such draw.
     pub values: Option<String>,
     pub position: String,
-    /// In how many invocations. Counting stops at `MOST_COUNTED`.
-    pub count: u32,
+    /// In how many invocations. Counting stops at `MOST_COUNTED`. A fault in what is bound is not counted.
+    pub count: Option<u32>,
     /// How many different pipelines with this shader were running, and the names of some.
     pub pipelines: u64,
     pub pipeline_names: Vec<String>,

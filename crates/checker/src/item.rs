@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spirv::Module;
+use spvguard_calls::StageKind;
 use spvguard_calls::pipeline::Context;
-use spvguard_calls::sanitizer::Report;
+use spvguard_calls::sanitizer::{Mismatch, Report};
 use spvguard_calls::{Code, Command, DeviceId, Handle, Route, ShaderHash, Stage};
 use spvguard_check::Finding;
 use spvguard_check::rules::limits_of_checking::{
@@ -46,23 +47,40 @@ pub enum Incident {
     Interrupted(Command),
     /// It was in work that had stalled when the program died.
     Stalled,
-    /// One of its shaders has reported a fault while it ran.
+    /// The sanitizer has seen a fault of one of its shaders.
     Fault(Arc<Sighting>),
     /// An earlier run has seen this while the same code ran. No check of the code could find it again.
     Seen(Arc<Finding>),
 }
 
-/// A report, with the pipelines that it may have come from. Part of a checkpoint's format.
+/// An event, with the pipelines that it may have come from. Part of a checkpoint's format.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
-    pub report: Report,
+    pub event: Event,
     pub pipelines: u64,
     pub names: Vec<String>,
 }
 
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Fault(Report),
+    Mismatch(Mismatch),
+}
+
+impl Event {
+    pub fn stage(&self) -> (ShaderHash, StageKind) {
+        let (Self::Fault(Report { shader, stage, .. }) | Self::Mismatch(Mismatch { shader, stage, .. })) =
+            self;
+        (*shader, *stage)
+    }
+}
+
 impl Sighting {
     fn finding(&self, module: &Module, route: Route) -> Option<Finding> {
-        let mut finding = spvguard_rewrite::sanitize::finding(module, &self.report, route)?;
+        let mut finding = match &self.event {
+            Event::Fault(report) => spvguard_rewrite::sanitize::finding(module, report, route)?,
+            Event::Mismatch(mismatch) => spvguard_check::rules::bound::finding(module, mismatch)?,
+        };
         let seen = finding.seen.as_mut()?;
         (seen.pipelines, seen.pipeline_names) = (self.pipelines, self.names.clone());
         Some(finding)
@@ -73,8 +91,8 @@ impl Incident {
     /// Whether it is about this stage of its call, or this module.
     pub(crate) fn concerns(&self, item: &CheckItem) -> bool {
         let Self::Fault(sighting) = self else { return true };
-        item.code.is_some_and(|it| it.hash == sighting.report.shader)
-            && item.stage.as_ref().is_none_or(|it| it.kind == sighting.report.stage)
+        let (shader, kind) = sighting.event.stage();
+        item.code.is_some_and(|it| it.hash == shader) && item.stage.as_ref().is_none_or(|it| it.kind == kind)
     }
 
     pub(crate) fn finding<'m>(

@@ -24,7 +24,7 @@ mod engine;
 mod item;
 mod job;
 mod linking;
-mod sanitizer;
+mod on_demand;
 mod scheduler;
 mod tracker;
 mod validators;

@@ -1,7 +1,7 @@
 //! What the hooks have to tell. Its bytes are the same for any pointer width.
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::sanitizer::{Coverage, Report};
+use spvguard_calls::sanitizer::{Coverage, Mismatch, Report};
 use spvguard_calls::{
     Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, ShaderHash, Unfinished,
 };
@@ -78,6 +78,7 @@ pub enum Record {
         reports: Vec<Report>,
         unfinished: Vec<Unfinished>,
     },
+    Mismatch(DeviceId, Box<Mismatch>),
 }
 
 impl Record {

@@ -189,7 +189,7 @@ impl RunFolder {
         let mut has_changed = false;
         for diagnostic in &mut all {
             if let Some((count, seen)) = count_of(diagnostic).zip(diagnostic.seen.as_mut()) {
-                has_changed |= std::mem::replace(&mut seen.count, count) != count;
+                has_changed |= seen.count.replace(count) != Some(count);
             }
         }
         if has_changed {

@@ -1,11 +1,12 @@
 //! What the game and its checker say to each other. The game's shaders travel by the journal alone.
 
+use spvguard_check::rules::bound::Needs;
 use std::ffi::OsString;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::CallId;
-use spvguard_calls::sanitizer::{Order, Outcome};
+use spvguard_calls::sanitizer::{Order, Outcome, Shaders};
 use spvguard_check::Severity;
 
 use crate::log::LogSettings;
@@ -39,6 +40,8 @@ pub enum Request {
     Verdict(CallId),
     /// Answered with the outcomes of the call's stages.
     Sanitize(CallId, Arc<Order>),
+    /// Answered with what those of the call's stages need of their descriptors.
+    Reflect(CallId, Arc<Shaders>),
     /// Answered with the faults that running shaders have reported since the last such request.
     Faults,
     /// Answered once all that the journal holds is written to the run folder.
@@ -52,11 +55,12 @@ pub struct Reply {
     pub notices: Vec<Notice>,
     /// For each create info, those of its stages.
     pub outcomes: Option<Vec<Vec<Outcome>>>,
+    pub needs: Option<Vec<Vec<Option<Needs>>>>,
 }
 
 impl From<Vec<Notice>> for Reply {
     fn from(notices: Vec<Notice>) -> Self {
-        Self { notices, outcomes: None }
+        Self { notices, ..Self::default() }
     }
 }
 

@@ -33,7 +33,7 @@ pub use grammar::is_newer_extension;
 pub use instruction::{Instruction, Operand};
 pub use interface::{BuiltInUse, Interface, Slot};
 pub use module::{HEADER_WORDS, MAGIC, Module, bytes, first_model, is_whole, offsets, text_words, words};
-pub use resource_uses::{Element, ResourceUse, resource_uses};
+pub use resource_uses::{Element, Reach, ResourceUse, resource_uses};
 pub use scalar::{Scalar, arithmetic};
 pub use source::SourceLine;
 pub use types::{Image, Number, NumberKind, Type, Variable};

@@ -1,4 +1,4 @@
-//! Buffers and their addresses. They are hooked only where the sanitizer checks addresses.
+//! Buffers and their addresses. They are hooked only where the sanitizer checks addresses or descriptors.
 
 use ash::vk::{self, Handle};
 
@@ -15,6 +15,7 @@ pub unsafe extern "system" fn create_buffer(
     unsafe {
         let result = next(handle, info, allocator, output);
         if result == vk::Result::SUCCESS {
+            device.with_descriptors(|it| it.add_buffer((*output).as_raw(), &*info));
             device.with_sanitizer(|it| {
                 it.with_addresses(|all, _| all.add_buffer((*output).as_raw(), (*info).size))
             });
@@ -29,6 +30,7 @@ pub unsafe extern "system" fn destroy_buffer(
     allocator: *const vk::AllocationCallbacks,
 ) {
     let (device, next) = below!(handle, destroy_buffer);
+    device.with_descriptors(|it| it.objects.buffers.remove(buffer.as_raw()));
     device.with_sanitizer(|it| it.with_addresses(|all, _| all.remove_buffer(buffer.as_raw())));
     // SAFETY: valid usage.
     unsafe { next(handle, buffer, allocator) }

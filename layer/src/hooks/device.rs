@@ -8,9 +8,11 @@ use spvguard_calls::device::Feature;
 use spvguard_journal::Record;
 use spvguard_run::settings::Settings;
 
-use super::losses;
+use super::{draws, losses};
+use crate::commands::DrawCommands;
 use crate::commands::{DeviceCommands, Hooked, LossCommands, with_hooked_commands};
-use crate::device::{DEVICES, Device};
+use crate::descriptors::Descriptors;
+use crate::device::{DEVICES, Device, Parts};
 use crate::dispatch::find_hook;
 use crate::instance::INSTANCES;
 use crate::loader;
@@ -37,7 +39,10 @@ pub unsafe extern "system" fn get_device_proc_addr(
         let own = DEVICES.get(device)?;
         let (below, name) = (own.next.get_device_proc_addr?(device, name)?, CStr::from_ptr(name));
         let of_losses = || losses::find(name).filter(|_| own.hooks(Hooked::Watching));
-        find(name, |when| own.hooks(when)).or_else(of_losses).or(Some(below))
+        find(name, |when| own.hooks(when))
+            .or_else(of_losses)
+            .or_else(|| draws::find(name).filter(|_| own.hooks(Hooked::CheckingDescriptors)))
+            .or(Some(below))
     }
 }
 
@@ -90,15 +95,25 @@ pub unsafe extern "system" fn create_device(
                         .and_then(|_| ReportBuffer::new(*output, below, &instance.memory_types(gpu)));
                     Sanitizer::new(*output, &settings, buffer, obstacles)
                 });
-                Some((Some(recording), watch, sanitizer))
+                let descriptors = settings.checks_descriptors.then(|| {
+                    Descriptors::new(
+                        &device,
+                        &settings.only,
+                        instance.formats(gpu, &device),
+                        DrawCommands::load(below),
+                    )
+                });
+                Some(Parts { recording: Some(recording), watch, sanitizer, descriptors })
             });
-            let (recording, watch, sanitizer) = started.flatten().unwrap_or_default();
+
             // A watched command that can also report a loss goes on to the hook that looks for one.
             let through_losses = |name: &CStr| below(name).map(|it| losses::find(name).unwrap_or(it));
             let next =
                 DeviceCommands { get_device_proc_addr: Some(lookup), ..DeviceCommands::load(through_losses) };
-            DEVICES
-                .insert(*output, Device::new(next, LossCommands::load(below), recording, watch, sanitizer));
+            DEVICES.insert(
+                *output,
+                Device::new(next, LossCommands::load(below), started.flatten().unwrap_or_default()),
+            );
         }
         result
     }

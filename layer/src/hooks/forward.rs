@@ -71,6 +71,10 @@ impl<Info, Made: vk::Handle + Copy> Batch<'_, Info, Made> {
             (result, made) = attempt(infos);
         }
         device.finish_sanitized(sanitized, made.as_deref());
+        if self.destroy.is_some() {
+            // SAFETY: the caller's promise.
+            unsafe { device.add_programs(call.as_ref(), (self.definition, infos), made.as_deref()) };
+        }
         match made {
             Some(made) => device.end_call(call, result, made),
             // The driver goes on reading the create infos.

@@ -34,8 +34,17 @@ pub unsafe extern "system" fn get_instance_proc_addr(
         );
         own.or_else(|| {
             // A command that is missing below must stay missing.
-            let below = (INSTANCES.get(instance)?.next_lookup)(instance, name)?;
-            device::find(wanted, |when| matches!(when, Hooked::Always)).or(Some(below))
+            let own = INSTANCES.get(instance)?;
+            let below = (own.next_lookup)(instance, name)?;
+            let is_hooked = |when| match when {
+                Hooked::Always => true,
+                // The loader asks the instance for these, before there is a device.
+                Hooked::Labelling => {
+                    contained(|| Settings::read(own.layer_settings.clone()).checks_descriptors) == Some(true)
+                }
+                _ => false,
+            };
+            device::find(wanted, is_hooked).or(Some(below))
         })
     }
 }

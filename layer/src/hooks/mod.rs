@@ -1,13 +1,17 @@
 //! The commands that we stand in front of. Each passes its arguments down untouched, unless the user has shaders replaced or sanitized.
 
+mod binds;
 mod buffers;
 mod cache_keys;
+mod command_buffers;
 mod device;
+mod draws;
 mod forward;
 mod instance;
 mod losses;
 mod objects;
 mod pipelines;
+mod resources;
 mod shaders;
 mod state;
 mod watched;

@@ -68,14 +68,16 @@ pub unsafe extern "system" fn set_marker_name(
 /// # Safety
 /// `name` is null or a C string.
 unsafe fn record_name(device: &Device, object_type: vk::ObjectType, handle: u64, name: *const c_char) {
+    // SAFETY: the caller's promise.
+    let Some(name) = unsafe { raw::text(name) }.filter(|name| !name.is_empty()) else { return };
     let kind = match object_type {
         vk::ObjectType::SHADER_MODULE => ObjectKind::Module,
         vk::ObjectType::PIPELINE => ObjectKind::Pipeline,
         vk::ObjectType::SHADER_EXT => ObjectKind::Shader,
-        _ => return,
+        vk::ObjectType::COMMAND_BUFFER => {
+            return device.with_watch(|it| it.command_buffers.0.name(handle, &name)).unwrap_or_default();
+        }
+        _ => return device.with_descriptors(|it| it.name(object_type, handle, &name)).unwrap_or_default(),
     };
-    // SAFETY: the caller's promise.
-    if let Some(name) = unsafe { raw::text(name) }.filter(|name| !name.is_empty()) {
-        device.record(|device| Record::Named(ObjectId { device, kind, handle }, name));
-    }
+    device.record(|device| Record::Named(ObjectId { device, kind, handle }, name));
 }

@@ -7,7 +7,7 @@ use spvguard_calls::model::structures::*;
 use super::forward::{UNKNOWN_DEVICE, below};
 
 macro_rules! create {
-    ($hook:ident, $info:ty, $made:ty, $kind:ident, $definition:ident) => {
+    ($hook:ident, $info:ty, $made:ty, $kind:ident, $definition:ident $(, $add:ident)?) => {
         pub unsafe extern "system" fn $hook(
             handle: vk::Device,
             info: *const $info,
@@ -22,6 +22,7 @@ macro_rules! create {
                     device.created(ObjectKind::$kind, (*output).as_raw(), |it| {
                         it.read(&$definition, info.cast(), 1)
                     });
+                    $(device.with_descriptors(|it| it.$add((*output).as_raw(), &*info));)?
                 }
                 result
             }
@@ -34,16 +35,18 @@ create!(
     vk::DescriptorSetLayoutCreateInfo,
     vk::DescriptorSetLayout,
     SetLayout,
-    VkDescriptorSetLayoutCreateInfo
+    VkDescriptorSetLayoutCreateInfo,
+    add_set_layout
 );
 create!(
     create_pipeline_layout,
     vk::PipelineLayoutCreateInfo,
     vk::PipelineLayout,
     PipelineLayout,
-    VkPipelineLayoutCreateInfo
+    VkPipelineLayoutCreateInfo,
+    add_layout
 );
-create!(create_sampler, vk::SamplerCreateInfo, vk::Sampler, Sampler, VkSamplerCreateInfo);
+create!(create_sampler, vk::SamplerCreateInfo, vk::Sampler, Sampler, VkSamplerCreateInfo, add_sampler);
 create!(
     create_conversion,
     vk::SamplerYcbcrConversionCreateInfo,

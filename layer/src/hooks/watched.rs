@@ -1,156 +1,12 @@
-//! Command buffers, submits and waits. They are hooked only on a watched device.
+//! Submits and waits. They are hooked only on a watched device.
 
 use ash::vk::{self, Handle, Result as Outcome};
-use spvguard_calls::ObjectKind;
 use spvguard_calls::capture::raw;
 
 use super::forward::{UNKNOWN_DEVICE, below};
-use crate::device::DEVICES;
 use crate::device::Device;
-use crate::panics::contained;
 use crate::sanitizer::Depth;
-use crate::watch::{Batch, CommandBuffer, CommandBuffers, Submissions};
-
-pub unsafe extern "system" fn allocate(
-    handle: vk::Device,
-    info: *const vk::CommandBufferAllocateInfo,
-    outputs: *mut vk::CommandBuffer,
-) -> Outcome {
-    let (device, next) = below!(handle, allocate, UNKNOWN_DEVICE);
-    // SAFETY: valid usage. On success the driver has written the outputs.
-    unsafe {
-        let result = next(handle, info, outputs);
-        if result == Outcome::SUCCESS {
-            let (made, pool) =
-                (raw::items(outputs, (*info).command_buffer_count), (*info).command_pool.as_raw());
-            device.with_watch(|it| it.command_buffers.add(made, pool, &device.next));
-        }
-        result
-    }
-}
-
-pub unsafe extern "system" fn free(
-    handle: vk::Device,
-    pool: vk::CommandPool,
-    count: u32,
-    buffers: *const vk::CommandBuffer,
-) {
-    let (device, next) = below!(handle, free);
-    // SAFETY: valid usage.
-    unsafe {
-        device.with_watch(|it| it.command_buffers.remove(raw::items(buffers, count)));
-        next(handle, pool, count, buffers)
-    }
-}
-
-pub unsafe extern "system" fn destroy_pool(
-    handle: vk::Device,
-    pool: vk::CommandPool,
-    allocator: *const vk::AllocationCallbacks,
-) {
-    let (device, next) = below!(handle, destroy_pool);
-    device.with_watch(|it| it.command_buffers.remove_pool(pool.as_raw()));
-    // SAFETY: valid usage.
-    unsafe { next(handle, pool, allocator) }
-}
-
-/// `None` for a command buffer that was not seen to be allocated. `work` must not call the driver.
-///
-/// # Safety
-/// `handle` is a live command buffer.
-#[inline]
-unsafe fn with_command_buffer<T>(
-    handle: vk::CommandBuffer,
-    work: impl FnOnce(&CommandBuffer) -> T,
-) -> Option<T> {
-    // SAFETY: the caller's promise.
-    let look_up = || unsafe { DEVICES.get(handle) }?.with_watch(|it| it.command_buffers.get(handle))?;
-    CommandBuffer::with_recent(handle, look_up, work)
-}
-
-pub unsafe extern "system" fn begin(
-    buffer: vk::CommandBuffer,
-    info: *const vk::CommandBufferBeginInfo,
-) -> Outcome {
-    let (_, next) = below!(buffer, begin, UNKNOWN_DEVICE);
-    // SAFETY: valid usage.
-    unsafe {
-        contained(|| with_command_buffer(buffer, |it| it.begin()));
-        next(buffer, info)
-    }
-}
-
-/// Notes what is bound, and gives the command below.
-macro_rules! bind {
-    ($buffer:ident, $command:ident, $bound:expr) => {{
-        let bound = $bound;
-        let note = |it: &CommandBuffer| {
-            it.bind(bound);
-            it.$command
-        };
-        // SAFETY: a hook is only called with a live handle.
-        match contained(|| unsafe { with_command_buffer($buffer, note) }) {
-            Some(Some(Some(next))) => next,
-            _ => below!($buffer, $command).1,
-        }
-    }};
-}
-
-pub unsafe extern "system" fn bind_pipeline(
-    buffer: vk::CommandBuffer,
-    point: vk::PipelineBindPoint,
-    pipeline: vk::Pipeline,
-) {
-    let next = bind!(buffer, bind_pipeline, [(ObjectKind::Pipeline, pipeline.as_raw())]);
-    // SAFETY: valid usage.
-    unsafe { next(buffer, point, pipeline) }
-}
-
-pub unsafe extern "system" fn bind_shaders(
-    buffer: vk::CommandBuffer,
-    count: u32,
-    stages: *const vk::ShaderStageFlags,
-    shaders: *const vk::ShaderEXT,
-) {
-    // SAFETY: valid usage, under which the array may be null.
-    let all = unsafe { raw::items(shaders, count) };
-    let next = bind!(buffer, bind_shaders, all.iter().map(|it| (ObjectKind::Shader, it.as_raw())));
-    // SAFETY: valid usage.
-    unsafe { next(buffer, count, stages, shaders) }
-}
-
-pub unsafe extern "system" fn bind_group(
-    buffer: vk::CommandBuffer,
-    point: vk::PipelineBindPoint,
-    pipeline: vk::Pipeline,
-    group: u32,
-) {
-    let (_, next) = below!(buffer, bind_group);
-    // SAFETY: valid usage.
-    unsafe {
-        contained(|| with_command_buffer(buffer, |it| it.bind([(ObjectKind::Pipeline, pipeline.as_raw())])));
-        next(buffer, point, pipeline, group)
-    }
-}
-
-pub unsafe extern "system" fn execute(
-    buffer: vk::CommandBuffer,
-    count: u32,
-    secondaries: *const vk::CommandBuffer,
-) {
-    let (device, next) = below!(buffer, execute);
-    // SAFETY: valid usage.
-    unsafe {
-        device.with_watch(|watch| {
-            for bound in
-                raw::items(secondaries, count).iter().filter_map(|it| watch.command_buffers.bound_by(*it))
-            {
-                with_command_buffer(buffer, |it| it.bind(bound.iter().copied()));
-            }
-        });
-        next(buffer, count, secondaries)
-    }
-}
+use crate::watch::{Batch, Submissions, Submitted};
 
 pub unsafe extern "system" fn create_semaphore(
     handle: vk::Device,
@@ -187,13 +43,15 @@ fn submitting(
     device: &Device,
     queue: vk::Queue,
     fence: vk::Fence,
-    read: impl FnOnce(&CommandBuffers) -> Vec<Batch>,
+    read: impl FnOnce(&mut Submitted) -> Vec<Batch>,
     call_down: impl FnOnce() -> Outcome,
 ) -> Outcome {
     device.read_reports(Depth::NewFaults);
     device.publish_addresses();
     let numbers = device.with_watch(|it| {
-        let batches = read(&it.command_buffers);
+        let mut submitted = Submitted { all: &it.command_buffers, mismatches: Vec::new() };
+        let batches = read(&mut submitted);
+        device.report_mismatches(submitted.mismatches);
         it.submissions.lock().add(queue.as_raw(), batches, fence.as_raw())
     });
     device.report_stall();
@@ -213,7 +71,7 @@ pub unsafe extern "system" fn submit(
     let (device, next) = below!(queue, submit, UNKNOWN_DEVICE);
     // SAFETY: valid usage, for all the pointers that the infos lead to.
     unsafe {
-        let batch = |info: &vk::SubmitInfo, buffers: &CommandBuffers| {
+        let batch = |info: &vk::SubmitInfo, buffers: &mut Submitted| {
             let values =
                 raw::find::<vk::TimelineSemaphoreSubmitInfo>(info.p_next).copied().unwrap_or_default();
             let pairs = |semaphores, count, values: &[u64]| {
@@ -224,7 +82,7 @@ pub unsafe extern "system" fn submit(
             Batch {
                 bound: raw::items(info.p_command_buffers, info.command_buffer_count)
                     .iter()
-                    .filter_map(|it| buffers.bound_by(*it))
+                    .filter_map(|it| buffers.add(*it))
                     .collect(),
                 waits: pairs(
                     info.p_wait_semaphores,
@@ -239,14 +97,14 @@ pub unsafe extern "system" fn submit(
             }
         };
         let read =
-            |buffers: &CommandBuffers| raw::items(infos, count).iter().map(|it| batch(it, buffers)).collect();
+            |buffers: &mut Submitted| raw::items(infos, count).iter().map(|it| batch(it, buffers)).collect();
         submitting(&device, queue, fence, read, || next(queue, count, infos, fence))
     }
 }
 
 /// # Safety
 /// Valid usage.
-unsafe fn batch2(info: &vk::SubmitInfo2, buffers: &CommandBuffers) -> Batch {
+unsafe fn batch2(info: &vk::SubmitInfo2, buffers: &mut Submitted) -> Batch {
     // SAFETY: the caller's promise.
     unsafe {
         let pairs = |infos: *const vk::SemaphoreSubmitInfo, count| {
@@ -254,7 +112,7 @@ unsafe fn batch2(info: &vk::SubmitInfo2, buffers: &CommandBuffers) -> Batch {
         };
         let submitted = raw::items(info.p_command_buffer_infos, info.command_buffer_info_count);
         Batch {
-            bound: submitted.iter().filter_map(|it| buffers.bound_by(it.command_buffer)).collect(),
+            bound: submitted.iter().filter_map(|it| buffers.add(it.command_buffer)).collect(),
             waits: pairs(info.p_wait_semaphore_infos, info.wait_semaphore_info_count),
             signals: pairs(info.p_signal_semaphore_infos, info.signal_semaphore_info_count),
         }
@@ -267,7 +125,7 @@ macro_rules! submit2 {
             let (device, next) = below!(queue, $hook, UNKNOWN_DEVICE);
             // SAFETY: valid usage.
             unsafe {
-                let read = |buffers: &CommandBuffers| raw::items(infos, count).iter().map(|it| batch2(it, buffers)).collect();
+                let read = |buffers: &mut Submitted| raw::items(infos, count).iter().map(|it| batch2(it, buffers)).collect();
                 submitting(&device, queue, fence, read, || next(queue, count, infos, fence))
             }
         }

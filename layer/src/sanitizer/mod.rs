@@ -10,8 +10,7 @@ mod stages;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+
 use std::time::{Duration, Instant};
 
 use ash::vk;
@@ -44,8 +43,6 @@ pub struct Sanitizer {
     reader: Mutex<Option<Reader>>,
     /// The modules of creations that the driver has deferred.
     deferred_modules: Mutex<Vec<vk::ShaderModule>>,
-    /// A fault has gone to the journal, and the program's messengers have not heard of it.
-    has_untold: AtomicBool,
 }
 
 struct Reader {
@@ -98,7 +95,6 @@ impl Sanitizer {
             salt: Salt::new(),
             reader: Mutex::new(reader),
             deferred_modules: Mutex::default(),
-            has_untold: AtomicBool::new(false),
         }
     }
 
@@ -117,13 +113,10 @@ impl Sanitizer {
         let Some(reader) = &mut *self.reader.lock() else { return };
         let (known, reports) = (reader.recorded.len(), reader.changed_reports(depth));
         let has_new = reader.recorded.len() > known;
-        if !reports.is_empty() {
-            self.has_untold.fetch_or(has_new, Relaxed);
-            recording.record(|device| Record::Faults {
-                device,
-                reports,
-                unfinished: if has_new { unfinished() } else { Vec::new() },
-            });
+        if has_new {
+            recording.record_fault(|device| Record::Faults { device, reports, unfinished: unfinished() });
+        } else if !reports.is_empty() {
+            recording.record(|device| Record::Faults { device, reports, unfinished: Vec::new() });
         }
         if depth == Depth::NewFaults && !has_new {
             return;
@@ -137,10 +130,6 @@ impl Sanitizer {
             reader.last_amnesty = Instant::now();
             (0..ENDLESS_LOOP_COUNT).for_each(|at| reader.buffer.store(ENDLESS_LOOPS + at, 0));
         }
-    }
-
-    pub fn take_untold(&self) -> bool {
-        self.has_untold.swap(false, Relaxed)
     }
 
     pub fn with_addresses(&self, change: impl FnOnce(&mut Addresses, &ReportBuffer)) {

@@ -1,105 +1,105 @@
 //! What each command buffer binds.
 
+use spvguard_calls::sanitizer::Mismatch;
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release};
 
 use ash::vk::{self, Handle as _};
-use foldhash::{HashMap, HashSet};
-
+use foldhash::HashSet;
 use spvguard_calls::Handle;
 use spvguard_os::Generation;
 use spvguard_os::sync::Mutex;
 
 use super::Bound;
 use crate::commands::DeviceCommands;
-
-/// Counts the times that command buffers have gone, after which a handle may mean another one.
-static REMOVALS: AtomicU64 = AtomicU64::new(0);
-
-/// The handle, the count of removals at that time, and the command buffer.
-type Recent = Option<(Handle, u64, Arc<CommandBuffer>)>;
+use crate::descriptors::{BoundState, Descriptors};
+use crate::table::{Recent, Shared, Table, Tracked};
 
 thread_local! {
-    /// A thread records few command buffers at a time, so a bind takes no lock that threads share.
-    static RECENT: RefCell<[Recent; 4]> = const { RefCell::new([None, None, None, None]) };
+    static RECENT: RefCell<Recent<CommandBuffer>> = const { RefCell::new(Recent::new()) };
 }
 
 pub struct CommandBuffer {
     pool: Handle,
-    /// The next layer's, here so that a bind need not look its device up.
-    pub bind_pipeline: Option<vk::PFN_vkCmdBindPipeline>,
-    pub bind_shaders: Option<vk::PFN_vkCmdBindShadersEXT>,
-    bindings: Mutex<Bindings>,
+    /// They are here so that a command need not look its device up.
+    pub next: Arc<DeviceCommands>,
+    /// Only a program that breaks Vulkan's rules can make a thread wait for this lock.
+    pub bindings: Mutex<Bindings>,
     generation: Generation,
 }
 
 #[derive(Default)]
-struct Bindings {
+pub struct Bindings {
     all: HashSet<Bound>,
     /// Made at its first submission, and shared by all until it is recorded again.
     submitted: Option<Arc<[Bound]>>,
+    pub descriptors: Option<Box<BoundState>>,
 }
 
-impl CommandBuffer {
-    pub fn bind(&self, bound: impl IntoIterator<Item = Bound>) {
-        let all = &mut self.bindings.lock().all;
-        bound.into_iter().filter(|it| it.1 != 0).for_each(|it| _ = all.insert(it));
+impl Bindings {
+    pub fn bind(&mut self, bound: impl IntoIterator<Item = Bound>) {
+        bound.into_iter().filter(|it| it.1 != 0).for_each(|it| _ = self.all.insert(it));
     }
 
-    pub fn begin(&self) {
-        let mut bindings = self.bindings.lock();
-        bindings.all.clear();
-        bindings.submitted = None;
+    pub fn begin(&mut self) {
+        self.all.clear();
+        self.submitted = None;
+        self.descriptors.iter_mut().for_each(|it| it.begin());
+    }
+
+    /// For one that is recorded to its end.
+    pub fn bound(&mut self) -> Arc<[Bound]> {
+        self.submitted.get_or_insert_with(|| self.all.iter().copied().collect()).clone()
     }
 }
 
 #[derive(Default)]
-pub struct CommandBuffers(Mutex<HashMap<Handle, Arc<CommandBuffer>>>);
+pub struct CommandBuffers(pub Table<CommandBuffer>);
 
 impl CommandBuffers {
-    pub fn add(&self, handles: &[vk::CommandBuffer], pool: Handle, next: &DeviceCommands) {
-        let (bind_pipeline, bind_shaders) = (next.bind_pipeline, next.bind_shaders);
-        let new = || {
-            Arc::new(CommandBuffer {
-                pool,
-                bind_pipeline,
-                bind_shaders,
-                bindings: Mutex::default(),
-                generation: Generation::current(),
-            })
-        };
-        self.0.lock().extend(handles.iter().map(|it| (it.as_raw(), new())));
-    }
-
-    /// Before the driver can give the handles to another thread.
-    pub fn remove(&self, handles: &[vk::CommandBuffer]) {
-        let mut all = self.0.lock();
-        handles.iter().for_each(|it| _ = all.remove(&it.as_raw()));
-        REMOVALS.fetch_add(1, Release);
+    pub fn add(
+        &self,
+        handles: &[vk::CommandBuffer],
+        pool: Handle,
+        next: &Arc<DeviceCommands>,
+        descriptors: Option<&Arc<Descriptors>>,
+    ) {
+        for handle in handles {
+            let bindings = Bindings {
+                descriptors: descriptors.map(|it| BoundState::new(it.clone()).into()),
+                ..Bindings::default()
+            };
+            self.0.insert(
+                handle.as_raw(),
+                CommandBuffer {
+                    pool,
+                    next: next.clone(),
+                    bindings: Mutex::new(bindings),
+                    generation: Generation::current(),
+                },
+            );
+        }
     }
 
     pub fn remove_pool(&self, pool: Handle) {
-        self.0.lock().retain(|_, it| it.pool != pool);
-        REMOVALS.fetch_add(1, Release);
-    }
-
-    pub fn get(&self, handle: vk::CommandBuffer) -> Option<Arc<CommandBuffer>> {
-        self.0.lock().get(&handle.as_raw()).cloned()
-    }
-
-    /// For one that is recorded to its end.
-    pub fn bound_by(&self, handle: vk::CommandBuffer) -> Option<Arc<[Bound]>> {
-        let buffer = self.get(handle)?;
-        let Bindings { all, submitted } = &mut *buffer.bindings.lock();
-        Some(submitted.get_or_insert_with(|| all.iter().copied().collect()).clone())
+        self.0.remove_where(|it| it.pool == pool);
     }
 }
 
-impl Drop for CommandBuffers {
-    fn drop(&mut self) {
-        REMOVALS.fetch_add(1, Release);
+/// The command buffers of one submit.
+pub struct Submitted<'a> {
+    pub all: &'a CommandBuffers,
+    /// Those in descriptors that could be updated until now.
+    pub mismatches: Vec<Mismatch>,
+}
+
+impl Submitted<'_> {
+    /// Gives what the command buffer binds.
+    pub fn add(&mut self, handle: vk::CommandBuffer) -> Option<Arc<[Bound]>> {
+        let buffer = self.all.0.get(handle.as_raw())?;
+        let bindings = &mut *buffer.bindings.lock();
+        self.mismatches.extend(bindings.descriptors.iter().flat_map(|it| it.submit()));
+        Some(bindings.bound())
     }
 }
 
@@ -108,21 +108,16 @@ impl CommandBuffer {
     #[inline]
     pub fn with_recent<T>(
         handle: vk::CommandBuffer,
-        look_up: impl FnOnce() -> Option<Arc<Self>>,
-        work: impl FnOnce(&Self) -> T,
+        look_up: impl FnOnce(Handle) -> Option<Shared<Self>>,
+        work: impl FnOnce(&Tracked<Self>) -> T,
     ) -> Option<T> {
-        let (raw, removals) = (handle.as_raw(), REMOVALS.load(Acquire));
-        let find = |recent: &RefCell<[Recent; 4]>| {
-            let recent = &mut *recent.try_borrow_mut().ok()?;
-            let is_it = |it: &Recent| {
-                it.as_ref().is_some_and(|it| (it.0, it.1) == (raw, removals) && it.2.generation.is_current())
-            };
-            if !recent.iter().any(is_it) {
-                let found = look_up()?;
-                recent.rotate_right(1);
-                recent[0] = Some((raw, removals, found));
-            }
-            recent.iter().find(|it| is_it(it))?.as_ref().map(|it| work(&it.2))
+        let find = |recent: &RefCell<Recent<Self>>| {
+            recent
+                .try_borrow_mut()
+                .ok()?
+                .get(handle.as_raw(), look_up)
+                .filter(|it| it.generation.is_current())
+                .map(|it| work(it))
         };
         RECENT.try_with(find).ok()?
     }

@@ -12,7 +12,7 @@ use spvguard_journal::Record;
 use spvguard_os::sync::Mutex;
 
 use crate::recording::Recording;
-pub use bindings::{CommandBuffer, CommandBuffers};
+pub use bindings::{Bindings, CommandBuffer, CommandBuffers, Submitted};
 pub use fault::FaultQuery;
 pub use submissions::{Batch, Submissions};
 

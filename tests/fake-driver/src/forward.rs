@@ -1,6 +1,7 @@
 //! A real driver whose device is lost after some frames.
 //!
 //! With `FAKE_REFUSE` it refuses the first compute pipeline, and with `FAKE_NO_STORES` it lacks `fragmentStoresAndAtomics`.
+//! With `FAKE_NEEDS_FORMATS` no format can be accessed without its name in the shader.
 
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
@@ -24,6 +25,7 @@ static DEVICE_LOOKUP: AtomicUsize = AtomicUsize::new(0);
 static WAIT: AtomicUsize = AtomicUsize::new(0);
 static CREATE: AtomicUsize = AtomicUsize::new(0);
 static FEATURES: AtomicUsize = AtomicUsize::new(0);
+static FORMATS: AtomicUsize = AtomicUsize::new(0);
 
 impl Real {
     pub fn negotiate(&self, version: &mut u32) -> vk::Result {
@@ -52,6 +54,9 @@ unsafe fn wrapped(name: *const c_char, real: *const ()) -> *const () {
         }
         b"vkGetPhysicalDeviceFeatures" if std::env::var_os("FAKE_NO_STORES").is_some() => {
             (&FEATURES, features as _)
+        }
+        b"vkGetPhysicalDeviceFormatProperties2" if std::env::var_os("FAKE_NEEDS_FORMATS").is_some() => {
+            (&FORMATS, formats as _)
         }
         _ => return real,
     };
@@ -104,5 +109,29 @@ unsafe extern "system" fn features(gpu: vk::PhysicalDevice, features: *mut vk::P
     unsafe {
         transmute::<usize, vk::PFN_vkGetPhysicalDeviceFeatures>(FEATURES.load(Relaxed))(gpu, features);
         (*features).fragment_stores_and_atomics = vk::FALSE;
+    }
+}
+
+unsafe extern "system" fn formats(
+    gpu: vk::PhysicalDevice,
+    format: vk::Format,
+    properties: *mut vk::FormatProperties2,
+) {
+    let formatless = vk::FormatFeatureFlags2::STORAGE_READ_WITHOUT_FORMAT
+        | vk::FormatFeatureFlags2::STORAGE_WRITE_WITHOUT_FORMAT;
+    // SAFETY: it is the real driver's function of that type, and the chain is the caller's to be filled.
+    unsafe {
+        transmute::<usize, vk::PFN_vkGetPhysicalDeviceFormatProperties2>(FORMATS.load(Relaxed))(
+            gpu, format, properties,
+        );
+        if let Some(all) = spvguard_calls::capture::raw::all_of::<vk::FormatProperties3>(
+            (*properties).p_next,
+            vk::StructureType::FORMAT_PROPERTIES_3,
+        )
+        .next()
+        {
+            (*all.cast_mut()).optimal_tiling_features &= !formatless;
+            (*all.cast_mut()).buffer_features &= !formatless;
+        }
     }
 }

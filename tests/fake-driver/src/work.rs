@@ -12,7 +12,9 @@ static IS_LOST: AtomicBool = AtomicBool::new(false);
 
 pub fn command(name: &str) -> Option<*const ()> {
     Some(match name {
-        "CreateCommandPool" => create_object as _,
+        "CreateCommandPool" | "CreateDescriptorPool" => create_object as _,
+        "AllocateDescriptorSets" => allocate_set as _,
+        "UpdateDescriptorSets" | "CmdBindDescriptorSets" | "CmdPushConstants" | "CmdDispatch" => succeed as _,
         "AllocateCommandBuffers" => allocate as _,
         "FreeCommandBuffers" | "BeginCommandBuffer" | "EndCommandBuffer" | "CmdBindPipeline"
         | "CmdBindShadersEXT" | "CmdExecuteCommands" => succeed as _,
@@ -38,6 +40,11 @@ unsafe extern "system" fn allocate(
 ) -> vk::Result {
     // SAFETY: valid usage.
     (0..info.command_buffer_count as usize).for_each(|at| unsafe { outputs.add(at).write(dispatchable()) });
+    succeed()
+}
+
+extern "system" fn allocate_set(_: usize, _: usize, output: &mut u64) -> vk::Result {
+    *output = 1;
     succeed()
 }
 

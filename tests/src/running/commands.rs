@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use ash::vk::{self, Handle, ShaderStageFlags as Kind};
 
 use super::pipelines::{self, Made};
-use super::resources::{COLOR, Resources};
+use super::resources::{COLOR, Resources, whole_of};
 use super::{Data, Program};
 use crate::gpu::{Gpu, Setup};
 
@@ -71,7 +71,7 @@ impl Runner {
             };
             submit(&|| recording.fill_picture(), &|| {});
             let frames = (0..data.frames)
-                .map(|_| submit(&|| recording.frame(program, made, table), &meanwhile))
+                .map(|_| submit(&|| recording.frame(program, made, table, || resources.set), &meanwhile))
                 .collect();
             if matches!(made, Made::Pipeline(vk::PipelineBindPoint::GRAPHICS, _)) {
                 submit(&|| recording.read_pixels(), &|| {});
@@ -105,11 +105,11 @@ impl Runner {
 }
 
 /// Each method needs the command buffer to be recording.
-struct Recording<'a> {
-    gpu: &'a Gpu,
-    buffer: vk::CommandBuffer,
-    resources: &'a Resources,
-    data: Data,
+pub(super) struct Recording<'a> {
+    pub gpu: &'a Gpu,
+    pub buffer: vk::CommandBuffer,
+    pub resources: &'a Resources,
+    pub data: Data,
 }
 
 impl Recording<'_> {
@@ -119,7 +119,7 @@ impl Recording<'_> {
         let barrier = vk::ImageMemoryBarrier::default()
             .image(image)
             .new_layout(vk::ImageLayout::GENERAL)
-            .subresource_range(COLOR);
+            .subresource_range(whole_of(self.data.sampled));
         // SAFETY: the caller's promise.
         unsafe {
             device.cmd_pipeline_barrier(
@@ -131,6 +131,16 @@ impl Recording<'_> {
                 &[],
                 &[barrier.dst_access_mask(vk::AccessFlags::MEMORY_WRITE)],
             );
+            if barrier.subresource_range.aspect_mask != COLOR.aspect_mask {
+                let depth = vk::ClearDepthStencilValue { depth: 0.5, stencil: 0 };
+                return device.cmd_clear_depth_stencil_image(
+                    self.buffer,
+                    image,
+                    vk::ImageLayout::GENERAL,
+                    &depth,
+                    &[barrier.subresource_range],
+                );
+            }
             device.cmd_clear_color_image(
                 self.buffer,
                 image,
@@ -162,7 +172,14 @@ impl Recording<'_> {
         vk::Extent2D { width: self.data.size, height: self.data.size }
     }
 
-    unsafe fn frame(&self, program: &Program, made: Made, table: vk::StridedDeviceAddressRegionKHR) {
+    /// `next_set` gives the set for each call.
+    pub unsafe fn frame(
+        &self,
+        program: &Program,
+        made: Made,
+        table: vk::StridedDeviceAddressRegionKHR,
+        mut next_set: impl FnMut() -> vk::DescriptorSet,
+    ) {
         let (&Self { gpu: Gpu { instance, device, .. }, buffer, resources, data }, clear) =
             (self, [vk::ClearValue::default()]);
         let point = if let Made::Pipeline(point, _) = made { point } else { vk::PipelineBindPoint::COMPUTE };
@@ -184,7 +201,7 @@ impl Recording<'_> {
                     Made::Shader(shader) => ash::ext::shader_object::Device::new(instance, device)
                         .cmd_bind_shaders(buffer, &[Kind::COMPUTE], &[shader]),
                 }
-                device.cmd_bind_descriptor_sets(buffer, point, resources.layout, 0, &[resources.set], &[]);
+                device.cmd_bind_descriptor_sets(buffer, point, resources.layout, 0, &[next_set()], &[]);
                 device.cmd_push_constants(buffer, resources.layout, Kind::ALL, 0, &constants);
                 match point {
                     vk::PipelineBindPoint::COMPUTE => device.cmd_dispatch(buffer, data.groups, 1, 1),

@@ -14,16 +14,18 @@ mod commands;
 mod offline;
 mod pipelines;
 mod resources;
+mod timing;
 
 use std::fs;
 use std::path::Path;
 
-use ash::vk::ShaderStageFlags as Kind;
+use ash::vk::{self, ShaderStageFlags as Kind};
 
 use crate::glsl;
 use crate::gpu::Setup;
 pub use commands::{Results, Runner};
 pub use offline::sanitized;
+pub use resources::{Maker, whole_of};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Data {
@@ -36,25 +38,54 @@ pub struct Data {
     /// Submissions, and the draws or dispatches in each.
     pub frames: u32,
     pub calls: u32,
+    /// The view and the format of the image at binding 4, and whether its sampler compares.
+    pub view: vk::ImageViewType,
+    pub sampled: vk::Format,
+    pub compare: u32,
 }
 
 impl Data {
     /// From words such as `--push 9 --groups 2`.
     pub fn parse(text: &str) -> Self {
-        let mut data = Self { push: 0, words: 256, groups: 1, size: 16, frames: 1, calls: 1 };
+        let mut data = Self {
+            push: 0,
+            words: 256,
+            groups: 1,
+            size: 16,
+            frames: 1,
+            calls: 1,
+            view: vk::ImageViewType::TYPE_2D,
+            sampled: vk::Format::R8G8B8A8_UNORM,
+            compare: 0,
+        };
         for &[name, value] in Vec::from_iter(text.split_whitespace()).as_chunks().0 {
-            *match name {
-                "--push" => &mut data.push,
-                "--words" => &mut data.words,
-                "--groups" => &mut data.groups,
-                "--size" => &mut data.size,
-                "--frames" => &mut data.frames,
-                "--calls" => &mut data.calls,
+            let number = || value.parse().unwrap();
+            match name {
+                "--push" => data.push = number(),
+                "--words" => data.words = number(),
+                "--groups" => data.groups = number(),
+                "--size" => data.size = number(),
+                "--frames" => data.frames = number(),
+                "--calls" => data.calls = number(),
+                "--compare" => data.compare = number(),
+                "--view" => data.view = view_type_named(value),
+                "--sampled" => data.sampled = format_named(value),
                 _ => panic!("there is no {name}"),
-            } = value.parse().unwrap();
+            }
         }
         data
     }
+}
+
+pub fn view_type_named(name: &str) -> vk::ImageViewType {
+    (0..7)
+        .map(vk::ImageViewType::from_raw)
+        .find(|it| format!("{it:?}").trim_start_matches("TYPE_") == name)
+        .unwrap()
+}
+
+pub fn format_named(name: &str) -> vk::Format {
+    (0..200).map(vk::Format::from_raw).find(|it| format!("{it:?}") == name).unwrap()
 }
 
 /// How the code reaches the driver.

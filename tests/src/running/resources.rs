@@ -23,7 +23,7 @@ const BINDINGS: [(u32, Type, u32); 5] = [
     (5, Type::STORAGE_BUFFER, 4),
 ];
 
-type Cleanup = Box<dyn FnOnce(&ash::Device)>;
+type Cleanup = Box<dyn FnOnce(&ash::Device) + Sync>;
 
 pub struct Buffer {
     pub handle: vk::Buffer,
@@ -36,6 +36,7 @@ pub struct Resources {
     pub destination: Buffer,
     pub pixels: Buffer,
     pub picture: vk::Image,
+    pub sampled: vk::DescriptorImageInfo,
     pub attachment: vk::Image,
     pub set_layout: vk::DescriptorSetLayout,
     pub set: vk::DescriptorSet,
@@ -46,7 +47,7 @@ pub struct Resources {
     pub cleanups: Vec<Cleanup>,
 }
 
-struct Maker<'g> {
+pub struct Maker<'g> {
     device: &'g ash::Device,
     cleanups: Vec<Cleanup>,
 }
@@ -62,25 +63,41 @@ macro_rules! make {
     }};
 }
 
+/// An image's first level and layer.
+pub fn whole_of(format: vk::Format) -> vk::ImageSubresourceRange {
+    if format!("{format:?}").starts_with('D') {
+        COLOR.aspect_mask(vk::ImageAspectFlags::DEPTH)
+    } else {
+        COLOR
+    }
+}
+
 impl Resources {
     pub fn new(gpu: &Gpu, data: Data, has_addresses: bool) -> Self {
-        let mut maker = Maker { device: &gpu.device, cleanups: Vec::new() };
+        let mut maker = Maker::new(gpu);
         let usage = if has_addresses { Usage::SHADER_DEVICE_ADDRESS } else { Usage::empty() };
         let source = maker.buffer(data.words, usage | Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER);
         source.words.iter_mut().zip(0..).for_each(|(word, number)| *word = number);
         let destination = maker.buffer(data.words, Usage::STORAGE_BUFFER);
         let pixels = maker.buffer(4 * data.size * data.size, Usage::TRANSFER_DST);
+        let one = vk::SampleCountFlags::TYPE_1;
         let (picture, picture_view) = maker.image(
             16,
-            vk::Format::R8G8B8A8_UNORM,
+            (data.view, data.sampled, one),
             vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST,
         );
         let (attachment, view) = maker.image(
             data.size,
-            FORMAT,
+            (vk::ImageViewType::TYPE_2D, FORMAT, one),
             vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC,
         );
-        let (set_layout, set) = maker.set([source.handle, destination.handle], picture_view);
+        let sampler = maker.sampler(vk::SamplerCreateInfo::default().compare_enable(data.compare != 0));
+        let sampled = vk::DescriptorImageInfo {
+            sampler,
+            image_view: picture_view,
+            image_layout: vk::ImageLayout::GENERAL,
+        };
+        let (set_layout, set) = maker.set([source.handle, destination.handle], sampled);
         let (set_layouts, views, pass) = ([set_layout], [view], maker.render_pass());
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&set_layouts)
@@ -98,6 +115,7 @@ impl Resources {
             destination,
             pixels,
             picture,
+            sampled,
             attachment,
             set_layout,
             set,
@@ -109,14 +127,40 @@ impl Resources {
     }
 
     pub fn add_buffer(&mut self, gpu: &Gpu, words: u32, usage: Usage) -> Buffer {
-        let mut maker = Maker { device: &gpu.device, cleanups: Vec::new() };
+        let mut maker = Maker::new(gpu);
         let buffer = maker.buffer(words, usage);
         self.cleanups.extend(maker.cleanups);
         buffer
     }
 }
 
-impl Maker<'_> {
+impl<'g> Maker<'g> {
+    pub fn new(gpu: &'g Gpu) -> Self {
+        Self { device: &gpu.device, cleanups: Vec::new() }
+    }
+
+    pub fn sampler(&mut self, info: vk::SamplerCreateInfo) -> vk::Sampler {
+        make!(self, create_sampler, destroy_sampler, info)
+    }
+
+    /// It has room for that many sets, each with 8 descriptors of any type.
+    pub fn pool(&mut self, sets: u32, flags: vk::DescriptorPoolCreateFlags) -> vk::DescriptorPool {
+        let sizes = [0, 1, 2, 3, 4, 5, 6, 7, 8]
+            .map(|it| vk::DescriptorPoolSize { ty: Type::from_raw(it), descriptor_count: 8 * sets });
+        let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(&sizes);
+        make!(self, create_descriptor_pool, destroy_descriptor_pool, info)
+    }
+
+    pub fn allocate(&self, pool: vk::DescriptorPool, layout: vk::DescriptorSetLayout) -> vk::DescriptorSet {
+        let layouts = [layout];
+        // SAFETY: the objects are this device's.
+        unsafe {
+            self.device.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+            )
+        }
+        .unwrap()[0]
+    }
     /// lavapipe has one type of memory, which the host sees.
     fn memory(&mut self, size: u64, has_address: bool) -> vk::DeviceMemory {
         let (info, mut flags) = (
@@ -127,7 +171,7 @@ impl Maker<'_> {
         make!(self, allocate_memory, free_memory, info)
     }
 
-    fn buffer(&mut self, words: u32, usage: Usage) -> Buffer {
+    pub fn buffer(&mut self, words: u32, usage: Usage) -> Buffer {
         let (info, has_address) = (
             vk::BufferCreateInfo::default().size(4 * u64::from(words)).usage(usage),
             usage.contains(Usage::SHADER_DEVICE_ADDRESS),
@@ -151,17 +195,21 @@ impl Maker<'_> {
         }
     }
 
-    fn image(
+    pub fn image(
         &mut self,
         size: u32,
-        format: vk::Format,
+        (view_type, format, samples): (vk::ImageViewType, vk::Format, vk::SampleCountFlags),
         usage: vk::ImageUsageFlags,
     ) -> (vk::Image, vk::ImageView) {
         let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
+            .image_type(if view_type == vk::ImageViewType::TYPE_3D {
+                vk::ImageType::TYPE_3D
+            } else {
+                vk::ImageType::TYPE_2D
+            })
             .format(format)
             .usage(usage)
-            .samples(vk::SampleCountFlags::TYPE_1);
+            .samples(samples);
         let info =
             info.extent(vk::Extent3D { width: size, height: size, depth: 1 }).mip_levels(1).array_layers(1);
         let (image, device) = (make!(self, create_image, destroy_image, info), self.device);
@@ -176,16 +224,16 @@ impl Maker<'_> {
         .unwrap();
         let info = vk::ImageViewCreateInfo::default()
             .image(image)
-            .view_type(vk::ImageViewType::TYPE_2D)
+            .view_type(view_type)
             .format(format)
-            .subresource_range(COLOR);
+            .subresource_range(whole_of(format));
         (image, make!(self, create_image_view, destroy_image_view, info))
     }
 
     fn set(
         &mut self,
         buffers: [vk::Buffer; 2],
-        view: vk::ImageView,
+        sampled: vk::DescriptorImageInfo,
     ) -> (vk::DescriptorSetLayout, vk::DescriptorSet) {
         let bindings = BINDINGS.map(|(binding, kind, count)| {
             vk::DescriptorSetLayoutBinding::default()
@@ -194,37 +242,32 @@ impl Maker<'_> {
                 .descriptor_count(count)
                 .stage_flags(vk::ShaderStageFlags::ALL)
         });
-        let (info, sizes) = (
-            vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
-            BINDINGS.map(|it| vk::DescriptorPoolSize { ty: it.1, descriptor_count: it.2 }),
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        let (layout, pool) = (
+            make!(self, create_descriptor_set_layout, destroy_descriptor_set_layout, info),
+            self.pool(1, Default::default()),
         );
-        let layouts = [make!(self, create_descriptor_set_layout, destroy_descriptor_set_layout, info)];
-        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-        let pool = make!(self, create_descriptor_pool, destroy_descriptor_pool, info);
-        let sampler = make!(self, create_sampler, destroy_sampler, vk::SamplerCreateInfo::default());
-        let images =
-            [vk::DescriptorImageInfo { sampler, image_view: view, image_layout: vk::ImageLayout::GENERAL }];
-        let [source, destination] =
-            buffers.map(|buffer| [vk::DescriptorBufferInfo { buffer, offset: 0, range: vk::WHOLE_SIZE }; 4]);
+        let set = self.allocate(pool, layout);
+        self.fill(set, buffers, sampled);
+        (layout, set)
+    }
+
+    /// Writes each binding of such a set.
+    pub fn fill(&self, set: vk::DescriptorSet, buffers: [vk::Buffer; 2], sampled: vk::DescriptorImageInfo) {
+        let ([source, destination], images) = (
+            buffers.map(|buffer| [vk::DescriptorBufferInfo { buffer, offset: 0, range: vk::WHOLE_SIZE }; 4]),
+            [sampled],
+        );
+        let writes = BINDINGS.map(|(binding, kind, count)| {
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .dst_binding(binding)
+                .descriptor_type(kind)
+                .image_info(&images);
+            write.buffer_info(&(if binding == 1 { &destination } else { &source })[..count as usize])
+        });
         // SAFETY: the objects are this device's, and each info borrows what it points to.
-        unsafe {
-            let set = self
-                .device
-                .allocate_descriptor_sets(
-                    &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
-                )
-                .unwrap()[0];
-            let writes = BINDINGS.map(|(binding, kind, count)| {
-                let write = vk::WriteDescriptorSet::default()
-                    .dst_set(set)
-                    .dst_binding(binding)
-                    .descriptor_type(kind)
-                    .image_info(&images);
-                write.buffer_info(&(if binding == 1 { &destination } else { &source })[..count as usize])
-            });
-            self.device.update_descriptor_sets(&writes, &[]);
-            (layouts[0], set)
-        }
+        unsafe { self.device.update_descriptor_sets(&writes, &[]) }
     }
 
     fn render_pass(&mut self) -> vk::RenderPass {

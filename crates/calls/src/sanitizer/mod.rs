@@ -18,10 +18,12 @@ pub enum Kind {
     Uniformity,
     Races,
     Addresses,
+    /// This kind changes no shader.
+    Descriptors,
 }
 
 /// `on` stands for the first three.
-const KINDS: [(&str, Kind); 7] = [
+const KINDS: [(&str, Kind); 8] = [
     ("bounds", Kind::Bounds),
     ("loops", Kind::Loops),
     ("math", Kind::Math),
@@ -29,6 +31,7 @@ const KINDS: [(&str, Kind); 7] = [
     ("uniformity", Kind::Uniformity),
     ("races", Kind::Races),
     ("addresses", Kind::Addresses),
+    ("descriptors", Kind::Descriptors),
 ];
 
 impl Kind {
@@ -64,17 +67,20 @@ impl Default for Options {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Order {
     pub options: Options,
-    /// Hashes, their starts, or names. With none, every shader is sanitized.
-    pub only: Vec<String>,
+    pub only: Shaders,
     /// What the device lacks, each with the `VkShaderStageFlags` that it rules out.
     pub obstacles: Vec<(u32, String)>,
 }
 
-impl Order {
-    pub fn wants(&self, shader: ShaderHash, name: Option<&str>) -> bool {
-        let names_it =
-            |word: &String| name == Some(word) || shader.to_string().starts_with(&word.to_lowercase());
-        self.only.is_empty() || self.only.iter().any(names_it)
+/// Some shaders, by their hashes, the starts of those, or their names. An empty list stands for all.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shaders(pub Vec<String>);
+
+impl Shaders {
+    pub fn has(&self, shader: ShaderHash, name: Option<&str>) -> bool {
+        let hash = shader.to_string();
+        self.0.is_empty()
+            || self.0.iter().any(|word| name == Some(word) || hash.starts_with(&word.to_lowercase()))
     }
 }
 
@@ -169,4 +175,22 @@ pub struct Report {
     pub position: [u32; 3],
     /// How many invocations have met it so far.
     pub count: u32,
+}
+
+/// What is bound at a draw does not fit a shader. Part of the journal's format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mismatch {
+    /// The pipeline or the shader object.
+    pub owner: (crate::ObjectKind, crate::Handle),
+    pub shader: ShaderHash,
+    pub stage: StageKind,
+    pub instruction: u32,
+    pub id: String,
+    pub message: String,
+    /// Why it may be no fault.
+    pub doubt: Option<String>,
+    /// The objects in the descriptor, by their names.
+    pub bound: Option<String>,
+    /// The command, and where it stands.
+    pub position: String,
 }

@@ -87,7 +87,11 @@ pub fn full(diagnostic: &Diagnostic) -> String {
 }
 
 /// Where and how often a running shader had the fault.
-pub fn seen(Seen { position, count, pipelines, pipeline_names, .. }: &Seen) -> String {
+pub fn seen(Seen { values, position, count, pipelines, pipeline_names }: &Seen) -> String {
+    let Some(count) = count else {
+        let bound = values.as_ref().map(|it| format!(", with {it}")).unwrap_or_default();
+        return clipped(&format!("first seen at {position}{bound}"), LONGEST_SENTENCE);
+    };
     let at_least = if *count >= MOST_COUNTED { "at least " } else { "" };
     let names: String =
         pipeline_names.iter().map(|it| format!(", \"{}\"", clipped(it, LONGEST_BRIEF))).collect();

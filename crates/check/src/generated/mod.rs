@@ -7,3 +7,5 @@ pub mod formats;
 pub mod requirements;
 #[rustfmt::skip]
 pub mod validator_ids;
+#[rustfmt::skip]
+pub mod view_formats;

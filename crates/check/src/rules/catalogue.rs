@@ -49,6 +49,9 @@ pub const TOPICS: [(&str, &[Rule]); 40] = [
 /// What the sanitizer finds while a shader runs.
 pub const RUNNING: &[Rule] = super::running::RULES;
 
+/// What it finds in the descriptors that are bound.
+pub const BOUND: &[Rule] = super::bound::RULES;
+
 /// Findings about the checking itself and about the driver.
 pub const NOTICES: &[Rule] = limits_of_checking::RULES;
 
@@ -96,7 +99,7 @@ pub fn left_out_for(module: &Module) -> Vec<String> {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    TOPICS.iter().flat_map(|topic| topic.1).chain(RUNNING).chain(NOTICES)
+    TOPICS.iter().flat_map(|topic| topic.1).chain(RUNNING).chain(BOUND).chain(NOTICES)
 }
 
 /// The warnings that `hazards::Search` can give.

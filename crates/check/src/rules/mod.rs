@@ -3,6 +3,7 @@
 mod alone;
 mod atomics;
 mod attachments;
+pub mod bound;
 mod capabilities;
 pub mod catalogue;
 pub mod code;

@@ -60,8 +60,13 @@ impl Rule {
         self.ids.iter().map(|id| full_id(id))
     }
 
+    /// A rule of `vkCmdDraw` holds for each command that runs shaders, under that command's name.
     pub fn has_id(&self, id: &str) -> bool {
-        self.ids.contains(&id.strip_prefix("VUID-").unwrap_or(id))
+        let id = id.strip_prefix("VUID-").unwrap_or(id);
+        let of_command = id.split_once('-').filter(|it| it.0.starts_with("vkCmd")).map(|it| it.1);
+        self.ids
+            .iter()
+            .any(|own| *own == id || of_command.is_some() && own.strip_prefix("vkCmdDraw-") == of_command)
     }
 
     pub fn finding(&self, route: Route, message: impl Into<String>) -> Finding {

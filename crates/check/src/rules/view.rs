@@ -107,7 +107,8 @@ impl<'a, 'v> EntryView<'a, 'v> {
     }
 
     pub fn resource_uses(&self) -> Vec<ResourceUse<'a>> {
-        resource_uses(self.module, &self.usage, &self.constants)
+        let resources = self.usage.variables.iter().copied().filter(|it| self.module.binding(it).is_some());
+        resource_uses(self.module, (self.entry.function, resources), &self.constants, |_| spirv::Reach::Maybe)
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> {

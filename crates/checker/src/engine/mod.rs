@@ -1,8 +1,8 @@
 //! The engine behind the layer, the program and the library: calls go in by `submit`, and verdicts come out by `finish`.
 
 mod names;
+mod on_demand;
 mod pending;
-mod sanitize;
 mod submit;
 
 use std::cell::OnceCell;
@@ -27,15 +27,15 @@ use crate::scheduler::{Closed, Scheduler};
 use crate::validators::{Selection, select_validator};
 use crate::worker::{Assembler, Isolation};
 pub use names::Names;
+pub use on_demand::CheckedCall;
 pub use pending::Pending;
-pub use sanitize::CheckedCall;
 pub use submit::{NewStage, Request, Submission, Submitted};
 
 pub struct Engine {
     options: Options,
     scheduler: Scheduler,
-    /// Its threads are started for the first call that is sanitized.
-    sanitizer: OnceCell<Option<Sender<crate::sanitizer::Task>>>,
+    /// Its threads are started for the first task.
+    on_demand: OnceCell<Option<Sender<crate::on_demand::Task>>>,
     shared: Arc<Shared>,
     pub(crate) setups: BTreeMap<DeviceId, DeviceSetup>,
     /// For each device that has had a shader. `None` for one whose setup cannot be read.
@@ -76,10 +76,10 @@ impl Engine {
             variants: Default::default(),
         });
         let scheduler = Scheduler::start(options.threads, &options.isolation, &shared, wake)?;
-        let (sanitizer, setups, criteria, names, totals, pending) = Default::default();
+        let (on_demand, setups, criteria, names, totals, pending) = Default::default();
         Ok(Self {
             options: options.clone(),
-            sanitizer,
+            on_demand,
             scheduler,
             shared,
             setups,

@@ -1,10 +1,11 @@
-//! From what running shaders have reported to the calls that made them.
+//! From what running shaders and their draws have reported to the calls that made them.
 
+use spvguard_calls::{Handle, ObjectKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::sanitizer::{Coverage, Report};
+use spvguard_calls::sanitizer::{Coverage, Mismatch, Report};
 use spvguard_calls::{
     Command, DeviceId, Object, ObjectId, ShaderHash, Unfinished, WholeCall, with_all_they_use,
 };
@@ -13,7 +14,7 @@ use spvguard_rewrite::sanitize::Site;
 
 use super::ObjectTracker;
 use crate::engine::Submission;
-use crate::item::{Incident, Sighting};
+use crate::item::{Event, Incident, Sighting};
 
 const MOST_NAMES: usize = 8;
 
@@ -53,23 +54,42 @@ impl ObjectTracker {
             let counts = &mut self.additions.sanitizing.get_or_insert_default().counts;
             let count = counts.entry((report.shader, report.site)).or_default();
             if std::mem::replace(count, report.count.max(*count)) == 0 {
-                match self.call_of(device, report, unfinished) {
-                    Some(submission) => submissions.push(submission),
-                    None => self.additions.sanitizing.get_or_insert_default().coverage.dropped_reports += 1,
-                }
+                let bound = Vec::from_iter(unfinished.iter().map(|it| (it.kind, it.handle)));
+                submissions.extend(self.call_or_drop(device, Event::Fault(*report), &bound));
             }
         }
         submissions
     }
 
-    fn call_of(&self, device: DeviceId, report: &Report, unfinished: &[Unfinished]) -> Option<Submission> {
+    /// Gives a call unless another pipeline with that shader has had the same.
+    pub fn note_mismatch(&mut self, device: DeviceId, mismatch: Mismatch) -> Option<Submission> {
+        let (number, owner) = (mismatch.id.rsplit('-').next().unwrap_or_default(), mismatch.owner);
+        let is_new =
+            self.additions.mismatches.insert((mismatch.shader, number.into(), mismatch.message.clone()));
+        is_new.then(|| self.call_or_drop(device, Event::Mismatch(mismatch), &[owner]))?
+    }
+
+    fn call_or_drop(
+        &mut self,
+        device: DeviceId,
+        event: Event,
+        bound: &[(ObjectKind, Handle)],
+    ) -> Option<Submission> {
+        let call = self.call_of(device, event, bound);
+        if call.is_none() {
+            self.additions.sanitizing.get_or_insert_default().coverage.dropped_reports += 1;
+        }
+        call
+    }
+
+    fn call_of(&self, device: DeviceId, event: Event, bound: &[(ObjectKind, Handle)]) -> Option<Submission> {
         let has_shader = |(_, object): &(ObjectId, &Arc<Object>)| {
             with_all_they_use([*object], &mut Default::default())
                 .iter()
                 .flat_map(|it| &it.code)
-                .any(|it| it.hash == report.shader)
+                .any(|it| it.hash == event.stage().0)
         };
-        let bound = unfinished.iter().filter_map(|&Unfinished { kind, handle, .. }| {
+        let bound = bound.iter().filter_map(|&(kind, handle)| {
             Some((ObjectId { device, kind, handle }, self.bindable.get(device, kind, handle)?))
         });
         let mut candidates = Vec::from_iter(bound.filter(has_shader));
@@ -86,7 +106,7 @@ impl ObjectTracker {
         let distinct =
             BTreeSet::from_iter(candidates.iter().map(|it| (it.1.key, self.additions.names.get(&it.0))));
         let sighting = Sighting {
-            report: *report,
+            event,
             pipelines: distinct.len() as u64,
             names: names.into_iter().take(MOST_NAMES).collect(),
         };

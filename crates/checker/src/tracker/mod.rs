@@ -4,6 +4,7 @@ mod faults;
 mod handles;
 mod suspects;
 
+use spvguard_calls::ShaderHash;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -53,6 +54,8 @@ pub struct Additions {
     pub stall: Option<Stall>,
     /// `None` where no device has the sanitizer on.
     pub sanitizing: Option<faults::Sanitizing>,
+    /// Each mismatch of descriptors that has a finding, by its shader, its rule's number and its message.
+    mismatches: BTreeSet<(ShaderHash, String, String)>,
 }
 
 #[derive(Clone)]

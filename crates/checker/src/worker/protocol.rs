@@ -26,6 +26,8 @@ pub enum Step {
     Rules { set: RuleSet, route: Route, hazards: Hazards, gpus: Option<Arc<Gpus>> },
     /// Gives a `Sanitized`. The module must be valid.
     Sanitize(Recipe),
+    /// Gives the stage's `Needs`, where it has its entry point. The two flags are for `Needs::of`.
+    Reflect(spvguard_calls::ShaderHash, Arc<Stage>, [bool; 2]),
     /// Gives a `ValidatorInfo`.
     Describe(LibraryPath),
     /// Gives a `Response`.

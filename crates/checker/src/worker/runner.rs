@@ -1,5 +1,6 @@
 //! A worker's own side: it takes one step after another, and keeps the libraries that it has loaded.
 
+use spvguard_check::rules::bound::Needs;
 use spvguard_check::validator::Library;
 
 use super::protocol::{LibraryPath, Reply, Step, Task, ValidatorInfo};
@@ -22,6 +23,9 @@ impl Runner {
             }
             Step::Sanitize(recipe) => {
                 packed(&spvguard_rewrite::sanitize::sanitize(&spirv::Module::read(&words), &recipe))
+            }
+            Step::Reflect(shader, stage, are_robust) => {
+                packed(&Needs::of(shader, &spirv::Module::read(&words), &stage, are_robust))
             }
             Step::Describe(path) => {
                 let library = self.library(path)?;

@@ -34,7 +34,7 @@ pub fn finding(module: &Module, report: &Report, route: Route) -> Option<Finding
         writes_beside(module, instruction).for_each(|it| _ = finding.label(it, "it is written here"));
     }
     finding.seen =
-        Some(Seen { values, position: show_position(report), count: report.count, ..Seen::default() });
+        Some(Seen { values, position: show_position(report), count: Some(report.count), ..Seen::default() });
     Some(finding)
 }
 

@@ -292,16 +292,23 @@ impl EventLoop {
     fn reply(&mut self) {
         let Self { follower, stream, requests, outbox, .. } = self;
         requests.retain(|&(id, ref request)| {
+            let outbox = outbox.clone();
+            let send = move |reply| _ = outbox.send(Event::Reply(id, reply));
             let reply = match request {
                 Request::Verdict(call) => follower.verdict(*call).map(Reply::from),
+                Request::Sanitize(call, _) if follower.verdict(*call).is_none() => None,
                 Request::Sanitize(call, order) => {
-                    let outbox = outbox.clone();
-                    let deliver = move |it| {
-                        _ = outbox.send(Event::Reply(id, Reply { outcomes: Some(it), ..Reply::default() }))
-                    };
-                    match follower.verdict(*call).map(|_| follower.sanitize(*call, order, deliver)) {
-                        Some(Some(())) => return false,
-                        has_failed => has_failed.map(|_| Reply::default()),
+                    let deliver = move |it| send(Reply { outcomes: Some(it), ..Reply::default() });
+                    match follower.with_call(*call, |engine, call| engine.sanitize(call, order, deliver)) {
+                        Some(()) => return false,
+                        None => Some(Reply::default()),
+                    }
+                }
+                Request::Reflect(call, only) => {
+                    let deliver = move |it| send(Reply { needs: Some(it), ..Reply::default() });
+                    match follower.with_call(*call, |engine, call| engine.reflect(call, only, deliver)) {
+                        Some(()) => return false,
+                        None => follower.is_read.then(Reply::default),
                     }
                 }
                 Request::Faults => {

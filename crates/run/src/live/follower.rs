@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use spvguard_calls::sanitizer::{Order, Outcome};
 use spvguard_calls::{CallId, ResolvedCall};
 use spvguard_check::Severity;
+use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::{
     Checked, CheckedCall, Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Request,
 };
@@ -184,22 +184,20 @@ impl Follower {
         Some(keys.map(|key| self.reporter.notices(key)).collect::<Option<Vec<_>>>()?.concat())
     }
 
-    /// The call must have its `verdict`. `None` where `deliver` is never called.
-    pub fn sanitize(
+    /// `None` for a call that is not open, or makes no stage.
+    pub fn with_call<T>(
         &self,
         call: CallId,
-        order: &Order,
-        deliver: impl FnOnce(Vec<Vec<Outcome>>) + Send + 'static,
-    ) -> Option<()> {
+        work: impl FnOnce(&Engine, &CheckedCall) -> Option<T>,
+    ) -> Option<T> {
         let (device, call) = self.state.tracker.open_call(call)?;
         let ResolvedCall::Pipelines(pipelines) = &call.resolved() else { return None };
         let has_error = |key| {
             self.reporter.notices(key).is_some_and(|all| all.iter().any(|it| it.severity == Severity::Error))
         };
-        self.reporter.engine.sanitize(
+        work(
+            &self.reporter.engine,
             &CheckedCall { device, pipelines, code: &self.journal, has_error: &has_error },
-            order,
-            deliver,
         )
     }
 

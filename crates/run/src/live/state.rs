@@ -88,6 +88,9 @@ impl RunState {
             Record::Faults { device, reports, unfinished } => {
                 return tracker.note_faults(device, &reports, &unfinished);
             }
+            Record::Mismatch(device, mismatch) => {
+                return tracker.note_mismatch(device, *mismatch).into_iter().collect();
+            }
             Record::Replaceable(hash, file) => _ = unused_replacements.insert(hash, file),
             Record::Replaced(hash) => _ = unused_replacements.remove(&hash),
             Record::DeviceFault(fault) => _ = tracker.device_lost.as_mut().map(|it| it.fault = Some(fault)),

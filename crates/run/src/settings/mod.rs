@@ -15,7 +15,7 @@ use spvguard_os as os;
 
 use crate::log::{Level, LogSettings};
 use sources::{Given, Sources};
-use spvguard_calls::sanitizer::{self, Kind};
+use spvguard_calls::sanitizer::{self, Kind, Shaders};
 
 pub use sources::FILE_NAME;
 
@@ -60,9 +60,10 @@ pub struct Settings {
     pub is_default_dump_dir: bool,
     pub replace_dir: Option<PathBuf>,
     pub watches: bool,
+    /// It has only the kinds that change shaders.
     pub sanitize: sanitizer::Options,
-    /// The shaders that are sanitized, by their hashes, the starts of those, or their names. With none, all are.
-    pub only: Vec<String>,
+    pub checks_descriptors: bool,
+    pub only: Shaders,
     pub mode: Mode,
     pub log: LogSettings,
     pub policy: Policy,
@@ -105,7 +106,7 @@ impl Settings {
         let cache_dir = path("cache_dir").or(sources.user_folder(os::CACHE_FOLDER)).filter(|_| caches);
         let replace_dir = path("replace_dir");
         let log_file = path("log_file").map(OsString::from);
-        let sanitize = sources.sanitize();
+        let mut sanitize = sources.sanitize();
         let only = sources.get("only").map(|it| it.text()).unwrap_or_default();
         let unknown: Vec<_> = (sources.unknown_names())
             .map(|name| format!("there is no setting \"{name}\"; there are {}", NAMES.join(", ")))
@@ -116,8 +117,11 @@ impl Settings {
             replace_dir,
             watches: sources.choice("watch", &[("off", false), ("on", true), ("0", false), ("1", true)])
                 || !sanitize.kinds.is_empty(),
+            checks_descriptors: sanitize.kinds.remove(&Kind::Descriptors),
             sanitize,
-            only: only.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect(),
+            only: Shaders(
+                only.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect(),
+            ),
             mode: sources.choice("mode", &modes),
             log: LogSettings {
                 level: sources.choice("log", &levels),

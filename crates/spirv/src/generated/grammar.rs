@@ -2723,6 +2723,26 @@ impl Op {
         matches!(self, Self::ImageSampleImplicitLod | Self::ImageSampleDrefImplicitLod | Self::ImageSampleProjImplicitLod | Self::ImageSampleProjDrefImplicitLod | Self::ImageSparseSampleImplicitLod | Self::ImageSparseSampleDrefImplicitLod | Self::ImageSparseSampleProjImplicitLod | Self::ImageSparseSampleProjDrefImplicitLod)
     }
 
+    /// It compares an image's depth with a reference.
+    pub fn compares_depth(self) -> bool {
+        matches!(self, Self::ImageSampleDrefImplicitLod | Self::ImageSampleDrefExplicitLod | Self::ImageSampleProjDrefImplicitLod | Self::ImageSampleProjDrefExplicitLod | Self::ImageDrefGather | Self::ImageSparseSampleDrefImplicitLod | Self::ImageSparseSampleDrefExplicitLod | Self::ImageSparseSampleProjDrefImplicitLod | Self::ImageSparseSampleProjDrefExplicitLod | Self::ImageSparseDrefGather)
+    }
+
+    /// It takes one component from four texels.
+    pub fn gathers(self) -> bool {
+        matches!(self, Self::ImageGather | Self::ImageDrefGather | Self::ImageSparseGather | Self::ImageSparseDrefGather)
+    }
+
+    /// It divides its coordinate by the last component.
+    pub fn projects(self) -> bool {
+        matches!(self, Self::ImageSampleProjImplicitLod | Self::ImageSampleProjExplicitLod | Self::ImageSampleProjDrefImplicitLod | Self::ImageSampleProjDrefExplicitLod | Self::ImageSparseSampleProjImplicitLod | Self::ImageSparseSampleProjExplicitLod | Self::ImageSparseSampleProjDrefImplicitLod | Self::ImageSparseSampleProjDrefExplicitLod)
+    }
+
+    /// It asks about an image, and reads no texel.
+    pub fn queries_image(self) -> bool {
+        matches!(self, Self::ImageQueryFormat | Self::ImageQueryOrder | Self::ImageQuerySizeLod | Self::ImageQuerySize | Self::ImageQueryLod | Self::ImageQueryLevels | Self::ImageQuerySamples)
+    }
+
     /// It lets a ray tracer reorder invocations.
     pub fn reorders_threads(self) -> bool {
         matches!(self, Self::ReorderThreadWithHitObjectNV | Self::ReorderThreadWithHintNV | Self::ReorderThreadWithHintEXT | Self::ReorderThreadWithHitObjectEXT)

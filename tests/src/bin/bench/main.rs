@@ -1,6 +1,7 @@
 //! What each layer adds to a game, measured in one run. `docs/speed.md` gives the method.
 
 mod cost;
+mod descriptors;
 mod graphics;
 mod hazards;
 mod offline;
@@ -97,6 +98,9 @@ fn main() -> ExitCode {
     }
     if is_wanted("frames") {
         sanitizer::frames(&folder.with_file_name("reports/work"));
+    }
+    if is_wanted("descriptors") {
+        descriptors::compare(&folder.with_file_name("reports/work/many-draws.frag"));
     }
     if is_wanted("instrumenting") {
         sanitizer::instrumenting(&corpus);
