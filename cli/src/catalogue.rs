@@ -67,7 +67,7 @@ pub fn explain(word: &str) -> Result<String> {
     let spellings =
         [word.into(), format!("VUID-{word}"), format!("SPVGUARD-{word}")].map(|it| Ignore::parse(&it));
     let is_named = |id: &str| spellings.iter().flatten().any(|it| it.names(id, None));
-    let explained = catalogue::all().filter(|rule| rule.full_ids().any(|id| is_named(&id))).map(|rule| {
+    let explained = catalogue::all().filter(|rule| rule.has_id(word) || rule.full_ids().any(|id| is_named(&id))).map(|rule| {
         let ids: String = rule.full_ids().map(|id| format!("{}[{id}]\n", rule.severity)).collect();
         format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix.text())
     });

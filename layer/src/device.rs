@@ -132,7 +132,8 @@ impl Device {
         });
     }
 
-    /// Only for the program's own threads, since it may call its messengers.
+    /// It may call the program's messengers. So it is only for the program's own threads, and not for `vkDestroyDevice`,
+    /// in which the loader holds the lock that a message needs.
     pub fn tell_faults(&self) {
         self.with_recording(Recording::tell_faults);
     }

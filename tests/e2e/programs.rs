@@ -225,10 +225,17 @@ fn wgpu_with_faults_that_its_compiler_does_not_guard_against() {
 
 #[test]
 fn mpv_whose_storage_images_have_other_formats() {
-    let options = "--no-config --vo=gpu --gpu-api=vulkan --gpu-sw=yes --ao=null --frames=3 --geometry=256x256 --profile=gpu-hq --scale=ewa_lanczos av://lavfi:testsrc=s=64x64";
-    let Some(Compared { run, seen }) = in_a_window("mpv", "", options, |line| line.starts_with("VO:")) else {
-        return;
-    };
+    let options = "--no-config --vo=gpu --gpu-api=vulkan --ao=null --frames=3 --geometry=256x256 --profile=gpu-hq --scale=ewa_lanczos";
+    let Some(mut words) = windowed::words("", "mpv", options) else { return };
+    // It takes a software GPU only by its name.
+    let gpu =
+        Game::new().play(|| _ = Setup::default().create().module(&valid(1))).summary()["devices"][0]["name"]
+            .take();
+    words.extend(
+        [format!("--vulkan-device={}", gpu.as_str().unwrap()), "av://lavfi:testsrc=s=64x64".into()]
+            .map(OsString::from),
+    );
+    let Compared { run, seen } = compare(Game::new(), &words, |line| line.starts_with("VO:"));
     assert!(run.status.success() && run.findings().is_empty(), "{}", run.stderr());
     assert_eq!(Vec::from_iter(seen), ["storage-format"]);
 }

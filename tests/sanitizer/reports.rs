@@ -220,3 +220,20 @@ fn the_demo_shows_a_hang() {
         &["3 of 3 faulty shaders were refused", "SPVGUARD-endless-loop", "pipeline \"countdown\""],
     );
 }
+
+#[test]
+fn a_fault_that_is_first_read_when_the_device_is_destroyed_does_not_hang_the_program() {
+    let Some((game, program)) = with("on", OVERRUN) else { return };
+    let run = game.mode("wait").play(|| {
+        let runner = std::mem::ManuallyDrop::new(runner());
+        runner.run_with(&program, push(1), || {
+            wait_for_log("SPVGUARD-buffer-bounds");
+            // SAFETY: the work has finished, and the process ends before the device is used again.
+            unsafe {
+                runner.gpu.device.destroy_device(None);
+                libc::_exit(0);
+            }
+        });
+    });
+    assert_eq!(run.ids(program.code()), ["buffer-bounds"]);
+}

@@ -123,7 +123,7 @@ pub unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *con
     // SAFETY: valid usage. The key is read while the device lives.
     let Some(device) = (unsafe { DEVICES.remove(handle) }) else { return };
     device.read_reports(Depth::Everything);
-    device.tell_faults();
+
     // SAFETY: under valid usage all work has finished.
     device.with_sanitizer(|it| unsafe { it.destroy(&device.next) });
     device.record(Record::DeviceDestroyed);

@@ -35,7 +35,9 @@ unsafe fn judge<T>(
             return below(&DEVICES.get(buffer)?.descriptors.as_ref()?.next);
         };
         if let Some(found) = found.filter(|it| !it.is_empty()) {
-            DEVICES.get(buffer)?.report_mismatches(found);
+            let device = DEVICES.get(buffer)?;
+            device.report_mismatches(found);
+            device.tell_faults();
         }
         Some(next)
     }
