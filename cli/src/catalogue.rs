@@ -67,10 +67,12 @@ pub fn explain(word: &str) -> Result<String> {
     let spellings =
         [word.into(), format!("VUID-{word}"), format!("SPVGUARD-{word}")].map(|it| Ignore::parse(&it));
     let is_named = |id: &str| spellings.iter().flatten().any(|it| it.names(id, None));
-    let explained = catalogue::all().filter(|rule| rule.has_id(word) || rule.full_ids().any(|id| is_named(&id))).map(|rule| {
-        let ids: String = rule.full_ids().map(|id| format!("{}[{id}]\n", rule.severity)).collect();
-        format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix.text())
-    });
+    let explained = catalogue::all()
+        .filter(|rule| rule.has_id(word) || rule.full_ids().any(|id| is_named(&id)))
+        .map(|rule| {
+            let ids: String = rule.full_ids().map(|id| format!("{}[{id}]\n", rule.severity)).collect();
+            format!("{ids}\n{}\nThe usual fix: {}.\n", rule.meaning, rule.fix.text())
+        });
     let text = explained.reduce(|first, second| format!("{first}\n{second}"));
     let of_validator = || {
         // A validator that is newer than we are has more ids of these two kinds.

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod allocator;
+mod bisect;
 mod catalogue;
 mod check;
 mod files;
@@ -41,6 +42,7 @@ const NOT_ALL_JUDGED: &str = "not everything could be judged; --allow-unchecked 
 const EXAMPLES: &str = "Examples:
   spvguard run -- vkcube                      play with the layer on
   spvguard run --sanitize -- vkcube           also catch NaNs, endless loops and bad indexes while it runs
+  spvguard bisect -- vkcube                   find the shader behind a glitch
   spvguard check --device local shaders/      check files against this machine's GPU
   spvguard report --zip report.zip            pack the latest run for a bug report
   spvguard replay --on amd:navi10 report.zip  get a tester's crash back, with no such GPU
@@ -73,7 +75,9 @@ enum Command {
     Gpus(gpus::Arguments),
     /// Shrink a shader to the smallest module with the same finding, or the same crash of a driver
     Reduce(reduce::Arguments),
-    /// Write a shader as the sanitizer would hand it to the driver
+    /// Find the shader behind a glitch, and a rewrite that ends it, by playing again and again
+    Bisect(bisect::Arguments),
+    /// Write a shader with rewrites in it, or with the sanitizer's checks
     Rewrite(rewrite::Arguments),
     /// Show what a rule means and how it is usually fixed
     Explain {
@@ -151,6 +155,7 @@ fn perform(command: Command) -> Result<ExitCode> {
         Replay(arguments) => return replay::replay(&arguments),
         Gpus(arguments) => gpus::list(&arguments)?,
         Reduce(arguments) => reduce::reduce(&arguments)?,
+        Bisect(arguments) => return bisect::bisect(&arguments),
         Rewrite(arguments) => rewrite::rewrite(&arguments)?,
         Explain { id } => show(&catalogue::explain(&id)?)?,
         Rules { format } => show(&catalogue::rules(format))?,

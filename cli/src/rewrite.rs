@@ -1,6 +1,7 @@
 //! `spvguard rewrite`.
 
 use spvguard_calls::device::Feature;
+use spvguard_calls::rewrites::{Rewrite, Rewrites};
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::sync::mpsc::channel;
 
 use spirv::Module;
 use spvguard_calls::pipeline::Flags;
-use spvguard_calls::sanitizer::{Kind, Options, Order, Outcome};
+use spvguard_calls::sanitizer::{Kind, Order, Outcome, Shaders};
 use spvguard_calls::{
     BorrowedCode, Code, DeviceSetup, ResolvedCall, ResolvedPipeline, ResolvedStage, Route, Stage, StageCode,
     in_memory,
@@ -22,15 +23,31 @@ use spvguard_checker::internal::{CheckedCall, Engine, Isolation, Request};
 use crate::{Result, at, files, offline, say};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "The result is for reading. Only the layer can give it the address that it reports to."
-)]
+#[command(after_help = "The rewrites, which `run --rewrite` and `bisect` take too:
+  zero-init            variables and undefined values start as 0
+  clamp-indexes        no access leaves its array
+  bound-loops          no loop runs for ever
+  finite-outputs       a NaN or an infinity becomes 0 on its way out
+  non-uniform          each dynamic index of descriptors is marked NonUniform
+  precise              no arithmetic is fused or reordered
+  invariant-position   Position is Invariant
+  full-precision       nothing has RelaxedPrecision
+  inline               calls are inlined, and debug info goes
+  driver-workarounds   known bugs of the driver are avoided; here, those of --device
+  tint                 a fragment shader's pixels turn magenta
+  hide                 the shader draws or writes nothing
+
+Here alone there is also sanitize: every check, or those that SPVGUARD_SANITIZE names. Its result is for reading,
+since only the layer can give it the address that it reports to.")]
 pub struct Arguments {
     /// A module, or its text as .spvasm
     input: PathBuf,
-    /// sanitize: put in every check, or those that SPVGUARD_SANITIZE names
-    #[arg(long, value_name = "NAME", value_parser = ["sanitize"], ignore_case = true)]
-    with: String,
+    /// Rewrites, with commas
+    #[arg(long, value_name = "NAME", required = true, value_delimiter = ',', value_parser = rewrite_or_sanitize)]
+    with: Vec<Wish>,
+    /// The GPU that the result is for: a name from `spvguard targets`, or a profile [default: one that has everything]
+    #[arg(long, value_name = "GPU")]
+    device: Option<String>,
     /// The module to write, or its text where the name ends in .spvasm. It must not exist yet
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -39,7 +56,17 @@ pub struct Arguments {
     entry: Option<String>,
 }
 
-pub fn rewrite(Arguments { input, out, entry, .. }: &Arguments) -> Result<()> {
+/// `None` stands for the sanitizer.
+type Wish = Option<Rewrite>;
+
+fn rewrite_or_sanitize(word: &str) -> std::result::Result<Wish, String> {
+    match word.trim().eq_ignore_ascii_case("sanitize") {
+        true => Ok(None),
+        false => Rewrite::named(word).map(Some).map_err(|why| why + ", sanitize"),
+    }
+}
+
+pub fn rewrite(Arguments { input, with, device, out, entry }: &Arguments) -> Result<()> {
     if files::has_content(out) {
         return Err(at(out)("it exists already; remove it, or give another name").into());
     }
@@ -51,18 +78,32 @@ pub fn rewrite(Arguments { input, out, entry, .. }: &Arguments) -> Result<()> {
     };
     let settings = offline::settings();
     let mut options = settings.sanitize.clone();
-    if options.kinds.is_empty() {
+    if !with.contains(&None) {
+        options.kinds.clear();
+    } else if options.kinds.is_empty() {
         options.kinds.extend(Kind::named("all")?);
     }
+    let rewrites = Rewrites(with.iter().flatten().map(|it| (*it, Shaders::default())).collect());
     let mut engine = offline::start_engine(&settings.tools)?;
-    // Robust access would spare some checks.
-    let mut device = default_device();
-    device.features.retain(|it| !Feature::ROBUST_ACCESS.contains(it));
-    engine.add_device(
-        1,
-        DeviceSetup { profile: device.to_profile(), policy: settings.policy, ..DeviceSetup::default() },
-    );
-    let words = sanitize(&mut engine, &bytes, entry.as_deref(), options).map_err(at(input))?;
+    let profile = match device {
+        Some(name) => spvguard_calls::Target::find_each(&[name], |file| file.into())
+            .into_iter()
+            .next()
+            .expect("one was asked for")
+            .map_err(|why| format!("--device {name}: {why}"))?
+            .swap_remove(0)
+            .profile
+            .to_string(),
+        None => {
+            // Robust access would spare some checks.
+            let mut device = default_device();
+            device.features.retain(|it| !Feature::ROBUST_ACCESS.contains(it));
+            device.to_profile()
+        }
+    };
+    engine.add_device(1, DeviceSetup { profile, policy: settings.policy, ..DeviceSetup::default() });
+    let order = Order { options, rewrites, ..Order::default() };
+    let words = change(&mut engine, &bytes, entry.as_deref(), &order).map_err(at(input))?;
     let content = match is_text(out) {
         true => engine.assembler(Isolation::OwnWorkers).disassemble(&Module::read(&words)).text().into(),
         false => spirv::bytes(&words),
@@ -70,7 +111,7 @@ pub fn rewrite(Arguments { input, out, entry, .. }: &Arguments) -> Result<()> {
     files::write(out, |file| Ok(file.write_all(&content)?))
 }
 
-fn sanitize(engine: &mut Engine, bytes: &[u8], entry: Option<&str>, options: Options) -> Result<Vec<u32>> {
+fn change(engine: &mut Engine, bytes: &[u8], entry: Option<&str>, order: &Order) -> Result<Vec<u32>> {
     let (code, words) = (BorrowedCode::new(bytes), spirv::words(bytes));
     let found = Module::read(&words).entry_points().find(|it| entry.is_none_or(|name| name == it.name));
     let found = found.ok_or(entry.map_or("it is no module with an entry point".into(), |name| {
@@ -91,15 +132,19 @@ fn sanitize(engine: &mut Engine, bytes: &[u8], entry: Option<&str>, options: Opt
     let (pipelines, (deliver, outcomes)) =
         ([ResolvedPipeline { stages, ..ResolvedPipeline::default() }.into()], channel());
     let call = CheckedCall { device: 1, pipelines: &pipelines, code: &store, has_error: &|_| false };
-    engine.sanitize(&call, &Order { options, only: Default::default(), obstacles: Vec::new() }, move |it| {
-        _ = deliver.send(it)
-    });
+    engine.change(&call, order, move |it| _ = deliver.send(it));
     match outcomes.recv()?.concat().pop() {
-        Some(Outcome::Sanitized(sanitized)) => {
-            sanitized.gaps.iter().for_each(say);
-            Ok(sanitized.words)
+        Some(Outcome::Made(code)) => {
+            code.gaps.iter().chain(&code.not_rewritten).for_each(say);
+            let count = |words| Module::read(words).entry_points().count();
+            if code.words == words {
+                say("nothing in it is to be changed, so it is written as it was");
+            } else if count(&code.words) < count(&words) {
+                say("only one entry point is kept; --entry chooses it");
+            }
+            Ok(code.words)
         }
-        Some(Outcome::Unchanged(why)) => Err(format!("it is not sanitized, since {why}").into()),
+        Some(Outcome::Unchanged(why)) => Err(format!("it is not changed, since {why}").into()),
         _ => unreachable!("one stage was asked for, and none was left out"),
     }
 }

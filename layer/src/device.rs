@@ -1,6 +1,7 @@
 //! What we keep of a device.
 
 use crate::descriptors::Descriptors;
+use crate::swapping::{SwappedCall, Swapper};
 use spvguard_calls::sanitizer::Mismatch;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use crate::commands::{DeviceCommands, Hooked, LossCommands};
 use crate::dispatch::Registry;
 use crate::panics::contained;
 use crate::recording::{RecordedCall, Recording, Refused};
-use crate::sanitizer::{Depth, SanitizedCall, Sanitizer};
+use crate::sanitizer::{Depth, Sanitizer};
 use crate::watch::Watch;
 
 pub static DEVICES: Registry<Device> = Registry::new();
@@ -32,9 +33,10 @@ pub struct Device {
     /// `None` where we failed to start: every call then goes through.
     recording: Option<Recording>,
     watch: Option<Watch>,
+    swapper: Option<Swapper>,
     sanitizer: Option<Sanitizer>,
     pub descriptors: Option<Arc<Descriptors>>,
-    /// A forked child must touch none of those four, since their locks may be held for ever.
+    /// A forked child must touch none of those five, since their locks may be held for ever.
     generation: Generation,
 }
 
@@ -43,6 +45,7 @@ pub struct Device {
 pub struct Parts {
     pub recording: Option<Recording>,
     pub watch: Option<Watch>,
+    pub swapper: Option<Swapper>,
     pub sanitizer: Option<Sanitizer>,
     pub descriptors: Option<Descriptors>,
 }
@@ -51,11 +54,19 @@ impl Device {
     pub fn new(
         next: DeviceCommands,
         next_of_losses: LossCommands,
-        Parts { recording, watch, sanitizer, descriptors }: Parts,
+        Parts { recording, watch, swapper, sanitizer, descriptors }: Parts,
     ) -> Arc<Self> {
         let (next, descriptors, generation) = (next.into(), descriptors.map(Arc::new), Generation::current());
-        let device =
-            Arc::new(Self { next, next_of_losses, recording, watch, sanitizer, descriptors, generation });
+        let device = Arc::new(Self {
+            next,
+            next_of_losses,
+            recording,
+            watch,
+            swapper,
+            sanitizer,
+            descriptors,
+            generation,
+        });
         if device.watch.is_some() {
             // A frozen program makes no more calls, and a kill leaves no time, so a thread must see it.
             let watched = Arc::downgrade(&device);
@@ -72,11 +83,11 @@ impl Device {
         match when {
             Hooked::Always => true,
             Hooked::Watching => self.watch.is_some(),
-            Hooked::CheckingAddresses => self.sanitizer.as_ref().is_some_and(Sanitizer::checks_addresses),
+            Hooked::CheckingAddresses => self.sanitizer.as_ref().is_some_and(|it| it.checks_addresses),
             Hooked::CheckingDescriptors | Hooked::Labelling => self.descriptors.is_some(),
             Hooked::FollowingBuffers => self.hooks(Hooked::CheckingAddresses) || self.descriptors.is_some(),
             Hooked::ChangingCode => {
-                self.sanitizer.is_some() || self.recording.as_ref().is_some_and(Recording::replaces)
+                self.swapper.is_some() || self.recording.as_ref().is_some_and(Recording::replaces)
             }
         }
     }
@@ -104,23 +115,23 @@ impl Device {
 
     /// # Safety
     /// As for that method.
-    pub unsafe fn sanitize(
+    pub unsafe fn swap(
         &self,
         call: Option<&RecordedCall>,
         definition: &'static Definition,
         infos: *const c_void,
         count: u32,
-    ) -> Option<SanitizedCall> {
+    ) -> Option<SwappedCall> {
         let recording = self.recording.as_ref()?;
         // SAFETY: the caller's promise.
-        self.with_sanitizer(|it| unsafe {
-            it.sanitize((recording, &self.next), call.map(|it| it.id), definition, (infos, count))
+        self.with_swapper(|it| unsafe {
+            it.swap((recording, &self.next), call.map(|it| it.id), definition, (infos, count))
         })
     }
 
-    pub fn finish_sanitized(&self, call: Option<SanitizedCall>, made: Option<&[Handle]>) {
+    pub fn finish_swapped(&self, call: Option<SwappedCall>, made: Option<&[Handle]>) {
         if let Some((call, recording)) = call.zip(self.recording.as_ref()) {
-            self.with_sanitizer(|it| it.finish((recording, &self.next), call, made));
+            self.with_swapper(|it| it.finish((recording, &self.next), call, made));
         }
     }
 
@@ -210,7 +221,7 @@ impl Device {
     /// For a key or a binary of what the driver has compiled.
     pub fn scramble(&self, key: &mut [u8]) {
         self.scramble_identifier(key);
-        self.with_sanitizer(|it| it.salt.scramble(key));
+        self.with_swapper(|it| it.salt.scramble(key));
     }
 
     pub fn report_stall(&self) {
@@ -227,6 +238,10 @@ impl Device {
             .as_ref()
             .filter(|_| self.generation.is_current())
             .and_then(|watch| contained(|| work(watch)))
+    }
+
+    pub fn with_swapper<T>(&self, work: impl FnOnce(&Swapper) -> T) -> Option<T> {
+        self.swapper.as_ref().filter(|_| self.generation.is_current()).and_then(|it| contained(|| work(it)))
     }
 
     pub fn with_sanitizer<T>(&self, work: impl FnOnce(&Sanitizer) -> T) -> Option<T> {

@@ -17,6 +17,7 @@ mod newer_commands;
 mod panics;
 mod recording;
 mod sanitizer;
+mod swapping;
 mod table;
 mod watch;
 

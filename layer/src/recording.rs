@@ -44,9 +44,7 @@ impl Recording {
     pub fn start(device: &Device, settings: &Settings, instance: Arc<Instance>) -> Self {
         let can_name = instance.has_debug_utils() || device.has_extension("VK_EXT_debug_marker");
         let (recorder, id) = Recorder::with_device(device, settings, can_name);
-        if !settings.sanitize.kinds.is_empty() {
-            recorder.record(&Record::Sanitized(Default::default()));
-        }
+
         if device.has_extension("VK_AMDX_shader_enqueue") {
             log_once!(info, "execution graph pipelines are not checked; their shader modules are");
         }
@@ -112,7 +110,7 @@ impl Recording {
     }
 
     /// For each create info, the outcomes of its stages. `None` where the checker gives none.
-    pub fn sanitized_stages(&self, call: CallId, order: &Arc<Order>) -> Option<Vec<Vec<Outcome>>> {
+    pub fn new_stages(&self, call: CallId, order: &Arc<Order>) -> Option<Vec<Vec<Outcome>>> {
         self.recorder.ask(&Request::Sanitize(call, order.clone())).outcomes
     }
 

@@ -1,6 +1,7 @@
 //! Games played under the layer, through the real loader.
 
 mod bad_input;
+mod bisect;
 mod bug_reports;
 mod cache;
 mod cache_keys;

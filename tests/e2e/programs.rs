@@ -107,7 +107,7 @@ fn in_a_window(program: &str, before: &str, after: &str, shown: fn(&str) -> bool
     Some(compare(Game::new(), &windowed::words(before, program, after)?, shown))
 }
 
-fn python_words(script: &str) -> Option<[OsString; 2]> {
+pub fn python_words(script: &str) -> Option<[OsString; 2]> {
     Some([
         machine::program("python-with-gpu-packages")?.into(),
         machine::root().join("tests/programs").join(script).into(),

@@ -62,10 +62,11 @@ fn every_command_runs_as_written() {
         run("SPVGUARD_DUMP=all spvguard run -- vkcube").expect(0, &["is done"]);
         for command in commands(&page) {
             let said = run(&command);
-            let finds_faults =
+            let waits_for_an_answer = command.starts_with("spvguard bisect") && said.code == Some(3);
+let finds_faults =
                 ["check", "replay"].iter().any(|it| command.contains(&format!("spvguard {it} ")));
             assert!(
-                said.code == Some(0) || finds_faults && said.code == Some(1),
+                said.code == Some(0) || finds_faults && said.code == Some(1) || waits_for_an_answer,
                 "{}: {command}\n{said:?}",
                 page.display()
             );

@@ -1,9 +1,10 @@
-//! Real modules of eight producers, with every check in them.
+//! Real modules of eight producers, with every check or a rewrite in them.
 
+use spvguard_calls::rewrites::Rewrite;
 use std::collections::{BTreeMap, BTreeSet};
 
 use spvguard_calls::device::Feature;
-use spvguard_tests::running::sanitized;
+use spvguard_tests::running::{changed, sanitized};
 use spvguard_tests::shell::Said;
 
 use crate::prelude::*;
@@ -18,25 +19,76 @@ fn replay(user: &Game, folder: &str, gpu: &str) -> [BTreeSet<String>; 2] {
     [names(&|it| it == "compiled"), names(&|it| it != "compiled" && it != "skipped")]
 }
 
+/// Has the modules of the corpus that are valid on its device.
+struct Corpus {
+    user: Game,
+    device: spvguard_calls::Device,
+    valid: Vec<Vec<u8>>,
+}
+
+impl Corpus {
+    fn read() -> Option<Self> {
+        let (folder, _) = machine::material("corpus").zip(machine::current_stack())?;
+        let (user, mut device) = (Game::user(), machine::offered_by_lavapipe().clone());
+        // Robust access would spare some checks.
+        device.features.retain(|it| !Feature::ROBUST_ACCESS.contains(it));
+        user.write("device.json", device.to_profile());
+        let invalid = BTreeSet::from_iter(
+            faulty(&user, &folder).iter().map(|it| it["shader"].as_str().unwrap().to_owned()),
+        );
+        let files =
+            machine::files_in(&folder).into_iter().filter(|it| it.extension().is_some_and(|it| it == "spv"));
+        let valid = files.map(|it| fs::read(it).unwrap()).filter(|it| !invalid.contains(&hash(it))).collect();
+        Some(Self { user, device, valid })
+    }
+}
+
+fn faulty(user: &Game, folder: &std::path::Path) -> Vec<Value> {
+    let findings =
+        Said::by(user.spvguard_command("check --format json --device device.json").arg(folder)).findings();
+    findings.into_iter().filter(|it| it["severity"] != "warning").collect()
+}
+
+fn assert_valid(user: &Game, folder: &str) {
+    let complaints = Vec::from_iter(
+        faulty(user, folder.as_ref())
+            .iter()
+            .map(|it| format!("{} {}", it["origins"][0]["file"], it["message"])),
+    );
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+#[test]
+fn each_rewrite_keeps_every_valid_module_valid() {
+    let Some(Corpus { user, device, valid }) = Corpus::read() else { return };
+    let alone = Rewrite::all()
+        .filter(|it| *it != Rewrite::DriverWorkarounds)
+        .map(|it| (it.to_string(), "off", [it].into()));
+    let repairs = BTreeSet::from_iter(Rewrite::all().filter(|it| it.is_repair()));
+    for (name, kinds, rewrites) in
+        alone.chain([("repairs".into(), "off", repairs.clone()), ("sanitized".into(), "on", repairs)])
+    {
+        let results = valid.iter().filter_map(|code| {
+            Some((hash(code), changed(&spirv::words(code), &device, kinds, &rewrites).ok()?))
+        });
+        let (mut rewritten, mut whole) = (0, 0);
+        for (hash, code) in results {
+            whole += usize::from(code.not_rewritten.is_none());
+            rewritten += code
+                .is_rewritten
+                .then(|| user.write(&format!("rewritten/{hash}.{name}.spv"), spirv::bytes(&code.words)))
+                .iter()
+                .count();
+        }
+        println!("{name}: {rewritten} of {} are changed, {} cannot be", valid.len(), valid.len() - whole);
+        assert!(rewritten > 0 && whole >= valid.len() * 99 / 100, "{name}");
+    }
+    assert_valid(&user, "rewritten");
+}
+
 #[test]
 fn every_valid_module_stays_valid_and_compiles() {
-    let (Some(corpus), Some(_)) = (machine::material("corpus"), machine::current_stack()) else { return };
-    let (user, mut device) = (Game::user(), machine::offered_by_lavapipe().clone());
-    // Robust access would spare some checks.
-    device.features.retain(|it| !Feature::ROBUST_ACCESS.contains(it));
-    user.write("device.json", device.to_profile());
-    let faulty = |folder: &std::path::Path| {
-        let findings =
-            Said::by(user.spvguard_command("check --format json --device device.json").arg(folder))
-                .findings();
-        Vec::from_iter(findings.into_iter().filter(|it| it["severity"] != "warning"))
-    };
-    let invalid =
-        BTreeSet::from_iter(faulty(&corpus).iter().map(|it| it["shader"].as_str().unwrap().to_owned()));
-    let files =
-        machine::files_in(&corpus).into_iter().filter(|it| it.extension().is_some_and(|it| it == "spv"));
-    let valid =
-        Vec::from_iter(files.map(|it| fs::read(it).unwrap()).filter(|it| !invalid.contains(&hash(it))));
+    let Some(Corpus { user, device, valid }) = Corpus::read() else { return };
     let mut left = BTreeMap::<_, usize>::new();
     for code in &valid {
         match sanitized(&spirv::words(code), &device, "all") {
@@ -53,12 +105,7 @@ fn every_valid_module_stays_valid_and_compiles() {
         "{left:?} of {}",
         valid.len()
     );
-    let complaints = Vec::from_iter(
-        faulty("sanitized".as_ref())
-            .iter()
-            .map(|it| format!("{} {}", it["origins"][0]["file"], it["message"])),
-    );
-    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+    assert_valid(&user, "sanitized");
 
     for gpu in ["local", "amd:navi10"] {
         if gpu != "local" && !user.spvguard("gpus").stdout.contains(gpu) {

@@ -5,6 +5,7 @@ mod cases;
 mod corpus;
 mod mutants;
 mod reports;
+mod rewrites;
 mod routes;
 mod slang;
 mod twins;

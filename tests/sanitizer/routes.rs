@@ -10,7 +10,7 @@ use crate::prelude::*;
 
 const OVERRUN: &str = "dst[id] = src[192 + id + P]; // here";
 
-fn complaints(run: &Run) -> Vec<String> {
+pub fn complaints(run: &Run) -> Vec<String> {
     let output = run.stderr() + &fs::read_to_string(run.home().join("stdout")).unwrap();
     output.split("Validation ").skip(1).map(String::from).collect()
 }

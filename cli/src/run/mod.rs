@@ -1,9 +1,10 @@
 //! `spvguard run`.
 
+pub mod launch;
 mod totals;
 
-use std::env;
-use std::ffi::{OsStr, OsString};
+use spvguard_calls::rewrites::Rewrites;
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -12,10 +13,10 @@ use spvguard_calls::Target;
 use spvguard_calls::device::targets;
 use spvguard_os as os;
 use spvguard_run::settings::Settings;
-use spvguard_run::{LAYER_NAME, run_list};
 
 use crate::gate::GateArguments;
-use crate::{Result, at, say, setup};
+use crate::{Result, at, say};
+use launch::Launch;
 use spvguard_calls::sanitizer::Kind;
 use totals::Runs;
 
@@ -48,7 +49,10 @@ pub struct Arguments {
     /// Put checks into the shaders: on (bounds, loops, math), all (and uninitialized, uniformity, races, addresses, descriptors), or kinds with commas
     #[arg(long, value_name = "KINDS", num_args = 0..=1, default_missing_value = "on", value_parser = kinds)]
     sanitize: Option<String>,
-    /// Sanitize only these shaders: hashes, their starts or names, with commas
+    /// Change the shaders, to see whether a glitch goes: rewrites with commas, each as NAME or NAME:SHADER; `spvguard rewrite --help` lists them
+    #[arg(long, value_name = "LIST", value_parser = rewrites)]
+    rewrite: Option<String>,
+    /// Sanitize or rewrite only these shaders: hashes, their starts or names, with commas
     #[arg(long, value_name = "LIST")]
     only: Option<String>,
     /// The turns after which the sanitizer takes a loop for endless [default: 2000000]
@@ -66,14 +70,17 @@ fn kinds(list: &str) -> std::result::Result<String, String> {
         .map(|()| list.into())
 }
 
+fn rewrites(list: &str) -> std::result::Result<String, String> {
+    Rewrites::parse(list).1.pop().map_or(Ok(list.into()), Err)
+}
+
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     // The layer complains of the variables itself.
     let settings = Settings::read(Vec::new());
     let gate = arguments.gate.read(&settings.tools)?;
-    let private = setup::private_copy()?;
-    let list = tempfile::Builder::new().prefix("runs-").tempfile_in(&private.prefix)?.into_temp_path();
-    let mut command = command(&arguments, private.manifests().as_os_str())?;
-    let status = match os::run_in_our_place(command.env(run_list::VARIABLE, &list)) {
+    let (launch, mut command) = Launch::prepare(&arguments.words)?;
+    add_settings(&mut command, &arguments)?;
+    let status = match os::run_in_our_place(&mut command) {
         Ok(status) => status,
         Err(error) => {
             say(format!("cannot run {}: {error}", arguments.words[0].display()));
@@ -81,8 +88,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             return Ok(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }.into());
         }
     };
-    let folders = run_list::read(&list).unwrap_or_default();
-    drop(list);
+    let folders = launch.folders();
     let runs = Runs::finish(&folders, &settings.tools, &gate);
     let is_gated = arguments.gate.fail_on.is_some() || arguments.gate.baseline.is_some();
     let verdict = (is_gated && status.success()).then(|| runs.verdict());
@@ -90,20 +96,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     Ok(verdict.map_or_else(|| os::end_like(status), ExitCode::from))
 }
 
-fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
-    let mut command = os::command_as_typed(&arguments.words[0]);
-    command.args(&arguments.words[1..]);
-    // The loader does not read the second where the first is set.
-    let search =
-        ["VK_LAYER_PATH"].into_iter().find(|it| env::var_os(it).is_some()).unwrap_or("VK_ADD_LAYER_PATH");
-    for (variable, ours) in [(search, manifests), ("VK_INSTANCE_LAYERS", LAYER_NAME.as_ref())] {
-        let others = env::var_os(variable).unwrap_or_default();
-        let others = env::split_paths(&others).filter(|it| ![ours, "".as_ref()].contains(&it.as_os_str()));
-        command.env(
-            variable,
-            env::join_paths([ours.into()].into_iter().chain(others)).map_err(at(ours.as_ref()))?,
-        );
-    }
+fn add_settings(command: &mut Command, arguments: &Arguments) -> Result<()> {
     // The program may change its working folder before it makes a device.
     let targets = arguments.targets.as_deref().map(absolute_targets).transpose()?;
     arguments.replace.as_ref().map(|folder| folder.read_dir().map_err(at(folder))).transpose()?;
@@ -112,6 +105,7 @@ fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
         ("SPVGUARD_DUMP", &arguments.dump),
         ("SPVGUARD_TARGETS", &targets),
         ("SPVGUARD_SANITIZE", &arguments.sanitize),
+        ("SPVGUARD_REWRITE", &arguments.rewrite),
         ("SPVGUARD_ONLY", &arguments.only),
         ("SPVGUARD_LOOP_BUDGET", &arguments.loop_budget.map(|it| it.to_string())),
         ("SPVGUARD_WATCH", &arguments.watch.then(|| "on".into())),
@@ -122,7 +116,7 @@ fn command(arguments: &Arguments, manifests: &OsStr) -> Result<Command> {
     {
         command.envs(folder.as_ref().map(std::path::absolute).transpose()?.map(|it| (name, it)));
     }
-    Ok(command)
+    Ok(())
 }
 
 fn absolute_targets(list: &str) -> Result<String> {

@@ -19,6 +19,7 @@ mod object;
 pub mod pipeline;
 mod resolve;
 mod resolved;
+pub mod rewrites;
 pub mod sanitizer;
 mod setup;
 mod stage;

@@ -1,6 +1,7 @@
 //! What the hooks have to tell. Its bytes are the same for any pointer width.
 
 use serde::{Deserialize, Serialize};
+use spvguard_calls::rewrites::Rewriting;
 use spvguard_calls::sanitizer::{Coverage, Mismatch, Report};
 use spvguard_calls::{
     Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, ShaderHash, Unfinished,
@@ -79,6 +80,8 @@ pub enum Record {
         unfinished: Vec<Unfinished>,
     },
     Mismatch(DeviceId, Box<Mismatch>),
+    /// Adds to the totals of rewrites.
+    Rewritten(Rewriting),
 }
 
 impl Record {

@@ -3,6 +3,7 @@
 //! The folders `linux` and `windows` offer the same names, and this crate exports one of them.
 
 mod helper;
+mod limited;
 pub mod message;
 pub mod sync;
 #[cfg_attr(unix, path = "linux/mod.rs")]
@@ -15,6 +16,7 @@ use std::thread::{Builder, JoinHandle};
 use std::{env, io};
 
 pub use helper::{Helper, last_text_of};
+pub use limited::{Ending, run_within};
 pub use system::*;
 
 /// Begins each line of `report_own_crash`.

@@ -1,6 +1,6 @@
 //! What a report is made of, and what of it may leave this machine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -86,8 +86,10 @@ impl Contents {
         let chosen = by_importance(&grouped(&self.findings), &self.summary, SMALLEST_FEW);
         let findings = Vec::from_iter(chosen.into_iter().take(most).map(|it| it.1.clone()));
         let shaders = findings.iter().filter_map(|it| it.shader);
-        let dumps = shaders.filter_map(|hash| Some((hash, self.dumps.get(&hash)?.clone()))).collect();
+        let dumps: BTreeMap<_, _> =
+            shaders.filter_map(|hash| Some((hash, self.dumps.get(&hash)?.clone()))).collect();
         let mut summary = self.summary.with_lists_cut(most.saturating_mul(100));
+        summary.shader_names.retain(|hash, _| dumps.contains_key(hash));
         if findings.len() < self.findings.len() {
             let (kept, all) = (Count(findings.len() as u64), counted(self.findings.len() as u64, "finding"));
             summary
@@ -105,6 +107,42 @@ impl Contents {
             is_brief: true,
             ..*self
         }
+    }
+
+    /// A brief report that has these shaders and their calls, though they may have no finding.
+    pub fn about(&self, shaders: &BTreeSet<ShaderHash>) -> Self {
+        const MOST_FINDINGS: usize = 20;
+        let mut brief = self.brief(MOST_FINDINGS);
+        for &hash in shaders {
+            brief.dumps.extend(self.dumps.get(&hash).map(|it| (hash, it.clone())));
+            brief
+                .summary
+                .shader_names
+                .extend(self.summary.shader_names.get(&hash).map(|it| (hash, it.clone())));
+        }
+        brief
+    }
+
+    /// What a dumped shader goes by: its debug name, its stage and entry point, and its source file.
+    pub fn names_of(&self, shader: ShaderHash) -> Vec<String> {
+        let file = self.dumps.get(&shader).into_iter().flatten().find(|it| it.ends_with(".spv"));
+        let words =
+            spirv::words(&file.and_then(|it| fs::read(self.folder.join(it)).ok()).unwrap_or_default());
+        let module = spirv::Module::read(&words);
+        let entries = module
+            .entry_points()
+            .map(|it| format!("{} \"{}\"", spvguard_check::stage::stage_of(it.model), it.name));
+        let source = module
+            .all(spirv::Op::Source)
+            .find_map(|it| Some(format!("from {}", module.definition(it.word(2)?)?.text(1))));
+        self.summary
+            .shader_names
+            .get(&shader)
+            .map(|it| format!("named \"{it}\""))
+            .into_iter()
+            .chain(entries)
+            .chain(source)
+            .collect()
     }
 
     pub fn into_shareable(mut self, with_shaders: bool) -> Result<Self> {

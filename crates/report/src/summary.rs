@@ -1,5 +1,7 @@
 //! `summary.json`, and the same for people.
 
+use spvguard_calls::rewrites::Rewriting;
+use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::fmt::Write;
 
@@ -56,6 +58,12 @@ pub struct Summary {
     /// It is there where the sanitizer was on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sanitizer: Option<Coverage>,
+    /// It is there where a rewrite was on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewriting: Option<Rewriting>,
+    /// The debug names, where all shaders are dumped.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub shader_names: BTreeMap<ShaderHash, String>,
     /// Bytes of the journal that wait to be checked.
     pub backlog: u64,
     /// Records were lost, or files could not be written.
@@ -285,7 +293,17 @@ impl Summary {
             };
             format!("sanitized {} of {}{left_out}", Count(it.sanitized), counted(it.stages(), "stage"))
         });
+        let rewritten = self.rewriting.iter().flat_map(|it| {
+            let others = it
+                .not_rewritten
+                .iter()
+                .map(|(why, count)| format!("not rewritten, since {why}: {}", counted(*count, "stage")));
+            [format!("rewrote {} with {}", counted(it.rewritten, "stage"), Printable(&it.rewrites))]
+                .into_iter()
+                .chain(others)
+        });
         sanitized
+            .chain(rewritten)
             .chain(self.unread())
             .chain(own)
             .chain(self.targets.iter().flat_map(TargetSummary::lines))

@@ -85,6 +85,10 @@ impl<'m> Builder<'m> {
         }
     }
 
+    pub fn has_vulkan_memory_model(&self) -> bool {
+        self.module.all(Op::MemoryModel).any(|it| it.words[1] == spirv::MemoryModel::Vulkan.0)
+    }
+
     /// One of the module's own.
     pub fn value(&self, id: Id) -> Option<Value> {
         self.typed(id, self.module.type_of(id)?)
@@ -266,6 +270,12 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// `bits` are those of 32-bit floats.
+    pub fn is_non_finite(&mut self, bits: Value) -> Value {
+        let exponent = self.mask(bits, f32::INFINITY.to_bits());
+        self.is(exponent, f32::INFINITY.to_bits())
+    }
+
     /// `pointer` leads to a 32-bit unsigned number.
     pub fn load(&mut self, pointer: Id) -> Value {
         self.compute(Op::Load, UINT, 1, &[pointer])
@@ -310,6 +320,13 @@ impl Builder<'_> {
 
     /// The condition is computed before each turn.
     pub fn while_loop(&mut self, condition: impl FnOnce(&mut Self) -> Value, turn: impl FnOnce(&mut Self)) {
+        let open = self.begin_while(condition);
+        turn(self);
+        self.end_while(open);
+    }
+
+    /// Gives the labels for `end_while`.
+    pub fn begin_while(&mut self, condition: impl FnOnce(&mut Self) -> Value) -> [Id; 3] {
         let [header, test, body, back, merge] = [(); 5].map(|()| self.editor.new_id());
         self.go_on_at(header);
         self.emit(Op::LoopMerge, &[merge, back, spirv::LoopControl::DontUnroll.0]);
@@ -317,7 +334,10 @@ impl Builder<'_> {
         let goes_on = condition(self);
         self.emit(Op::BranchConditional, &[goes_on.id, body, merge]);
         self.emit(Op::Label, &[body]);
-        turn(self);
+        [header, back, merge]
+    }
+
+    pub fn end_while(&mut self, [header, back, merge]: [Id; 3]) {
         self.go_on_at(back);
         self.emit(Op::Branch, &[header]);
         self.emit(Op::Label, &[merge]);

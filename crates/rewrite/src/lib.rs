@@ -1,6 +1,7 @@
 //! A valid module in, a module out. No files, threads or Vulkan handles.
 //!
-//! [`sanitize`] puts checks into a stage, and explains what they report. Its passes write their code with a `builder`.
+//! [`change`] makes what a [`Recipe`] asks for. It applies `rewrites`, and has [`sanitize`] put in checks.
+//! The passes of both write their code with a `builder`.
 
 #![forbid(unsafe_code)]
 
@@ -8,5 +9,39 @@ mod builder;
 mod cfg;
 mod loop_exits;
 mod pass;
+mod preparation;
+mod recipe;
+mod rewrites;
 pub mod sanitize;
 mod shapes;
+
+use spirv::Module;
+use spvguard_calls::rewrites::Rewrite;
+use spvguard_calls::sanitizer::NewCode;
+
+pub use recipe::{Recipe, Surroundings};
+
+/// `module` is valid, and the one that the recipe was made for. `inline` is SPIRV-Tools' work.
+pub fn change(module: &Module, recipe: &Recipe, inline: impl FnOnce(&[u32]) -> Option<Vec<u32>>) -> NewCode {
+    let (mut draft, buffer) = preparation::prepare(module, recipe);
+    let mut code = NewCode { not_rewritten: recipe.not_rewritten.clone(), ..NewCode::default() };
+    for rewrite in &recipe.rewrites {
+        let next = draft.after(|pass| rewrites::apply(*rewrite, pass, recipe));
+        code.is_rewritten |= next.words != draft.words;
+        draft = next;
+    }
+    let checked = buffer.and_then(|it| sanitize::add_checks(&draft, recipe, it, &mut code.gaps));
+    let reports_to = buffer.filter(|_| checked.is_some());
+    code.words = checked.unwrap_or(draft.words);
+    if recipe.rewrites.contains(&Rewrite::Inline) {
+        match inline(&code.words) {
+            Some(words) => (code.words, code.is_rewritten) = (words, true),
+            None => code.not_rewritten = Some("SPIRV-Tools could not inline its calls".into()),
+        }
+    }
+    code.address_at = reports_to.map(|it| it.address_in(&code.words));
+    if reports_to.is_none() && !code.is_rewritten {
+        code.words = module.words.into();
+    }
+    code
+}

@@ -171,6 +171,10 @@ impl Reporter {
         self.folder.complete(Summary {
             watched: self.engine.setups().values().any(|it| it.is_watched),
             validator: Some(self.engine.validator()),
+            shader_names: match self.engine.devices().any(|it| it.1.policy.dumps_all) {
+                true => self.engine.names.shaders.clone(),
+                false => Default::default(),
+            },
             modules: totals.modules.len() as u64,
             stages: totals.stages,
             cached: totals.cached,

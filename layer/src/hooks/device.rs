@@ -1,5 +1,6 @@
 //! Devices, and the lookup of commands through them.
 
+use crate::swapping::Swapper;
 use std::ffi::{CStr, c_char};
 
 use ash::vk;
@@ -93,8 +94,9 @@ pub unsafe extern "system" fn create_device(
                     let obstacles = additions.as_ref().map(|it| it.obstacles.clone()).unwrap_or_default();
                     let buffer = additions
                         .and_then(|_| ReportBuffer::new(*output, below, &instance.memory_types(gpu)));
-                    Sanitizer::new(*output, &settings, buffer, obstacles)
+                    Sanitizer::new(&settings, buffer, obstacles)
                 });
+                let swapper = Swapper::new(*output, &settings, sanitizer.as_ref(), &recording);
                 let descriptors = settings.checks_descriptors.then(|| {
                     Descriptors::new(
                         &device,
@@ -103,7 +105,7 @@ pub unsafe extern "system" fn create_device(
                         DrawCommands::load(below),
                     )
                 });
-                Some(Parts { recording: Some(recording), watch, sanitizer, descriptors })
+                Some(Parts { recording: Some(recording), watch, swapper, sanitizer, descriptors })
             });
 
             // A watched command that can also report a loss goes on to the hook that looks for one.
@@ -125,7 +127,10 @@ pub unsafe extern "system" fn destroy_device(handle: vk::Device, allocator: *con
     device.read_reports(Depth::Everything);
 
     // SAFETY: under valid usage all work has finished.
-    device.with_sanitizer(|it| unsafe { it.destroy(&device.next) });
+    unsafe {
+        device.with_swapper(|it| it.destroy(&device.next));
+        device.with_sanitizer(|it| it.destroy());
+    }
     device.record(Record::DeviceDestroyed);
     // SAFETY: the arguments go down untouched.
     device.next.destroy_device.inspect(|destroy| unsafe { destroy(handle, allocator) });

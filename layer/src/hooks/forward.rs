@@ -32,7 +32,7 @@ pub struct Batch<'a, Info, Made> {
     pub infos: *const Info,
     pub outputs: *mut Made,
     pub count: u32,
-    /// Destroys one of the objects. It is `None` for modules, which are not sanitized.
+    /// Destroys one of the objects. It is `None` for modules, which are not swapped.
     pub destroy: Option<&'a dyn Fn(Made)>,
 }
 
@@ -55,22 +55,22 @@ impl<Info, Made: vk::Handle + Copy> Batch<'_, Info, Made> {
             return REFUSED;
         };
         // SAFETY: the caller's promise.
-        let mut sanitized = self
+        let mut swapped = self
             .destroy
-            .and_then(|_| unsafe { device.sanitize(call.as_ref(), self.definition, infos, self.count) });
+            .and_then(|_| unsafe { device.swap(call.as_ref(), self.definition, infos, self.count) });
         // SAFETY: the caller's promise, which holds for their copies too.
         let attempt = |infos: *const c_void| unsafe {
             self.attempt(|| call_down(infos.cast(), call.as_ref().map(|it| it.id)))
         };
-        let (mut result, mut made) = attempt(sanitized.as_ref().map_or(infos, |it| it.infos));
-        if let Some((sanitized, destroy)) =
-            sanitized.as_mut().filter(|it| result.as_raw() < 0 && it.has_checks()).zip(self.destroy)
+        let (mut result, mut made) = attempt(swapped.as_ref().map_or(infos, |it| it.infos));
+        if let Some((swapped, destroy)) =
+            swapped.as_mut().filter(|it| result.as_raw() < 0 && it.has_new_code()).zip(self.destroy)
         {
             made.iter().flatten().filter(|it| **it != 0).for_each(|it| destroy(Made::from_raw(*it)));
-            sanitized.give_up();
+            swapped.give_up();
             (result, made) = attempt(infos);
         }
-        device.finish_sanitized(sanitized, made.as_deref());
+        device.finish_swapped(swapped, made.as_deref());
         if self.destroy.is_some() {
             // SAFETY: the caller's promise.
             unsafe { device.add_programs(call.as_ref(), (self.definition, infos), made.as_deref()) };

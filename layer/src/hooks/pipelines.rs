@@ -153,17 +153,16 @@ pub unsafe extern "system" fn create_binaries(
             }
             return REFUSED;
         };
-        let sanitized = wrapped
-            .pipeline
-            .and_then(|(definition, start)| device.sanitize(call.as_ref(), definition, start, 1));
-        let attempt = sanitized.as_ref().filter(|it| it.has_checks()).map(|it| {
+        let swapped =
+            wrapped.pipeline.and_then(|(definition, start)| device.swap(call.as_ref(), definition, start, 1));
+        let attempt = swapped.as_ref().filter(|it| it.has_new_code()).map(|it| {
             let wrapper = Wrapper { p_next: it.infos.cast(), ..*wrapped.original };
             next(handle, &(*info).with_pipeline(&wrapper), allocator, outputs)
         });
         let result =
             attempt.filter(|it| it.as_raw() >= 0).unwrap_or_else(|| next(handle, info, allocator, outputs));
         // Its stages are counted when a pipeline is made of the binaries.
-        device.finish_sanitized(sanitized, Some(&[]));
+        device.finish_swapped(swapped, Some(&[]));
         device.end_call(call, result, Vec::new());
         result
     }

@@ -1,22 +1,17 @@
 //! `SPVGUARD_SANITIZE`: the driver gets stages with checks in them, and what those report goes to the journal.
 //!
-//! The checker makes the code. Here the device gets the `features` that it needs, its `buffer` is read, and the
-//! `stages` of a call are swapped.
+//! The checker makes the code, and `swapping` hands it over. Here the device gets the `features` that it needs, and its `buffer` is read.
 
 mod addresses;
 mod buffer;
 mod features;
-mod stages;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use std::time::{Duration, Instant};
 
-use ash::vk;
-use spvguard_calls::capture::Salt;
 use spvguard_calls::sanitizer::buffer::{DROPPED, ENDLESS_LOOP_COUNT, ENDLESS_LOOPS, SLOT_COUNT, TAKEN};
-use spvguard_calls::sanitizer::{Coverage, Kind, Order, Report};
+use spvguard_calls::sanitizer::{Coverage, Kind, Report};
 use spvguard_calls::{StageKind, Unfinished};
 use spvguard_journal::Record;
 use spvguard_os::sync::Mutex;
@@ -27,22 +22,18 @@ use crate::recording::Recording;
 use addresses::Addresses;
 pub use buffer::ReportBuffer;
 pub use features::{DeviceAdditions, INSTANCE_EXTENSIONS};
-pub use stages::SanitizedCall;
 
 /// A loop that was endless once is left early for this long. After that it may be honest work again.
 const TIME_AS_ENDLESS: Duration = Duration::from_secs(2);
 
 pub struct Sanitizer {
-    order: Arc<Order>,
-    device: vk::Device,
-    /// The report buffer's. Without a buffer the order has an obstacle for every stage.
-    address: u64,
-    /// Keeps this device's code out of the program's caches, since it holds that address.
-    pub salt: Salt,
+    pub checks_addresses: bool,
+    /// The report buffer's, or 0.
+    pub address: u64,
+    /// What the device lacks, each with the `VkShaderStageFlags` that it rules out.
+    pub obstacles: Vec<(u32, String)>,
     /// `None` once the device is being destroyed.
     reader: Mutex<Option<Reader>>,
-    /// The modules of creations that the driver has deferred.
-    deferred_modules: Mutex<Vec<vk::ShaderModule>>,
 }
 
 struct Reader {
@@ -67,7 +58,6 @@ pub enum Depth {
 impl Sanitizer {
     /// `buffer` fails with the reason why no stage can be sanitized.
     pub fn new(
-        device: vk::Device,
         settings: &Settings,
         buffer: Result<ReportBuffer, String>,
         mut obstacles: Vec<(u32, String)>,
@@ -88,18 +78,11 @@ impl Sanitizer {
             last_amnesty: Instant::now(),
         });
         Self {
-            order: Order { options: settings.sanitize.clone(), only: settings.only.clone(), obstacles }
-                .into(),
-            device,
+            checks_addresses: settings.sanitize.kinds.contains(&Kind::Addresses),
             address: reader.as_ref().map_or(0, |it| it.buffer.address),
-            salt: Salt::new(),
+            obstacles,
             reader: Mutex::new(reader),
-            deferred_modules: Mutex::default(),
         }
-    }
-
-    pub fn checks_addresses(&self) -> bool {
-        self.order.options.kinds.contains(&Kind::Addresses)
     }
 
     /// Copies what shaders have reported into the journal. `unfinished` is asked only where a fault is new.
@@ -139,15 +122,11 @@ impl Sanitizer {
     }
 
     /// # Safety
-    /// The device is about to be destroyed, and `next` are its commands.
-    pub unsafe fn destroy(&self, next: &crate::commands::DeviceCommands) {
-        let (reader, modules) =
-            (self.reader.lock().take(), std::mem::take(&mut *self.deferred_modules.lock()));
-        // SAFETY: the caller's promise, under which no work runs and no creation goes on.
-        unsafe {
-            stages::destroy_modules(self.device, next, modules);
-            reader.into_iter().for_each(|it| it.buffer.destroy());
-        }
+    /// The device is about to be destroyed.
+    pub unsafe fn destroy(&self) {
+        let reader = self.reader.lock().take();
+        // SAFETY: the caller's promise, under which no work runs.
+        reader.into_iter().for_each(|it| unsafe { it.buffer.destroy() });
     }
 }
 

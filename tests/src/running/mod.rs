@@ -24,7 +24,7 @@ use ash::vk::{self, ShaderStageFlags as Kind};
 use crate::glsl;
 use crate::gpu::Setup;
 pub use commands::{Results, Runner};
-pub use offline::sanitized;
+pub use offline::{changed, sanitized};
 pub use resources::{Maker, whole_of};
 
 #[derive(Clone, Copy, Debug)]

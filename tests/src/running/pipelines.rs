@@ -104,8 +104,8 @@ fn graphics(
         .color_blend_state(&blend)
         .layout(resources.layout)
         .render_pass(resources.pass);
-    // SAFETY: each create info borrows what it points to.
     let create = |info: vk::GraphicsPipelineCreateInfo| {
+// SAFETY: each create info borrows what it points to.
         unsafe { gpu.device.create_graphics_pipelines(Default::default(), &[info], None) }.unwrap()[0]
     };
     if program.route != Route::Libraries {

@@ -2,6 +2,7 @@
 
 pub mod buffer;
 
+use crate::rewrites::Rewrites;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -64,37 +65,46 @@ impl Default for Options {
 }
 
 /// What the layer asks for with each call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Order {
     pub options: Options,
+    pub rewrites: Rewrites,
     pub only: Shaders,
     /// What the device lacks, each with the `VkShaderStageFlags` that it rules out.
     pub obstacles: Vec<(u32, String)>,
 }
 
-/// Some shaders, by their hashes, the starts of those, or their names. An empty list stands for all.
+/// Some shaders, by their hashes, the starts of those, ranges of them as `FIRST..LAST`, or their names. An empty list stands for all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shaders(pub Vec<String>);
 
 impl Shaders {
     pub fn has(&self, shader: ShaderHash, name: Option<&str>) -> bool {
         let hash = shader.to_string();
-        self.0.is_empty()
-            || self.0.iter().any(|word| name == Some(word) || hash.starts_with(&word.to_lowercase()))
+        let is_in = |word: String| match word.split_once("..") {
+            Some((first, last)) if first.len() == hash.len() && last.len() == hash.len() => {
+                (first..=last).contains(&hash.as_str())
+            }
+            _ => hash.starts_with(&word),
+        };
+        self.0.is_empty() || self.0.iter().any(|word| name == Some(word) || is_in(word.to_lowercase()))
     }
 }
 
-/// A stage's code with checks in it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sanitized {
+/// A stage's code with checks or rewrites in it. Where neither has anything to do, it is the program's own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NewCode {
     pub words: Vec<u32>,
-    /// The places of the low and the high word of the report buffer's address. Code that can report nothing is left as it was, and has none.
+    /// The places of the low and the high word of the report buffer's address. Code that can report nothing has none.
     pub address_at: Option<[u32; 2]>,
     /// Why some of the checks that were asked for are missing.
     pub gaps: BTreeSet<String>,
+    pub is_rewritten: bool,
+    /// Why a rewrite that was asked for is missing.
+    pub not_rewritten: Option<String>,
 }
 
-impl Sanitized {
+impl NewCode {
     pub fn set_address(&mut self, address: u64) {
         for (at, half) in self.address_at.into_iter().flatten().zip([address, address >> 32]) {
             self.words[at as usize] = half as u32;
@@ -105,17 +115,17 @@ impl Sanitized {
 /// What becomes of one stage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
-    Sanitized(Sanitized),
-    /// `SPVGUARD_ONLY` does not name it.
+    Made(NewCode),
+    /// The settings do not name it.
     LeftOut,
     /// It goes through as it was, for this reason.
     Unchanged(String),
 }
 
 impl Outcome {
-    /// False too for a sanitized stage in which there was nothing to check.
-    pub fn has_checks(&self) -> bool {
-        matches!(self, Self::Sanitized(Sanitized { address_at: Some(_), .. }))
+    /// False too for a stage in which there was nothing to check or to rewrite.
+    pub fn has_new_code(&self) -> bool {
+        matches!(self, Self::Made(code) if code.address_at.is_some() || code.is_rewritten)
     }
 }
 
@@ -135,7 +145,7 @@ pub struct Coverage {
 impl Coverage {
     pub fn count(&mut self, outcome: &Outcome) {
         match outcome {
-            Outcome::Sanitized(Sanitized { gaps, .. }) => {
+            Outcome::Made(NewCode { gaps, .. }) => {
                 self.sanitized += 1;
                 gaps.iter().for_each(|why| *self.in_part.entry(why.clone()).or_default() += 1);
             }

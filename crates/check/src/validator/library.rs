@@ -203,9 +203,30 @@ impl Library {
 
     /// Freezes and folds the specialization constants. The optimizer must never be given an invalid module.
     pub fn freeze(&self, words: &[u32], options: &Options) -> Option<Vec<u32>> {
+        self.optimize(
+            words,
+            &options.target_env,
+            &[c"--freeze-spec-const", c"--fold-spec-const-op-composite"],
+        )
+    }
+
+    /// Inlines all calls, and drops names and lines. The module must be valid, and its ids stay as they are.
+    pub fn inline(&self, words: &[u32]) -> Option<Vec<u32>> {
+        let passes = [
+            c"--wrap-opkill",
+            c"--eliminate-dead-branches",
+            c"--merge-return",
+            c"--inline-entry-points-exhaustive",
+            c"--eliminate-dead-functions",
+            c"--strip-debug",
+        ];
+        self.optimize(words, "spv1.6", &passes)
+    }
+
+    fn optimize(&self, words: &[u32], target_env: &str, passes: &[&CStr]) -> Option<Vec<u32>> {
         extern "C" fn ignore(_: c_int, _: *const c_char, _: *const c_void, _: *const c_char) {}
 
-        let (api, target) = (self.optimizer.as_ref()?, self.target_env(&options.target_env).ok()?);
+        let (api, target) = (self.optimizer.as_ref()?, self.target_env(target_env).ok()?);
         let mut binary = ptr::null_mut();
         // SAFETY: the words outlive the call. Each object is ours or null, and is destroyed after its last use.
         unsafe {
@@ -213,15 +234,15 @@ impl Library {
             (api.spvOptimizerSetMessageConsumer)(optimizer, ignore);
             // It would validate with other options than the device's.
             (api.spvOptimizerOptionsSetRunValidator)(settings, false);
-            let passes = [c"--freeze-spec-const", c"--fold-spec-const-op-composite"];
+
             if passes.iter().all(|pass| (api.spvOptimizerRegisterPassFromFlag)(optimizer, pass.as_ptr())) {
                 (api.spvOptimizerRun)(optimizer, words.as_ptr(), words.len(), &mut binary, settings);
             }
-            let frozen = binary.as_ref().map(|it| slice::from_raw_parts(it.items, it.count).to_vec());
+            let optimized = binary.as_ref().map(|it| slice::from_raw_parts(it.items, it.count).to_vec());
             (self.core.spvBinaryDestroy)(binary);
             (api.spvOptimizerOptionsDestroy)(settings);
             (api.spvOptimizerDestroy)(optimizer);
-            frozen
+            optimized
         }
     }
 

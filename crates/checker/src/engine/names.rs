@@ -10,7 +10,7 @@ use crate::item::Nameable;
 /// The first name that a shader or a pipeline is given stays. Part of a checkpoint's format.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Names {
-    pub(crate) shaders: BTreeMap<ShaderHash, String>,
+    pub shaders: BTreeMap<ShaderHash, String>,
     /// The key is `Nameable::owner`.
     pipelines: BTreeMap<u64, String>,
 }

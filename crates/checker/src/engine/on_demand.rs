@@ -1,4 +1,4 @@
-//! Which stages of a call are sanitized, or have their descriptors checked.
+//! Which stages of a call are sanitized or rewritten, or have their descriptors checked.
 
 use spvguard_calls::{ShaderHash, StageKind};
 use spvguard_check::rules::bound::Needs;
@@ -10,7 +10,7 @@ use spvguard_calls::{CodeStore, DeviceId, ResolvedPipeline, ResolvedStage, Route
 use super::Engine;
 use crate::criteria::{Criteria, Key};
 use crate::item::CheckItem;
-use crate::on_demand::{self, Thread, Wanted};
+use crate::on_demand::{self, Changes, Thread, Wanted};
 
 /// A call whose items all have their verdicts.
 pub struct CheckedCall<'a> {
@@ -24,7 +24,7 @@ pub struct CheckedCall<'a> {
 impl Engine {
     /// `deliver` gets the outcomes on another thread: for each create info, those of its stages and then of its shader groups'.
     /// `None` where it is never called.
-    pub fn sanitize(
+    pub fn change(
         &self,
         call: &CheckedCall,
         order: &Order,
@@ -35,17 +35,24 @@ impl Engine {
             let stages = [pipeline].into_iter().chain(&pipeline.shader_groups).flat_map(|it| &it.stages);
             stages.map(|stage| self.wanted(call, &criteria, order, pipeline, stage)).collect()
         };
-        let (stages, options): (Vec<Vec<_>>, _) =
-            (call.pipelines.iter().map(of_pipeline).collect(), order.options.clone());
+        let stages: Vec<Vec<_>> = call.pipelines.iter().map(of_pipeline).collect();
         self.hand_over(move |thread| {
-            let mut outcome = |it: Result<Wanted, _>| {
-                it.map_or_else(|known| known, |it| thread.sanitize(&it, &criteria, &options))
+            let mut outcome = |it: Result<(Wanted, Changes, Option<String>), _>| {
+                let (wanted, changes, gap) = match it {
+                    Ok(it) => it,
+                    Err(known) => return known,
+                };
+                let mut outcome = thread.change(&wanted, &criteria, &changes);
+                if let Outcome::Made(code) = &mut outcome {
+                    code.gaps.extend(gap);
+                }
+                outcome
             };
             deliver(stages.into_iter().map(|it| it.into_iter().map(&mut outcome).collect()).collect());
         })
     }
 
-    /// As `sanitize`, for the stages that run in each pipeline, with those of its libraries. The call needs no verdict.
+    /// As `change`, for the stages that run in each pipeline, with those of its libraries. The call needs no verdict.
     /// A stage that the worker fails on gives `None`.
     pub fn reflect(
         &self,
@@ -56,7 +63,7 @@ impl Engine {
         let criteria = self.criteria.get(&call.device)?.clone()?;
         let of_pipeline = |pipeline: &Arc<ResolvedPipeline>| {
             let runs = |it: &&ResolvedStage| {
-                !pipeline.is_library && !(it.stage.kind == StageKind::FRAGMENT && pipeline.state.discards)
+                !(pipeline.is_library || it.stage.kind == StageKind::FRAGMENT && pipeline.state.discards)
             };
             let wanted =
                 pipeline.stages.iter().chain(&pipeline.library_stages).filter(runs).filter_map(|stage| {
@@ -91,9 +98,14 @@ impl Engine {
     }
 
     fn is_among(&self, shaders: &Shaders, shader: ShaderHash, stage: &ResolvedStage) -> bool {
-        shaders.has(shader, stage.name.as_ref().or(self.names.shaders.get(&shader)).map(String::as_str))
+        shaders.has(shader, self.name_of(shader, stage))
     }
 
+    fn name_of<'a>(&'a self, shader: ShaderHash, stage: &'a ResolvedStage) -> Option<&'a str> {
+        stage.name.as_ref().or(self.names.shaders.get(&shader)).map(String::as_str)
+    }
+
+    /// Where only the rewrites can be made, the text says why.
     fn wanted(
         &self,
         call: &CheckedCall,
@@ -101,17 +113,23 @@ impl Engine {
         order: &Order,
         pipeline: &Arc<ResolvedPipeline>,
         stage: &ResolvedStage,
-    ) -> Result<Wanted, Outcome> {
+    ) -> Result<(Wanted, Changes, Option<String>), Outcome> {
         let unchanged = |why: &str| Outcome::Unchanged(why.into());
         let code = match stage.code {
             StageCode::Inline(code) | StageCode::OfModule(code) if stage.route != Route::DataGraph => code,
             _ if stage.route == Route::DataGraph => return Err(unchanged("it is a data graph")),
             _ => return Err(unchanged("it came without its code")),
         };
-        if !self.is_among(&order.only, code.hash, stage) {
+        let (mut options, rewrites) =
+            (order.options.clone(), order.rewrites.of(code.hash, self.name_of(code.hash, stage)));
+        let obstacle = order.obstacles.iter().find(|it| it.0 & stage.stage.kind.0 != 0).map(|it| &it.1);
+        if !self.is_among(&order.only, code.hash, stage) || options.kinds.is_empty() && rewrites.is_empty() {
             return Err(Outcome::LeftOut);
-        } else if let Some((_, why)) = order.obstacles.iter().find(|it| it.0 & stage.stage.kind.0 != 0) {
-            return Err(unchanged(why));
+        } else if let Some(why) = obstacle {
+            if rewrites.is_empty() {
+                return Err(unchanged(why));
+            }
+            options.kinds.clear();
         }
         let alone = CheckItem::of_stage(call.device, stage.route, Some(code), stage.stage.clone());
         let mut keys = [alone.module(), Some(alone)].into_iter().flatten().map(|it| criteria.key(&it));
@@ -119,6 +137,12 @@ impl Engine {
             return Err(unchanged("it is not known to be valid"));
         }
         let reader = call.code.reader(code.hash).ok_or(unchanged("its code could not be read back"))?;
-        Ok(Wanted { shader: code.hash, code: reader, stage: stage.clone(), pipeline: pipeline.clone() })
+        let wanted =
+            Wanted { shader: code.hash, code: reader, stage: stage.clone(), pipeline: pipeline.clone() };
+        Ok((
+            wanted,
+            Changes { options, rewrites },
+            obstacle.map(|why| format!("no check at all, since {why}")),
+        ))
     }
 }

@@ -1,12 +1,14 @@
-//! Gets a stage's code with checks in it.
+//! Gets a stage's code with checks or rewrites in it.
 
+use spvguard_calls::rewrites::Rewrite;
+use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use spirv::Module;
-use spvguard_calls::sanitizer::{Options, Outcome, Sanitized};
+use spvguard_calls::sanitizer::{NewCode, Options, Outcome};
 use spvguard_check::validator::Validity;
-use spvguard_rewrite::sanitize::{Recipe, Surroundings};
+use spvguard_rewrite::{Recipe, Surroundings};
 use tracing::{debug, info};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -26,20 +28,26 @@ pub(super) struct Recent {
     words: usize,
 }
 
+/// What is to be done to one stage.
+pub struct Changes {
+    pub options: Options,
+    pub rewrites: BTreeSet<Rewrite>,
+}
+
+const FAILURE: &str = "spvguard failed to change it";
+
 impl Thread {
     /// The stage is valid.
-    pub fn sanitize(&mut self, wanted: &Wanted, criteria: &Criteria, options: &Options) -> Outcome {
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.outcome(wanted, criteria, options)));
-        outcome
-            .unwrap_or_else(|_| Err("the sanitizer failed on it".into()))
-            .unwrap_or_else(Outcome::Unchanged)
+    pub fn change(&mut self, wanted: &Wanted, criteria: &Criteria, changes: &Changes) -> Outcome {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.outcome(wanted, criteria, changes)));
+        outcome.unwrap_or_else(|_| Err(FAILURE.into())).unwrap_or_else(Outcome::Unchanged)
     }
 
     fn outcome(
         &mut self,
         wanted: &Wanted,
         criteria: &Criteria,
-        options: &Options,
+        Changes { options, rewrites }: &Changes,
     ) -> Result<Outcome, String> {
         let Wanted { shader, code, stage, pipeline } = wanted;
         let code = code().map_err(|_| "its code could not be read back")?;
@@ -49,8 +57,14 @@ impl Thread {
             layout: pipeline.layout.as_deref().filter(|_| stage.heap.is_none()),
             lacks_alpha_to_coverage: pipeline.state.fragment.lacks_alpha_to_coverage,
         };
-        let recipe =
-            Recipe::new(*shader, &Module::read(&spirv::words(&code)), &stage.stage, &around, options)?;
+        let recipe = Recipe::new(
+            *shader,
+            &Module::read(&spirv::words(&code)),
+            &stage.stage,
+            &around,
+            options,
+            rewrites,
+        )?;
         let key = xxh3_128(&packed(&(criteria.digest, &recipe)));
         let (address, recent) =
             (Address::of_sanitized(criteria, key), self.changed.lock().outcomes.get(&key).cloned());
@@ -65,10 +79,9 @@ impl Thread {
         }
         let made = self
             .validated(&code, recipe, criteria, stage.route)
-            .inspect_err(|why| info!("shader {shader} is not sanitized: {why}"));
+            .inspect_err(|why| info!("shader {shader} keeps its own code: {why}"));
         let size = made.as_ref().map_or(0, |it| it.words.len());
-        let outcome =
-            made.map_or(Outcome::Unchanged("the sanitizer failed on it".into()), Outcome::Sanitized);
+        let outcome = made.map_or(Outcome::Unchanged(FAILURE.into()), Outcome::Made);
         (size > 0).then(|| self.shared.cache.lock().put(address, &outcome));
         let recent = &mut *self.changed.lock();
         if recent.words > MOST_RECENT_WORDS {
@@ -85,9 +98,17 @@ impl Thread {
         recipe: Recipe,
         criteria: &Criteria,
         route: spvguard_calls::Route,
-    ) -> Result<Sanitized, String> {
-        let sanitized: Sanitized =
-            self.worker.run(Step::Sanitize(recipe), code).map_err(|it| it.to_string())?;
+    ) -> Result<NewCode, String> {
+        let sanitized: NewCode = self
+            .worker
+            .run(
+                Step::Change(
+                    recipe.into(),
+                    self.shared.validator.library().filter(|_| self.shared.validator.info.has_optimizer),
+                ),
+                code,
+            )
+            .map_err(|it| it.to_string())?;
         let mut validation = Validation {
             worker: &mut self.worker,
             validator: self.shared.validator.clone(),

@@ -13,6 +13,7 @@ use spvguard_os::sync::Mutex;
 
 use crate::job::Shared;
 use crate::worker::{Isolation, Worker};
+pub use changing::Changes;
 
 pub type Task = Box<dyn FnOnce(&mut Thread) + Send>;
 

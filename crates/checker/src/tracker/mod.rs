@@ -5,6 +5,7 @@ mod handles;
 mod suspects;
 
 use spvguard_calls::ShaderHash;
+use spvguard_calls::rewrites::Rewriting;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -56,6 +57,8 @@ pub struct Additions {
     pub sanitizing: Option<faults::Sanitizing>,
     /// Each mismatch of descriptors that has a finding, by its shader, its rule's number and its message.
     mismatches: BTreeSet<(ShaderHash, String, String)>,
+    /// `None` where no device has a rewrite on.
+    pub rewriting: Option<Rewriting>,
 }
 
 #[derive(Clone)]

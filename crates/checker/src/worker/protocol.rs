@@ -9,7 +9,7 @@ use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Flaw, Hazards, Route, Stage, Target};
 use spvguard_check::validator::{Options, Version};
 use spvguard_check::{Demand, Finding};
-use spvguard_rewrite::sanitize::Recipe;
+use spvguard_rewrite::Recipe;
 
 /// A piece of work that may crash or hang, with the code that it is about.
 pub type Task = (Step, ByteBuf);
@@ -24,8 +24,8 @@ pub type LibraryPath = Option<OsString>;
 pub enum Step {
     /// Gives a `RulesOutput`. Without `gpus` it is for those of the step before, since their text is longer than most shaders.
     Rules { set: RuleSet, route: Route, hazards: Hazards, gpus: Option<Arc<Gpus>> },
-    /// Gives a `Sanitized`. The module must be valid.
-    Sanitize(Recipe),
+    /// Gives a `NewCode`. The module must be valid.
+    Change(Box<Recipe>, LibraryPath),
     /// Gives the stage's `Needs`, where it has its entry point. The two flags are for `Needs::of`.
     Reflect(spvguard_calls::ShaderHash, Arc<Stage>, [bool; 2]),
     /// Gives a `ValidatorInfo`.

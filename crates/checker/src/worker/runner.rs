@@ -21,8 +21,9 @@ impl Runner {
                 gpus.inspect(|it| self.rules.use_gpus(it));
                 packed(&self.rules.apply(&set, &code, &words, route, hazards))
             }
-            Step::Sanitize(recipe) => {
-                packed(&spvguard_rewrite::sanitize::sanitize(&spirv::Module::read(&words), &recipe))
+            Step::Change(recipe, path) => {
+                let inline = |words: &[u32]| self.library(path).ok()?.inline(words);
+                packed(&spvguard_rewrite::change(&spirv::Module::read(&words), &recipe, inline))
             }
             Step::Reflect(shader, stage, are_robust) => {
                 packed(&Needs::of(shader, &spirv::Module::read(&words), &stage, are_robust))

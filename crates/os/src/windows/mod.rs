@@ -2,6 +2,7 @@
 
 mod crash;
 mod files;
+mod job;
 mod limits;
 mod process;
 mod stream;
@@ -16,6 +17,7 @@ use std::os::windows::io::{FromRawHandle, OwnedHandle};
 
 pub use crash::*;
 pub use files::*;
+pub(crate) use job::Job;
 pub use limits::*;
 pub use process::*;
 pub use stream::*;

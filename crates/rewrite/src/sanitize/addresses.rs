@@ -26,7 +26,7 @@ pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     }
     let (footprints, is_dangling) =
         (Footprints::measure(module, &Constants::unspecialized(module)), pass.counter());
-    let search = search_function(pass, sanitizer.buffer, is_dangling);
+    let search = search_function(pass, sanitizer.buffer(), is_dangling);
     for (access, origin, pointers) in accesses {
         let faults = pointers.into_iter().filter(is_address).map(|(pointer, _)| {
             let bits = pass.compute(Op::Bitcast, UINT, 2, &[pointer]);

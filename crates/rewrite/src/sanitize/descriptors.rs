@@ -11,7 +11,7 @@ use crate::builder::UINT;
 use crate::pass::Pass;
 use crate::shapes;
 
-pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
+pub(super) fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     let module = pass.module;
     if module.declaration(Capability::DescriptorHeapEXT).is_some() {
         return;
@@ -35,7 +35,8 @@ pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     }
 }
 
-fn passes_on(pass: &Pass, instruction: Instruction) -> bool {
+/// Whether its result stands for the descriptors that its operands stand for.
+pub fn passes_on(pass: &Pass, instruction: Instruction) -> bool {
     match instruction.op {
         Op::Load => shapes::pointee(pass.module, instruction.words[2])
             .is_some_and(|it| it.0 == StorageClass::UniformConstant),
@@ -46,7 +47,7 @@ fn passes_on(pass: &Pass, instruction: Instruction) -> bool {
     }
 }
 
-fn dynamic_index(pass: &Pass, chain: Instruction) -> Option<Id> {
+pub fn dynamic_index(pass: &Pass, chain: Instruction) -> Option<Id> {
     let module = pass.module;
     let array = module
         .as_variable(chain.word(2)?)

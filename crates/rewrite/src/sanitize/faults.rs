@@ -14,6 +14,8 @@ const NOTEPADS: usize = 4;
 
 #[derive(Default)]
 pub struct Faults {
+    /// `note` does nothing, since the checks are there only to guard.
+    is_mute: bool,
     /// Each site has a bit in the masks, in this order. So no fault hides another.
     pub sites: Vec<Site>,
     pub masks: Vec<Id>,
@@ -45,6 +47,9 @@ pub struct Trace {
 }
 
 impl Faults {
+    pub fn mute() -> Self {
+        Self { is_mute: true, ..Self::default() }
+    }
     pub fn is_empty(&self) -> bool {
         self.sites.is_empty() && self.traces.is_empty()
     }
@@ -76,6 +81,9 @@ impl Faults {
 
     /// Notes a fault where the condition holds in any lane. `values` are unsigned, and at most three.
     pub fn note(&mut self, pass: &mut Pass, has_failed: Value, site: Site, values: &[Value]) {
+        if self.is_mute {
+            return;
+        }
         let bit = self.bit_of(pass, site);
         let (mask, in_any_lane) = (self.masks[bit / 32], self.keep_values(pass, has_failed, site, values));
         let (old, own) = (pass.load(mask), pass.select(in_any_lane, 1u32 << (bit % 32), 0u32));

@@ -14,6 +14,8 @@ use crate::shapes;
 /// A loop looks at its budget once in this many turns, and at whether another invocation has found it endless.
 /// Without the second, every pixel of a screen would use up the whole budget.
 const TURNS_BETWEEN_LOOKS: u32 = 1024;
+/// Without the report buffer each pixel does use up its budget, which must therefore be small.
+const BUDGET_OF_A_PIXEL: u32 = 1 << 16;
 /// Four turns of an inner loop count as one of the loop around it.
 const INNER_SHIFT: u32 = 2;
 /// A loop that may be waiting for another workgroup is honest work, and gets this many budgets.
@@ -129,9 +131,11 @@ impl Loops<'_, '_> {
         pass.store(turns, new);
 
         let Sanitizer { recipe, faults, buffer, .. } = &mut *self.sanitizer;
+        let is_alone = buffer.is_none() && pass.entry.model == spirv::ExecutionModel::Fragment;
         let budget = recipe
             .options
             .loop_budget
+            .min(if is_alone { BUDGET_OF_A_PIXEL } else { u32::MAX })
             .saturating_mul(if contents.may_wait { BUDGETS_FOR_WAITING } else { 1 })
             .min(1 << 31);
         let changed = pass.binary(Op::BitwiseXor, old, new);
@@ -144,10 +148,10 @@ impl Loops<'_, '_> {
         // The header runs once more than the body.
         let limit = pass.uint(budget + 1);
         let (mut is_endless, site_word) = (pass.compare(Op::UGreaterThan, new, limit), pass.uint(site.0));
-        let key = buffer.key(pass, site_word);
-        let place = pass.binary(Op::ShiftRightLogical, key, 32 - ENDLESS_LOOP_COUNT.ilog2());
-        let mark = pass.add(place, ENDLESS_LOOPS);
-        if heeds_others {
+        if let Some(buffer) = buffer.filter(|_| heeds_others) {
+            let key = buffer.key(pass, site_word);
+            let place = pass.binary(Op::ShiftRightLogical, key, 32 - ENDLESS_LOOP_COUNT.ilog2());
+            let mark = pass.add(place, ENDLESS_LOOPS);
             pass.if_then(is_endless, |builder| buffer.store(builder, mark, key));
             let marked = buffer.load(pass, mark);
             let is_known = pass.is(marked, key);

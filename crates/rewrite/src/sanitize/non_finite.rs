@@ -89,7 +89,7 @@ impl Tracer for NonFinite {
         let shadow =
             |leaf: Value| match bits(pass, leaf).filter(|_| leaf.number.is_some_and(Number::is_float)) {
                 Some(bits) => {
-                    let (is_non_finite, own) = (is_non_finite(pass, bits), pass.uint(own));
+                    let (is_non_finite, own) = (pass.is_non_finite(bits), pass.uint(own));
                     pass.select(is_non_finite, if_non_finite.unwrap_or(own), computed)
                 }
                 None => pass.constant(UINT, leaf.lanes, computed),
@@ -151,11 +151,6 @@ fn check_exit(
 fn bits(pass: &mut Pass, value: Value) -> Option<Value> {
     let whole = pass.as_float(value).or(value.number.filter(|it| it.width == 32).map(|_| value))?;
     Some(pass.as_uint(whole))
-}
-
-fn is_non_finite(pass: &mut Pass, bits: Value) -> Value {
-    let exponent = pass.mask(bits, EXPONENT);
-    pass.is(exponent, EXPONENT)
 }
 
 /// `None` for an instruction whose result is not tested.

@@ -1,6 +1,6 @@
 //! A shader's way to the layer's buffer, by its device address. No layout has to know of it.
 
-use spirv::{Decoration, Id, MemoryAccess, MemoryModel, Op, Scope, StorageClass};
+use spirv::{Decoration, Id, MemoryAccess, Op, Scope, StorageClass};
 
 use super::Recipe;
 use crate::builder::{Builder, Operand, UINT, Value};
@@ -24,7 +24,13 @@ pub struct ReportBuffer {
 impl ReportBuffer {
     pub fn declare(builder: &mut Builder, recipe: &Recipe) -> Self {
         let (uint, pair) = (builder.type_id(UINT, 1), builder.type_id(UINT, 2));
+        // Under the Vulkan memory model, the scope Device needs a feature of its own.
+        let scope = if builder.has_vulkan_memory_model() { Scope::QueueFamily } else { Scope::Device };
         let editor = &mut builder.editor;
+        editor.require(spirv::Capability::PhysicalStorageBufferAddresses);
+        for model in builder.module.all(Op::MemoryModel) {
+            editor.replace_word(model.index, 0, spirv::AddressingModel::PhysicalStorageBuffer64.0);
+        }
         // Unlike plain constants, these are never taken for another use of the same number. They have no id to set them by.
         let halves = [(); 2].map(|()| editor.declare_new(Op::SpecConstant, &[uint, 0]));
         let address = editor.declare_new(Op::SpecConstantComposite, &[pair, halves[0], halves[1]]);
@@ -35,10 +41,7 @@ impl ReportBuffer {
         editor.decorate(block, Some(0), Decoration::Offset, Some(0));
         let [block_pointer, word_pointer] =
             [block, uint].map(|it| editor.declare(Op::TypePointer, &[CLASS, it]));
-        // Under the Vulkan memory model, the scope Device needs a feature of its own.
-        let is_vulkan_model =
-            builder.module.all(Op::MemoryModel).any(|it| it.words[1] == MemoryModel::Vulkan.0);
-        let scope = if is_vulkan_model { Scope::QueueFamily } else { Scope::Device };
+
         let seed = (recipe.shader.0 ^ recipe.shader.0 >> 32) as u32 ^ recipe.stage.0;
         Self { halves, address, block_pointer, word_pointer, scope, seed }
     }

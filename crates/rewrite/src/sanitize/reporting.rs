@@ -131,7 +131,7 @@ fn take_bit(builder: &mut Builder, faults: &Faults) -> Value {
 
 /// The first invocation with a fault takes a slot and fills it. Each later one only counts itself there.
 fn report_writer(pass: &mut Pass, Sanitizer { recipe, faults, buffer, .. }: &Sanitizer) -> Id {
-    let (probes, buffer) = (pass.counter(), *buffer);
+    let (probes, buffer) = (pass.counter(), buffer.expect("a report has a buffer"));
     pass.function(|builder, [site, used_at, x, y, z]| {
         let key = buffer.key(builder, site);
         let start = builder.binary(Op::ShiftRightLogical, key, 32 - buffer::SLOT_COUNT.ilog2());

@@ -299,7 +299,7 @@ impl EventLoop {
                 Request::Sanitize(call, _) if follower.verdict(*call).is_none() => None,
                 Request::Sanitize(call, order) => {
                     let deliver = move |it| send(Reply { outcomes: Some(it), ..Reply::default() });
-                    match follower.with_call(*call, |engine, call| engine.sanitize(call, order, deliver)) {
+                    match follower.with_call(*call, |engine, call| engine.change(call, order, deliver)) {
                         Some(()) => return false,
                         None => Some(Reply::default()),
                     }

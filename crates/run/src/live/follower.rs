@@ -222,6 +222,7 @@ impl Follower {
             device_lost: tracker.device_lost.clone(),
             stalled: tracker.additions.stall.clone(),
             sanitizer: tracker.additions.sanitizing.as_ref().map(|it| it.coverage.clone()),
+            rewriting: tracker.additions.rewriting.clone(),
             backlog: if self.is_read { 0 } else { self.journal.backlog() },
             incomplete: tracker.has_gap,
             ..Summary::default()

@@ -85,6 +85,7 @@ impl RunState {
             Record::Sanitized(coverage) => {
                 tracker.additions.sanitizing.get_or_insert_default().coverage.add(coverage)
             }
+            Record::Rewritten(totals) => tracker.additions.rewriting.get_or_insert_default().add(totals),
             Record::Faults { device, reports, unfinished } => {
                 return tracker.note_faults(device, &reports, &unfinished);
             }

@@ -5,6 +5,7 @@ mod sources;
 mod tests;
 mod validator;
 
+use spvguard_calls::rewrites::Rewrites;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -19,7 +20,7 @@ use spvguard_calls::sanitizer::{self, Kind, Shaders};
 
 pub use sources::FILE_NAME;
 
-pub const NAMES: [&str; 16] = [
+pub const NAMES: [&str; 17] = [
     "dump_dir",
     "dump",
     "mode",
@@ -35,6 +36,7 @@ pub const NAMES: [&str; 16] = [
     "watch",
     "sanitize",
     "loop_budget",
+    "rewrite",
     "only",
 ];
 
@@ -63,6 +65,7 @@ pub struct Settings {
     /// It has only the kinds that change shaders.
     pub sanitize: sanitizer::Options,
     pub checks_descriptors: bool,
+    pub rewrites: Rewrites,
     pub only: Shaders,
     pub mode: Mode,
     pub log: LogSettings,
@@ -119,6 +122,7 @@ impl Settings {
                 || !sanitize.kinds.is_empty(),
             checks_descriptors: sanitize.kinds.remove(&Kind::Descriptors),
             sanitize,
+            rewrites: sources.rewrites(),
             only: Shaders(
                 only.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from).collect(),
             ),
@@ -197,6 +201,13 @@ impl Sources {
             }
         }
         options
+    }
+
+    fn rewrites(&mut self) -> Rewrites {
+        let Some(given) = self.get("rewrite") else { return Rewrites::default() };
+        let (rewrites, complaints) = Rewrites::parse(&given.text());
+        complaints.into_iter().for_each(|why| self.complain(&given, why));
+        rewrites
     }
 
     fn targets(&mut self) -> Vec<Target> {

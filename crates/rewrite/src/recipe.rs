@@ -1,31 +1,36 @@
-//! All that a stage's sanitized code depends on, beside its module. Stages with equal recipes share that code.
+//! All that a stage's new code depends on, beside its module. Stages with equal recipes share that code.
 
 use serde::{Deserialize, Serialize};
 use spirv::{ExecutionModel, Id, Module, StorageClass};
 use spvguard_calls::device::{ApiVersion, Feature, Property};
 use spvguard_calls::pipeline::{Flags, Layout};
+use spvguard_calls::rewrites::Rewrite;
 use spvguard_calls::sanitizer::{Kind, Options};
 use spvguard_calls::{Device, ShaderHash, Specialization, Stage, StageKind};
 use spvguard_check::rules::{self, WorkgroupRoom};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Recipe {
-    pub(super) options: Options,
-    pub(super) shader: ShaderHash,
-    pub(super) stage: StageKind,
+    pub(crate) options: Options,
+    pub(crate) rewrites: BTreeSet<Rewrite>,
+    /// Why one that was asked for is not among them.
+    pub(crate) not_rewritten: Option<String>,
+    pub(crate) shader: ShaderHash,
+    pub(crate) stage: StageKind,
     /// The index of the `OpEntryPoint`.
-    pub(super) entry: usize,
-    pub(super) is_robust: Robustness,
-    pub(super) has_null_descriptors: bool,
+    pub(crate) entry: usize,
+    pub(crate) is_robust: Robustness,
+    pub(crate) has_null_descriptors: bool,
     /// The layout's count for each array of descriptors that the module declares without a length.
-    pub(super) descriptor_counts: Vec<(Id, u32)>,
+    pub(crate) descriptor_counts: Vec<(Id, u32)>,
     /// The pipeline is known not to turn alpha into coverage, so the depth test may come before the shader.
-    pub(super) allows_early_tests: bool,
-    pub(super) has_ballots: bool,
-    pub(super) has_subgroup_arithmetic: bool,
-    /// These two are there only where a check needs shared memory.
-    pub(super) workgroup: Option<WorkgroupRoom>,
-    pub(super) specialization: Specialization,
+    pub(crate) allows_early_tests: bool,
+    pub(crate) has_ballots: bool,
+    pub(crate) has_subgroup_arithmetic: bool,
+    /// These two are there only where a pass needs shared memory.
+    pub(crate) workgroup: Option<WorkgroupRoom>,
+    pub(crate) specialization: Specialization,
 }
 
 /// Which accesses out of range are defined.
@@ -45,13 +50,14 @@ pub struct Surroundings<'a> {
 }
 
 impl Recipe {
-    /// Fails with the reason why the stage cannot be sanitized.
+    /// Fails with the reason why the stage cannot be changed.
     pub fn new(
         shader: ShaderHash,
         module: &Module,
         stage: &Stage,
         around: &Surroundings,
         options: &Options,
+        rewrites: &BTreeSet<Rewrite>,
     ) -> Result<Self, String> {
         let Surroundings { device, flags, .. } = around;
         let entry =
@@ -70,8 +76,21 @@ impl Recipe {
         let has_shared = module.variables().any(|it| it.class == StorageClass::Workgroup);
         let needs_shared =
             [Kind::Uninitialized, Kind::Uniformity, Kind::Races].iter().any(|it| options.kinds.contains(it))
-                && (has_shared || module.all(spirv::Op::ControlBarrier).next().is_some());
+                && (has_shared || module.all(spirv::Op::ControlBarrier).next().is_some())
+                || has_shared && rewrites.contains(&Rewrite::ZeroInit);
+        let mut rewrites = rewrites.clone();
+        let has_non_uniform =
+            device.api_version >= ApiVersion::new(1, 2) || device.has_extension("VK_EXT_descriptor_indexing");
+        let has_arrays = || {
+            module
+                .variables()
+                .any(|it| module.binding(&it).is_some() && it.holds != module.resource_type(&it))
+        };
+        let not_rewritten = (!has_non_uniform && rewrites.remove(&Rewrite::NonUniform) && has_arrays())
+            .then(|| "non-uniform needs a program with Vulkan 1.2 or VK_EXT_descriptor_indexing".into());
         Ok(Self {
+            rewrites,
+            not_rewritten,
             options: options.clone(),
             shader,
             stage: stage.kind,
@@ -96,7 +115,7 @@ impl Recipe {
         })
     }
 
-    pub(super) fn checks(&self, kind: Kind) -> bool {
+    pub(crate) fn checks(&self, kind: Kind) -> bool {
         self.options.kinds.contains(&kind)
     }
 }

@@ -1,12 +1,14 @@
 //! The first draft: the stage's own entry point and functions, with one way in and one way out.
 
 use foldhash::HashSet;
-use spirv::{AddressingModel, Capability, Instruction, Module, Op};
+use spirv::{Instruction, Module, Op};
 
-use super::{Recipe, ReportBuffer};
+use crate::Recipe;
 use crate::pass::Draft;
+use crate::sanitize::ReportBuffer;
 
-pub fn prepare(module: &Module, recipe: &Recipe) -> (Draft, ReportBuffer) {
+/// The buffer is declared where the recipe has checks.
+pub fn prepare(module: &Module, recipe: &Recipe) -> (Draft, Option<ReportBuffer>) {
     let mut buffer = None;
     let draft = Draft::new(module, |builder| {
         let main = module.instructions[recipe.entry].words[1];
@@ -22,17 +24,14 @@ pub fn prepare(module: &Module, recipe: &Recipe) -> (Draft, ReportBuffer) {
                     builder.editor.replace_word(index, 0, wrapper)
                 }
                 Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => builder.editor.remove(index),
-                Op::MemoryModel => {
-                    builder.editor.replace_word(index, 0, AddressingModel::PhysicalStorageBuffer64.0)
-                }
+
                 _ if !is_reached || is_debug_info(module, instruction) => builder.editor.remove(index),
                 _ => {}
             }
         }
-        builder.editor.require(Capability::PhysicalStorageBufferAddresses);
-        buffer = Some(ReportBuffer::declare(builder, recipe));
+        buffer = (!recipe.options.kinds.is_empty()).then(|| ReportBuffer::declare(builder, recipe));
     });
-    (draft, buffer.expect("the draft was made"))
+    (draft, buffer)
 }
 
 fn reached_from(module: &Module, main: spirv::Id) -> HashSet<spirv::Id> {

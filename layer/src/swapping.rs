@@ -1,25 +1,40 @@
-//! A call's create infos with sanitized stages in them.
+//! A call's create infos with sanitized or rewritten stages in them.
 //!
 //! The program's own modules keep their code. A stage gets a module of ours for the length of the call, so that its checks
 //! can fit its pipeline, and so that the call can be made again as it was.
 
+use spvguard_calls::rewrites::Rewriting;
+use spvguard_os::sync::Mutex;
+use spvguard_run::settings::Settings;
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr::null;
+use std::sync::Arc;
 
 use ash::vk::{self, Handle as _};
-use spvguard_calls::capture::{Replaced, StagePlace, Substitutes};
+use spvguard_calls::capture::{Replaced, Salt, StagePlace, Substitutes};
 use spvguard_calls::model::Definition;
-use spvguard_calls::sanitizer::{Coverage, Outcome};
+use spvguard_calls::sanitizer::{Coverage, Order, Outcome};
 use spvguard_calls::{BorrowedCode, CallId, Handle};
 use spvguard_journal::Record;
 use spvguard_run::log_once;
 
-use super::Sanitizer;
 use crate::commands::DeviceCommands;
 use crate::recording::Recording;
+use crate::sanitizer::Sanitizer;
 
-pub struct SanitizedCall {
+pub struct Swapper {
+    order: Arc<Order>,
+    device: vk::Device,
+    /// The report buffer's. Without a buffer the order has no checks, or an obstacle for every stage.
+    address: u64,
+    /// Keeps this device's code out of the program's caches.
+    pub salt: Salt,
+    /// The modules of creations that the driver has deferred.
+    deferred_modules: Mutex<Vec<vk::ShaderModule>>,
+}
+
+pub struct SwappedCall {
     pub infos: *const c_void,
     /// For each create info, those of its stages.
     outcomes: Vec<Vec<Outcome>>,
@@ -35,24 +50,63 @@ struct Stages<'a> {
     swapped: RefCell<Vec<(StagePlace, vk::ShaderModule)>>,
 }
 
-impl Sanitizer {
+impl Swapper {
+    /// `None` where the user has no code changed.
+    pub fn new(
+        device: vk::Device,
+        settings: &Settings,
+        sanitizer: Option<&Sanitizer>,
+        recording: &Recording,
+    ) -> Option<Self> {
+        let (address, obstacles) = sanitizer.map(|it| (it.address, it.obstacles.clone())).unwrap_or_default();
+        let mut order = Order {
+            options: settings.sanitize.clone(),
+            rewrites: settings.rewrites.clone(),
+            only: settings.only.clone(),
+            obstacles,
+        };
+        order.options.kinds.retain(|_| sanitizer.is_some());
+        if !order.rewrites.is_empty() {
+            recording.record(|_| {
+                Record::Rewritten(Rewriting { rewrites: order.rewrites.to_string(), ..Rewriting::default() })
+            });
+        }
+        if !settings.sanitize.kinds.is_empty() {
+            recording.record(|_| Record::Sanitized(Coverage::default()));
+        }
+        (sanitizer.is_some() || !order.rewrites.is_empty()).then(|| Self {
+            order: order.into(),
+            device,
+            address,
+            salt: Salt::new(),
+            deferred_modules: Mutex::default(),
+        })
+    }
+
+    /// # Safety
+    /// The device is about to be destroyed, and `next` are its commands.
+    pub unsafe fn destroy(&self, next: &DeviceCommands) {
+        let modules = std::mem::take(&mut *self.deferred_modules.lock());
+        // SAFETY: the caller's promise, under which no creation goes on.
+        unsafe { destroy_modules(self.device, next, modules) }
+    }
     /// Waits for the checker's code. `call` is `None` where it is not recorded.
     ///
     /// # Safety
     /// `infos` are that call's `count` structures of this kind, under valid usage, and outlive the result.
-    pub unsafe fn sanitize(
+    pub unsafe fn swap(
         &self,
         (recording, next): (&Recording, &DeviceCommands),
         call: Option<CallId>,
         definition: &'static Definition,
         (infos, count): (*const c_void, u32),
-    ) -> SanitizedCall {
+    ) -> SwappedCall {
         let unanswered =
             || vec![vec![Outcome::Unchanged("the checker did not answer".into())]; count as usize];
         let mut outcomes =
-            call.and_then(|it| recording.sanitized_stages(it, &self.order)).unwrap_or_else(unanswered);
+            call.and_then(|it| recording.new_stages(it, &self.order)).unwrap_or_else(unanswered);
         for outcome in outcomes.iter_mut().flatten() {
-            if let Outcome::Sanitized(code) = outcome {
+            if let Outcome::Made(code) = outcome {
                 code.set_address(self.address);
             }
         }
@@ -61,14 +115,14 @@ impl Sanitizer {
         let copies = unsafe { Replaced::new(definition, infos, count, &recording.state, self.salt, &stages) };
         let swapped = stages.swapped.into_inner();
         for (info, outcomes) in outcomes.iter_mut().enumerate() {
-            for (stage, outcome) in outcomes.iter_mut().enumerate().filter(|it| it.1.has_checks()) {
+            for (stage, outcome) in outcomes.iter_mut().enumerate().filter(|it| it.1.has_new_code()) {
                 let place = StagePlace { info, stage };
                 if copies.blocked.contains(&place) || swapped.iter().all(|it| it.0 != place) {
                     *outcome = Outcome::Unchanged("its code could not be swapped".into());
                 }
             }
         }
-        SanitizedCall {
+        SwappedCall {
             infos: copies.infos,
             outcomes,
             modules: swapped.into_iter().map(|it| it.1).collect(),
@@ -80,17 +134,25 @@ impl Sanitizer {
     pub fn finish(
         &self,
         (recording, next): (&Recording, &DeviceCommands),
-        mut call: SanitizedCall,
+        mut call: SwappedCall,
         made: Option<&[Handle]>,
     ) {
-        let mut coverage = Coverage::default();
+        let (mut coverage, mut rewriting) = (Coverage::default(), Rewriting::default());
         let counted = call
             .outcomes
             .iter()
             .enumerate()
             .filter(|it| made.is_none_or(|made| made.get(it.0).is_some_and(|it| *it != 0)));
-        counted.flat_map(|it| it.1).for_each(|it| coverage.count(it));
-        recording.record(|_| Record::Sanitized(coverage));
+        for outcome in counted.flat_map(|it| it.1) {
+            coverage.count(outcome);
+            rewriting.count(outcome);
+        }
+        if !self.order.options.kinds.is_empty() {
+            recording.record(|_| Record::Sanitized(coverage));
+        }
+        if rewriting != Rewriting::default() && !self.order.rewrites.is_empty() {
+            recording.record(|_| Record::Rewritten(rewriting));
+        }
         let modules = std::mem::take(&mut call.modules);
         if made.is_none() {
             self.deferred_modules.lock().extend(modules);
@@ -101,19 +163,19 @@ impl Sanitizer {
     }
 }
 
-impl SanitizedCall {
-    pub fn has_checks(&self) -> bool {
-        self.outcomes.iter().flatten().any(Outcome::has_checks)
+impl SwappedCall {
+    pub fn has_new_code(&self) -> bool {
+        self.outcomes.iter().flatten().any(Outcome::has_new_code)
     }
 
     /// The driver has refused the call, which now goes down as it was.
     pub fn give_up(&mut self) {
         log_once!(
             warn,
-            "the driver has refused a call with sanitized shaders; such a call is made again with the program's own"
+            "the driver has refused a call with sanitized or rewritten shaders; such a call is made again with the program's own"
         );
-        for outcome in self.outcomes.iter_mut().flatten().filter(|it| it.has_checks()) {
-            *outcome = Outcome::Unchanged("the driver refused the call with the sanitized code".into());
+        for outcome in self.outcomes.iter_mut().flatten().filter(|it| it.has_new_code()) {
+            *outcome = Outcome::Unchanged("the driver refused the call with the changed code".into());
         }
     }
 }
@@ -121,7 +183,7 @@ impl SanitizedCall {
 impl<'a> Stages<'a> {
     fn words(&self, place: StagePlace) -> Option<&'a [u32]> {
         match self.outcomes.get(place.info)?.get(place.stage)? {
-            outcome @ Outcome::Sanitized(code) if outcome.has_checks() => Some(&code.words),
+            outcome @ Outcome::Made(code) if outcome.has_new_code() => Some(&code.words),
             _ => None,
         }
     }
@@ -146,7 +208,7 @@ impl<'a> Substitutes<'a> for Stages<'a> {
 
 /// # Safety
 /// Each module is ours or null, and no creation is using it.
-pub unsafe fn destroy_modules(device: vk::Device, next: &DeviceCommands, modules: Vec<vk::ShaderModule>) {
+unsafe fn destroy_modules(device: vk::Device, next: &DeviceCommands, modules: Vec<vk::ShaderModule>) {
     for module in modules.into_iter().filter(|it| !it.is_null()) {
         // SAFETY: the caller's promise.
         next.destroy_module.inspect(|destroy| unsafe { destroy(device, module, null()) });
