@@ -1,7 +1,7 @@
 //! The manual's commands, as they are written, with the program of the unpacked archive.
 
 use ash::vk;
-use spvguard_tests::assembly::compute;
+
 use spvguard_tests::devices::generous;
 use spvguard_tests::gpu::Gpu;
 
@@ -19,11 +19,7 @@ fn commands(page: &Path) -> Vec<String> {
 
 /// Of a tester whose game has a shader on which AMD's compiler crashes.
 fn report() -> Vec<u8> {
-    let code = compute(
-        "%block = struct uint, Block, 0: Offset 0; %out = var StorageBuffer block, DescriptorSet 0, Binding 0
-         %flag = var Function uint; OpStore %flag %true; %read = OpLoad %uint %flag
-         %place = OpAccessChain %ptr_StorageBuffer_uint %out %uint_0; OpStore %place %read",
-    );
+    let code = samples::fatal_to_amd();
     let tester = Game::new().on_fake(&generous());
     tester.play(|| {
         let mut gpu = Gpu::plain();

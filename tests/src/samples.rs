@@ -92,3 +92,12 @@ pub fn specialization(code: &[u8], mut value: impl FnMut(u32) -> u64) -> Special
     }
     all
 }
+
+/// It is invalid, and Mesa's compiler for AMD crashes on it.
+pub fn fatal_to_amd() -> Vec<u8> {
+    compute(
+        "%block = struct uint, Block, 0: Offset 0; %out = var StorageBuffer block, DescriptorSet 0, Binding 0
+         %flag = var Function uint; OpStore %flag %true; %read = OpLoad %uint %flag
+         %place = OpAccessChain %ptr_StorageBuffer_uint %out %uint_0; OpStore %place %read",
+    )
+}

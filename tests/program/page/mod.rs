@@ -1,5 +1,6 @@
 //! The page, in Chromium. With `SPVGUARD_TEST_PICTURES` set to a folder, screenshots go there.
 
+mod links;
 mod reading;
 mod sections;
 

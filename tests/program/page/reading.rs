@@ -3,7 +3,7 @@
 use super::*;
 
 /// A check of files with several kinds of fault, in two stages and on a target.
-fn mixed() -> Option<(Game, Browser)> {
+pub fn mixed() -> Option<(Game, Browser)> {
     let user = Game::user();
     let store = |number: u32| format!("%v = var Function uint; OpStore %v %uint_{number}; OpStore %v %true");
     (0..5).for_each(|number| _ = user.write(&format!("in/bool-{number}.spv"), compute(&store(number))));
@@ -172,4 +172,33 @@ fn focus_follows_show_more() {
     page.eval("$('#groups > .more button').focus()");
     ["Enter", "Tab"].iter().for_each(|key| page.press(key));
     assert_eq!(page.eval("$$('article').indexOf(document.activeElement.closest('article'))"), 25);
+}
+
+#[test]
+fn a_number_without_its_comma_and_a_merged_id_are_found() {
+    let Some((user, mut page)) = mixed() else { return };
+    page.fill("words", "4096");
+    assert!(page.text("article h3").contains("4,096"));
+    user.write("b.spv", compute("cap RayQueryKHR; OpExtension \"SPV_KHR_ray_query\""));
+    let findings = user.spvguard("check b.spv --out merged --device android-2022 --format json").findings();
+    let mut page = open(&user, "merged").unwrap();
+    assert!(page.texts("article").len() < findings.len());
+    for finding in findings {
+        page.fill("words", finding["id"].as_str().unwrap());
+        assert_eq!(page.text("#count"), "1 group, 1 finding", "{finding}");
+    }
+}
+
+#[test]
+fn a_dot_opens_its_shader_at_the_demand_and_the_keys_scroll_the_viewer() {
+    let Some((user, mut page)) = mixed() else { return };
+    page.eval("$$('.dot').find(it => it.title.includes('68,000')).focus()");
+    page.press("Enter");
+    page.wait_until("$('#viewer').open");
+    assert!(page.text("#viewer-title").contains(&hash(&fs::read(user.path("in/a.spv")).unwrap())));
+    assert!(page.text("mark.current").contains("OpVariable") && page.text("mark.current").contains("68,000"));
+    let behind = page.eval("$('#listing').style.flex = '0 0 50px'; $('#listing').scrollTop = 0; scrollY");
+    page.press("PageDown");
+    page.wait_until("$('#listing').scrollTop > 0");
+    assert_eq!(page.eval("scrollY"), behind);
 }

@@ -13,7 +13,7 @@ use spvguard_calls::{ShaderHash, with_all_they_use};
 
 use super::Room;
 use crate::calls::CallLine;
-use crate::diff::Diff;
+use crate::diff::{Change, Diff};
 use crate::{Contents, Result};
 
 /// Deflated and in base64. Past the room, a finding has only its excerpt.
@@ -79,12 +79,24 @@ pub(super) fn replay(contents: &Contents, room: &mut Room) -> Value {
     rows.sort_by_key(|row| {
         ["skipped", "compiled"].map(|plain| outcomes(row).iter().all(|it| it == "compiled" || it == plain))
     });
-    json!({ "rows": Value::from_iter(rows.iter().map_while(|row| room.take((*row).clone()))), "total": rows.len() })
+    let mut failures = BTreeMap::<_, u64>::new();
+for result in rows.iter().filter_map(|it| it["results"].as_array()).flatten() {
+    let [outcome, gpu] = ["outcome", "gpu"].map(|it| result[it].as_str().unwrap_or_default());
+    if !["compiled", "skipped"].contains(&outcome) {
+        *failures.entry((outcome, gpu)).or_default() += 1;
+    }
+}
+let failures = room.take(Value::from_iter(failures.iter().take(20).map(|((outcome, gpu), count)| json!([count, outcome, gpu]))));
+let shown = Value::from_iter(rows.iter().map_while(|row| room.take((*row).clone())));
+json!({ "rows": shown, "total": rows.len(), "failures": failures.unwrap_or(json!([])) })
 }
 
+/// A known kind with new shaders matters as a new kind does.
 pub(super) fn diff(diff: &Diff, room: &mut Room) -> Value {
-    let rows = diff.groups.iter().map_while(|it| {
-        room.take(json!({ "change": it.change, "severity": it.severity, "id": it.id, "message": it.message, "extent": it.extent() }))
+let mut groups = Vec::from_iter(&diff.groups);
+groups.sort_by_key(|it| it.change != Change::New && it.shaders.new.is_empty());
+let rows = groups.iter().map_while(|it| {
+        room.take(json!({ "change": it.change, "severity": it.severity, "id": it.id, "message": it.message, "extent": it.extent(), "target": it.target, "shader": it.shaders.new.first() }))
     });
     json!({ "rows": Value::from_iter(rows), "total": diff.groups.len(), "notes": diff.notes, "totals": diff.totals() })
 }

@@ -11,6 +11,12 @@ function describeAmount({ wanted, shader }, { name, limit }, unit) {
   return `Shader ${shader} asks for ${counted(wanted, unit)}: ${relation} the ${number(limit)} that ${name} allows.`;
 }
 
+// The one that names that amount has its line.
+function findingAbout({ shader, wanted }) {
+  const own = findings.filter(it => it.shader === shader);
+  return own.find(it => valuesIn(it.message).includes(number(wanted))) ?? own[0];
+}
+
 // A row for each GPU, and on it a dot for each amount.
 function chart(demands, gpus, unit) {
   const powerOf = amount => Math.log2(Math.max(amount, 1));
@@ -24,7 +30,9 @@ function chart(demands, gpus, unit) {
   const dot = (demand, gpu) => {
     const node = placed(element("button", `dot ${demand.wanted > gpu.limit ? gpu.tone : "good"}`), { left: across(demand.wanted) });
     node.title = node.ariaLabel = describeAmount(demand, gpu, unit);
-    node.onclick = node.onfocus = () => detail.replaceChildren(node.title, " ", listings[demand.shader] ? shaderLink(demand.shader, "Show the shader") : "");
+    const show = () => openViewer(findingAbout(demand));
+    node.onfocus = () => detail.replaceChildren(node.title, " ", listings[demand.shader] ? button("Show the shader", show) : "");
+    node.onclick = () => listings[demand.shader] ? show() : node.onfocus();
     return node;
   };
   const rows = gpus.flatMap(gpu => [

@@ -3,7 +3,18 @@
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { summary, groups, listings } = data;
-groups.forEach((group, at) => group.findings.forEach((it, rank) => it.key = `${at}.${rank}`));
+// A short row has no excerpt, and shares the rest with the first finding of its group.
+function inFull(row, lead) {
+  if (!Array.isArray(row)) return row;
+  const [stage, shader, size, message, subject, file, also] = row;
+  const lines = [subject, file].filter(Boolean).map(it => `  ${it}`);
+  return { ...lead, stage, shader, size, message, subject, file, also, lines, marks: [], generator: null, isShort: true };
+}
+
+groups.forEach((group, at) => {
+  const lead = group.findings.find(it => !Array.isArray(it));
+  group.findings = group.findings.map((it, rank) => ({ ...inFull(it, lead), key: `${at}.${rank}` }));
+});
 const findings = groups.flatMap(group => group.findings);
 
 const sum = numbers => numbers.reduce((total, it) => total + it, 0);
@@ -20,6 +31,16 @@ function element(tag, className, ...children) {
 
 function button(text, onclick) {
   return Object.assign(element("button", "link", text), { onclick });
+}
+
+// Where the browser refuses, `fallback` shows the text for the reader to copy.
+function copyButton(label, text, fallback) {
+  const node = button(label, async () => {
+    const isCopied = await navigator.clipboard?.writeText(text()).then(() => true, () => false);
+    if (!isCopied) getSelection().selectAllChildren(fallback());
+    node.textContent = isCopied ? "Copied" : "Press Ctrl+C";
+  });
+  return node;
 }
 
 // The next Tab goes on from there.

@@ -4,26 +4,40 @@
 let reportPath = "bug.zip";
 
 // For a POSIX shell. A word that begins with a dash would be an option.
-const quoted = word => /^\w[\w./:#-]*$/.test(word) ? word : `'${word.replace(/^-/, "./-").replaceAll("'", "'\\''")}'`;
+const quoted = word => /^[\w/][\w./:#-]*$/.test(word) ? word : `'${word.replace(/^-/, "./-").replaceAll("'", "'\\''")}'`;
+
+// A shell expands the tilde only outside quotes. Both of Windows's shells take double quotes, and cmd no single ones.
+function quotedPath(typed) {
+  const path = typed.trim().replace(/^"(.*)"$/, "$1");
+  if (/^([a-z]:|\\\\|\.+\\)[^"$`%]*$/i.test(path)) return /^[\w.:\\/-]*$/.test(path) ? path : `"${path}"`;
+  return path.startsWith("~/") ? `~${quoted(path.slice(1))}` : quoted(path);
+}
+
+// In a replay, the GPU whose driver failed on the shader. Otherwise it is the reader's own.
+function failingGpu(shader) {
+  const results = data.replay.rows.filter(row => row.shaders.some(it => it.shader === shader)).flatMap(it => it.results);
+  return results.find(it => !["compiled", "skipped"].includes(it.outcome))?.gpu ?? "local";
+}
 
 function commands({ id, shader, target, shownBy }) {
-  const report = quoted(reportPath);
-  const kept = shownBy === "driver" ? "--on local" : `--id ${quoted(id)}${target ? ` --device ${quoted(target)}` : ""}`;
+  const [report, gpu] = [quotedPath(reportPath), failingGpu(shader)];
+  const kept = shownBy === "driver" ? `--on ${quoted(gpu)}` : `--id ${quoted(id)}${target ? ` --device ${quoted(target)}` : ""}`;
   return [
     `spvguard check ${report}${target ? ` --targets ${quoted(target)}` : ""}`,
-    `spvguard replay ${report}`,
+    `spvguard replay ${report}${gpu === "local" ? "" : ` --on ${quoted(gpu)}`}`,
     ...shader && shownBy !== "gpu" ? [`spvguard reduce ${report} ${quoted(shader)} ${kept} --out small.spv`] : [],
   ];
 }
 
 function commandRow(command) {
   const code = element("code", "", command);
-  const copy = button("Copy", async () => {
-    getSelection().selectAllChildren(code);
-    const isCopied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
-    copy.textContent = isCopied ? "Copied" : "Press Ctrl+C";
-  });
-  return element("p", "command", code, copy);
+  return element("p", "command", code, copyButton("Copy", () => command, () => code));
+}
+
+function linkRow({ key }) {
+  const link = () => `${location.href.split("#")[0]}#card=${key}`;
+  const row = element("p", "copy-link", copyButton("Copy link", link, () => row.appendChild(element("code", "", ` ${link()}`))));
+  return row;
 }
 
 function reproduction(finding) {
@@ -67,6 +81,7 @@ function findingBody(finding, words) {
     listing,
     data.pipelines[shader] && pipelineAround(data.pipelines[shader]),
     data.hasShaders && reproduction(finding),
+    linkRow(finding),
   ].filter(Boolean);
 }
 
@@ -89,15 +104,16 @@ function memberRow([finding, values], words) {
   return folded("member", title, body => body.append(element("p", "", ...marked(message, words)), ...findingBody(finding, words)));
 }
 
-function groupCard({ members, leftOut }, words) {
+function groupCard({ members, leftOut, isLinked }, words) {
   const [lead, ...others] = members;
   const shaders = new Set(members.map(it => it.shader).filter(Boolean)).size;
   const extent = counted(members.length + leftOut, "finding") + (leftOut > 0 ? "" : ` in ${counted(shaders, "shader")}`);
-  const smallest = shaders > 1 ? `; the smallest shader, of ${counted(lead.size ?? 0, "byte")}, is shown` : "";
+  const smallest = shaders > 1 && !isLinked ? `; the smallest shader, of ${counted(lead.size ?? 0, "byte")}, is shown` : "";
   const card = element("article", `card ${lead.severity}`,
     element("p", "", element("span", "toned", lead.severity), " ", element("code", "", ...marked(lead.id, words)), element("span", "quiet", ` · ${extent}${smallest}`)),
     element("h3", "", ...marked(lead.message, words)),
     ...findingBody(lead, words));
+  if (isLinked) card.id = "linked";
   if (others.length > 0) {
     const fill = list => paged(list, withDifferences(others, members), 100, row => memberRow(row, words));
     card.append(folded("others", `${counted(others.length, "more finding")} of this kind`, fill));

@@ -3,15 +3,31 @@
 const groupSize = group => group.findings.length + sum(Object.values(group.leftOut));
 const countOf = severity => sum(groups.filter(it => it.findings[0].severity === severity).map(groupSize));
 
+const BISECT = "bisect: ";
+const bisected = summary.notes.filter(it => it.startsWith(BISECT)).map(it => it.slice(BISECT.length));
+
+// What happened to the program, and whether that is bad.
+function happening() {
+  const { failures, total } = data.replay;
+  const where = gpu => gpu === "local" ? "the replaying machine's GPU (local)" : gpu;
+  const failed = failures.map(([count, outcome, gpu]) => `${number(count)} ${outcome} on ${where(gpu)}`);
+  if (total > 0) return [`Replay of ${counted(total, "call")}, `, failed.join(", ") || "none failed", failed.length > 0];
+  if (summary.device_lost) return [`${summary.program.name} `, `lost its device${summary.ended === "died" ? ` and ${summary.fate}` : ""}`, true];
+  return [`${summary.program.name} `, summary.fate, summary.ended === "died"];
+}
+
 // Its tone and its words. Green is only for a whole run in which something was checked and nothing was found.
 function verdict() {
   const { offenders, modules, stages, ended, incomplete, details } = summary;
   if (offenders > 0) return ["error", counted(offenders, "offender")];
   if (countOf("error") > 0) return ["error", counted(countOf("error"), "error")];
+  if (bisected.length > 0) return ["warning", `bisect found ${bisected[0].split(",")[0]}`];
+  if (summary.device_lost) return ["warning", counted(summary.suspects.lost, "suspect")];
+  if (data.replay.failures.length > 0) return ["warning", "no error in the shaders"];
   if (countOf("warning") > 0) return ["warning", `no error, ${counted(countOf("warning"), "warning")}`];
   if (modules === 0) return ["warning", "nothing was checked"];
   if (countOf("unchecked") > 0 || details.length > 0) return ["warning", "no error, but not all could be checked"];
-  const tone = ended === "clean" && !incomplete && !summary.device_lost ? "good" : "warning";
+  const tone = ended === "clean" && !incomplete ? "good" : "warning";
   return [tone, `nothing found in ${counted(modules, "module")} and ${counted(stages, "stage")}`];
 }
 
@@ -45,7 +61,8 @@ function showAlarms() {
   if (summary.advice) alarm("unchecked", summary.advice[0].toUpperCase(), `${summary.advice.slice(1)}.`);
   if (!summary.ended) alarm("warning", "The run had not ended, so more may follow.");
   if (summary.incomplete) alarm("warning", "Not everything could be recorded or saved.");
-  const notes = [...summary.notes, ...summary.details];
+  if (bisected.length > 0) byId("alarms").append(element("div", "card warning", element("h3", "", "What bisect found"), ...bisected.map(it => element("p", "", it))));
+  const notes = [...summary.notes.filter(it => !it.startsWith(BISECT)), ...summary.details];
   if (notes.length > 0) paged(byId("alarms").appendChild(element("div", "card")), notes, 3, note => element("p", "", note));
 }
 
@@ -58,6 +75,7 @@ function showFacts() {
     ["Validator", validator?.split(" (")[0]],
     ["Seen", counted(modules, "module")],
     ["Sanitized", summary.sanitizer && counted(summary.sanitizer.sanitized, "stage")],
+    ["Rewrites", summary.rewriting?.rewrites],
     ["Unchecked", counted(unchecked, "module") + uncheckedFindings],
     ["Ignored", ignored > 0 && counted(ignored, "finding")],
     ...targets.map(it => [`On ${it.name}`, counted(it.warnings, "warning")]),
@@ -67,11 +85,11 @@ function showFacts() {
 }
 
 function showHead() {
-  const { program, fate, ended } = summary;
-  const [tone, words] = verdict();
+  const { program } = summary;
+  const [[subject, fate, isBad], [tone, words]] = [happening(), verdict()];
   document.title = `${program.name}: spvguard report`;
   byId("started").textContent = `spvguard report · started ${program.started}`;
-  byId("fate").append(`${program.name} `, element("span", ended === "died" ? "toned error" : "", fate), ": ", element("span", `toned ${tone}`, words));
+  byId("fate").append(subject, element("span", isBad ? "toned error" : "", fate), ": ", element("span", `toned ${tone}`, words));
   showAlarms();
   showFacts();
 }

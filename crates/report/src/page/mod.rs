@@ -60,7 +60,7 @@ pub fn render(contents: &Contents, diff: Option<&Diff>) -> Result<String> {
 
     let replay = room.share(500_000, |room| attachments::replay(contents, room));
     let diff = diff.map(|diff| room.share(500_000, |room| attachments::diff(diff, room)));
-    let shown = room.share(6_000_000, |room| findings::Shown::new(contents, room));
+    let shown = room.share(8_000_000, |room| findings::Shown::new(contents, room));
     let data = json!({
         "summary": head,
         "replay": replay,

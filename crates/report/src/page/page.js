@@ -19,7 +19,24 @@ function openViewer({ key }, line) {
 }
 
 // The generator's line is in nearly every finding, so it is not searched.
-const searched = it => it.searched ??= [it.id, it.message, it.help, ...it.lines].join(" ").toLowerCase();
+function searched(it) {
+  const text = () => [it.id, it.message, it.help, it.file, it.also, ...it.lines].join(" ").toLowerCase();
+  return it.searched ??= withPlainNumbers(text());
+}
+
+const withPlainNumbers = text => `${text} ${(text.match(/\d+(,\d{3})+/g) ?? []).join(" ").replaceAll(",", "")}`;
+
+function openCard({ key }) {
+  changeAddress({ ...Object.fromEntries(FIELDS.map(id => [id, ""])), card: key }, true);
+}
+
+// The finding that a link names leads its group, and that group leads the list.
+function withLinkedFirst(shown, key) {
+  const group = shown.find(it => it.members.some(member => member.key === key));
+  if (!group) return shown;
+  const members = group.members.toSorted((a, b) => (b.key === key) - (a.key === key));
+  return [{ ...group, members, isLinked: true }, ...shown.filter(it => it !== group)];
+}
 
 function chosenGroups(chosen, words) {
   const fitsMenus = it => Object.entries(chosen).every(([id, value]) => FILTERS[id](it) === value);
@@ -33,13 +50,15 @@ function chosenGroups(chosen, words) {
   return shown.sort((a, b) => rank(a) - rank(b) || b.members.length + b.leftOut - a.members.length - a.leftOut);
 }
 
-function hints({ target }, words) {
+function hints({ target, stage }, words) {
+  const ofUnknownStage = stage ? sum(groups.map(it => it.leftOut[""] ?? 0)) : 0;
   const hidden = target && target !== OWN_GPU ? countOf("error") : 0;
   const isPartial = data.groupsLeftOut > 0 || groups.some(it => Object.keys(it.leftOut).length > 0);
   return [
     hidden > 0 && element("p", "card warning", `This leaves out ${counted(hidden, "error")} found on ${OWN_GPU}, which may hold on every GPU. `,
       button("Show them", () => changeAddress({ target: "", severity: "error" }))),
     data.groupsLeftOut > 0 && element("p", "quiet", `Left out of this page: ${counted(data.groupsLeftOut, "group")}.`),
+    ofUnknownStage > 0 && element("p", "card warning", `These counts are too low. This brief report lacks ${counted(ofUnknownStage, "finding")}, whose stages it does not know.`),
     isPartial && words.length > 0 && element("p", "quiet", "The findings that are left out of this page are not searched."),
   ].filter(Boolean);
 }
@@ -47,7 +66,7 @@ function hints({ target }, words) {
 function showGroups() {
   const chosen = Object.fromEntries(Object.keys(FILTERS).map(id => [id, byId(id).value]).filter(([, value]) => value));
   const words = byId("words").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const shown = chosenGroups(chosen, words);
+  const shown = withLinkedFirst(chosenGroups(chosen, words), address().get("card"));
   byId("count").textContent = `${counted(shown.length, "group")}, ${counted(sum(shown.map(it => it.members.length + it.leftOut)), "finding")}`;
   byId("hints").replaceChildren(...hints(chosen, words));
   byId("groups").replaceChildren();
@@ -63,9 +82,15 @@ function follow() {
     field.value = wanted.get(field.id) ?? "";
     if (field.selectedIndex < 0) field.value = "";
   }
-  const filters = JSON.stringify(FIELDS.map(id => byId(id).value));
+  const filters = JSON.stringify([wanted.get("card"), ...FIELDS.map(id => byId(id).value)]);
   // The list stays as it is under the viewer, with its focus and all that was opened.
-  if (filters !== shownFilters) showGroups();
+  if (filters !== shownFilters) {
+    showGroups();
+    if (byId("linked")) {
+      moveFocus(byId("linked"));
+      byId("linked").scrollIntoView();
+    }
+  }
   shownFilters = filters;
   const finding = findings.find(it => it.key === wanted.get("finding") && listings[it.shader]);
   if (finding) showListing(finding, Number(wanted.get("line")), () => location.hash === hash);
@@ -76,7 +101,7 @@ function showFilters() {
   for (const [id, of] of Object.entries(FILTERS)) {
     byId(id).append(new Option("all", ""), ...[...new Set(findings.map(of))].sort().map(value => new Option(value, value)));
   }
-  byId("filters").addEventListener("input", ({ target }) => changeAddress({ [target.id]: target.value }));
+  byId("filters").addEventListener("input", ({ target }) => changeAddress({ [target.id]: target.value, card: "" }));
   byId("findings").hidden = groups.length === 0;
 }
 
@@ -84,7 +109,7 @@ byId("viewer").addEventListener("close", () => {
   if (!address().has("finding") || byId("viewer").open) return;
   // A viewer that came with the address has no step of ours to go back to.
   if (history.state) history.back();
-  else changeAddress({ finding: "", line: "" });
+  else changeAddress({ card: address().get("finding"), finding: "", line: "" });
 });
 addEventListener("popstate", follow);
 addEventListener("pageshow", follow);

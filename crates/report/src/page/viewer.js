@@ -10,7 +10,7 @@ async function unpack(listing) {
 // By line. A finding with no line of its own is about the header.
 function notesOf(shader) {
   const notes = new Map();
-  for (const { severity, message, marks } of findings.filter(it => it.shader === shader)) {
+  for (const { severity, message, marks } of findings.filter(it => it.shader === shader && !it.isShort)) {
     (marks.length > 0 ? marks : [[1]]).forEach(([line, label], rank) => {
       const note = element("span", `toned ${severity}`, rank === 0 || !label ? `${severity}: ${message}` : label);
       notes.set(line, [...notes.get(line) ?? [], note]);
@@ -45,6 +45,8 @@ async function showListing(finding, wantedLine, isWanted) {
   listing.append(plain);
   byId("viewer-title").textContent = finding.subject;
   byId("viewer").showModal();
+  // The keys that scroll go to what has the focus.
+  listing.focus();
   goToMark(earlier);
 }
 
