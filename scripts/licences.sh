@@ -18,6 +18,7 @@ SPIRV-Tools: Apache-2.0, copyright The Khronos Group Inc. and its contributors
 SPIRV-Headers: MIT, copyright The Khronos Group Inc.
 Tables made from the Vulkan registry: Apache-2.0 OR MIT, copyright The Khronos Group Inc.
 GPU figures from KhronosGroup/Vulkan-Profiles: Apache-2.0; the GPU reports are vulkan.gpuinfo.org's
+Figures of phones and the Steam Deck, cut from reports on Sascha Willems's vulkan.gpuinfo.org: CC-BY-4.0
 libstdc++ and libgcc: GPL-3.0-or-later WITH GCC-exception-3.1
 The Rust standard library: MIT OR Apache-2.0
 END

@@ -26,17 +26,19 @@ as well, and its findings carry its own ids, which `explain` knows too. A rule h
 Of execution graphs and cluster culling, only the capabilities are checked.
 ";
 
-fn topics() -> impl Iterator<Item = (&'static str, &'static [Rule])> {
-    TOPICS.into_iter().chain([
+fn topics() -> impl Iterator<Item = (&'static str, Vec<&'static Rule>)> {
+    let others = [
         ("Running shaders, with SPVGUARD_SANITIZE", RUNNING),
         ("What is bound, with SPVGUARD_SANITIZE=descriptors", catalogue::BOUND),
         ("The driver, and the limits of checking", NOTICES),
-    ])
+    ];
+    let listed = TOPICS.into_iter().chain(others).map(|(topic, rules)| (topic, rules.iter().collect()));
+    listed.chain([("Known driver bugs", catalogue::driver_bugs().collect())])
 }
 
 pub fn rules(format: Format) -> String {
     if let Format::Json = format {
-        let rules = topics().flat_map(|(topic, rules)| rules.iter().map(move |it| (topic, it))).map(|(topic, rule)| {
+        let rules = topics().flat_map(|(topic, rules)| rules.into_iter().map(move |it| (topic, it))).map(|(topic, rule)| {
             let ids: Vec<_> = rule.full_ids().collect();
             json!({ "ids": ids, "topic": topic, "severity": rule.severity, "meaning": rule.meaning, "fix": rule.fix.text() })
         });
@@ -92,20 +94,21 @@ pub fn explain(word: &str) -> Result<String> {
 }
 
 pub fn targets(format: Format) -> String {
-    const CREDIT: &str =
-        "The figures are from KhronosGroup/Vulkan-Profiles; the GPU reports are vulkan.gpuinfo.org's.";
+    const CREDIT: &str = "The figures are from KhronosGroup/Vulkan-Profiles; the GPU reports are vulkan.gpuinfo.org's (CC BY 4.0).";
     let all = targets::built_in().iter();
     match format {
         Format::Json => {
             let list = all.map(
-                |it| json!({ "name": it.name, "description": it.description, "api_version": it.api_version }),
+                |it| json!({ "name": it.name, "description": it.description, "api_version": it.api_version, "chip": it.chip() }),
             );
             format!("{:#}\n", list.collect::<Value>())
         }
         Format::Text => {
-            let lines: String = all
-                .map(|it| format!("{:<17}Vulkan {}  {}\n", it.name, it.api_version, it.description))
-                .collect();
+            let line = |it: &targets::BuiltIn| {
+                let chip = it.chip().map(|chip| format!(" (also for --on, as {chip})")).unwrap_or_default();
+                format!("{:<17}Vulkan {}  {}{chip}\n", it.name, it.api_version, it.description)
+            };
+            let lines: String = all.map(line).collect();
             format!("{lines}\n{CREDIT}\n")
         }
     }

@@ -37,7 +37,7 @@ struct Mesa {
 #[command(next_help_heading = "The drivers")]
 #[group(skip)]
 pub struct Choice {
-    /// GPUs from `spvguard gpus`, with commas: local, amd:navi10, adreno:740, a vendor alone, or all
+    /// GPUs from `spvguard gpus`, with commas: local, steam-deck, amd:navi10, a vendor alone, or all
     #[arg(long, value_name = "GPU", value_delimiter = ',')]
     pub on: Vec<String>,
     #[command(flatten)]
@@ -89,7 +89,7 @@ impl Choice {
             );
         }
         let mut seen = HashSet::new();
-        all.retain(|it| seen.insert(it.gpu.name.clone()));
+        all.retain(|it| seen.insert(it.gpu.common_name().to_owned()));
         Ok(all)
     }
 }
@@ -129,8 +129,10 @@ pub fn list(arguments: &Arguments) -> Result<()> {
     let (mut lines, mut rows) = (String::new(), Vec::new());
     for (kind, found) in survey(&Machine::new(arguments.mesa.mesa.as_deref())?) {
         for working @ Working { gpu, device } in found.iter().flatten() {
-            lines += &format!("{:<16}{}\n", gpu.name, Printable(working.description()));
-            rows.push(json!({ "name": gpu.name, "works": true, "device": device.name(), "driver": device.driver() }));
+            let target = Some(gpu.common_name()).filter(|it| *it != gpu.name);
+            let chip = target.map(|_| format!(" (also {})", gpu.name)).unwrap_or_default();
+            lines += &format!("{:<16}{}{chip}\n", gpu.common_name(), Printable(working.description()));
+            rows.push(json!({ "name": gpu.name, "target": target, "works": true, "device": device.name(), "driver": device.driver() }));
         }
         if let Err(why) = found {
             lines += &format!("{:<16}does not work here: {}\n", format!("({kind})"), Printable(&why));

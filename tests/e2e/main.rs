@@ -9,6 +9,7 @@ mod calls;
 mod checker;
 mod deaths;
 mod device;
+mod driver_bugs;
 mod forks;
 mod guest;
 mod hard_reset;

@@ -203,3 +203,11 @@ fn the_counts_of_several_targets_add_up_to_the_total() {
         "{said}"
     );
 }
+
+#[test]
+fn in_a_pipeline_too_a_stage_that_a_target_lacks_is_one_warning() {
+    let scene = spvguard_tests::scene::Scene::parse("@Vertex; @Geometry; @Fragment");
+    let run = fake().set("SPVGUARD_TARGETS", "apple-m1").play(|| scene.play(Setup::of(&generous()).create()));
+    let messages = Vec::from_iter(run.findings().iter().map(|it| it["message"].clone()));
+    assert_eq!(messages, ["on apple-m1: a geometry stage needs the feature geometryShader"]);
+}

@@ -107,3 +107,93 @@ fn a_profile_builds_on_those_of_the_other_files_and_on_the_built_in_ones() {
     write("parent", "child", json!({ "maxComputeSharedMemorySize": 16384 }));
     user.spvguard("check a.spv --targets child,parent").expect(0, &["on child: 1 warning"]);
 }
+
+#[test]
+fn a_report_of_gpuinfo_is_a_device_and_a_target_like_its_built_in_twin() {
+    let Some(reports) = machine::material("gpuinfo") else { return };
+    let (user, files) = (Game::user(), machine::files_in(&reports));
+    user.write("in/large.spv", samples::with_shared("GLCompute", 10_000))
+        .write(
+            "in/wide.spv",
+            compute("cap Int8 Float64 GroupNonUniformClustered DenormPreserve; mode DenormPreserve 32"),
+        )
+        .write("in/cast.spv", compute("%x = OpBitcast %float %float_1"));
+    let messages = |words: String| {
+        let findings = user.spvguard(&format!("check in --format json {words}")).findings();
+        let mut all = Vec::from_iter(findings.iter().map(|it| it["message"].as_str().unwrap().to_owned()));
+        all.sort();
+        all.join("\n")
+    };
+    for file in &files {
+        let name = file.file_stem().unwrap().to_str().unwrap().rsplit_once('-').unwrap().0;
+        user.write("report.json", fs::read(file).unwrap());
+        assert_eq!(messages("--device report.json".into()), messages(format!("--device {name}")));
+    }
+    user.write("report.json", fs::read(reports.join("adreno-650-38859.json")).unwrap());
+    let found = messages("--targets report.json".into());
+    let words = ["that GPU has 32,768", "shaderFloat64", "GroupNonUniformClustered", "Qualcomm's driver"];
+    assert!(files.len() == 8 && words.iter().all(|it| found.contains(it)), "{found}");
+}
+
+#[test]
+fn a_report_of_gpuinfo_spells_values_in_its_own_way() {
+    let user = Game::user();
+    let report = |limit: &str| {
+        let member = |name: &str, value: &str| json!({ "extension": "VK_KHR_driver_properties", "name": name, "value": value });
+        let report = json!({
+            "properties": { "apiVersion": 1 << 22 | 2 << 12, "limits": { "maxComputeSharedMemorySize": limit } },
+            "features": { "shaderInt64": 1, "shaderFloat64": 0 },
+            "extensions": [{ "extensionName": "VK_KHR_driver_properties" }, { "extensionName": "VK_KHR_shader_float16_int8" }],
+            "extended": {
+                "devicefeatures2": [{ "extension": "VK_KHR_shader_float16_int8", "name": "shaderInt8", "supported": true }],
+                "deviceproperties2": [member("driverID", "8"), member("conformanceVersion", "1.2.0.1")],
+            },
+            "profiles": [],
+        });
+        user.write("report.json", report.to_string()).spvguard("check a.spv --device report.json")
+    };
+    user.write(
+        "a.spv",
+        compute("cap Int8 Int64 Float64; %v = var Workgroup arr65_uint; %x = OpBitcast %float %float_1"),
+    );
+    report("0x100")
+        .expect(1, &["2 errors, 1 warning", "shaderFloat64", "has 256", "adreno-identity-bitcast"]);
+    report("lots").expect(2, &["maxComputeSharedMemorySize", "a whole number"]);
+}
+
+#[test]
+fn a_gpu_with_a_target_and_a_compiler_has_the_same_names_everywhere() {
+    let user = Game::user();
+    user.write("a.spv", samples::with_shared("GLCompute", 10_000));
+    for name in ["amd-rx-5700", "amd:navi10"] {
+        user.spvguard(&format!("check a.spv --device {name}")).expect(1, &["32,768"]);
+        user.spvguard(&format!("check a.spv --targets {name}")).expect(0, &[&format!("on {name}: compute")]);
+    }
+    user.spvguard("replay a.spv --on mali-g710").expect(2, &["only a target"]);
+    if !user.spvguard("gpus").stdout.contains("amd:vangogh") {
+        return machine::skip("there is no RADV that runs without a GPU");
+    }
+    let rows =
+        user.spvguard("replay a.spv --on steam-deck,amd:vangogh --format json").expect(0, &[]).findings();
+    let [result] = &rows[0]["results"].as_array().unwrap()[..] else { panic!("one GPU ran twice: {rows:?}") };
+    assert_eq!([&result["gpu"], &result["outcome"]], ["steam-deck", "compiled"]);
+}
+
+#[test]
+fn a_stage_that_a_target_lacks_is_one_warning() {
+    let user = Game::user();
+    let ports = "%in = var Input arr3_v4float, Location 0; %out = var Output v4float, Location 0";
+    for (model, text, needs) in [
+        ("Geometry", ports, "geometryShader"),
+        ("TessellationControl", "", "tessellationShader"),
+        ("MeshEXT", "", "meshShader"),
+        ("RayGenerationKHR", "", "rayTracingPipeline"),
+    ] {
+        user.write("a.spv", shader(model, text));
+        user.spvguard("check a.spv --targets minimum-1.3").expect(0, &["0 errors, 1 warning", needs]);
+    }
+    let other = "OpEntryPoint Vertex %f \"other\"; %f = OpFunction %void None %main_type; %l = OpLabel; OpReturn; OpFunctionEnd";
+    user.write("a.spv", shader("Geometry", &format!("cap Float64; {ports}; {other}")));
+    user.spvguard("check a.spv --targets minimum-1.3")
+        .expect(0, &["0 errors, 2 warnings", "a geometry stage needs", "shaderFloat64"]);
+}

@@ -11,6 +11,7 @@ macro_rules! test_of {
 
 mod cases;
 mod catalogue;
+mod driver_bugs;
 mod editor;
 mod in_process;
 mod library;

@@ -127,6 +127,12 @@ impl Incident {
         Some(finding)
     }
 
+    /// Whether the device's own driver may have failed with the shader. In a replay it is another GPU's that fails.
+    /// An interrupted call counts, since a crash cannot always be told from another end.
+    pub(crate) fn may_be_failure_of_driver(&self) -> bool {
+        self.is_in_flight() || matches!(self, Self::Refused(..) | Self::Suspect(_) | Self::Stalled)
+    }
+
     /// Whether the program ended inside the call.
     pub fn is_in_flight(&self) -> bool {
         matches!(self, Self::InFlight(_) | Self::Interrupted(_))

@@ -1,5 +1,6 @@
 //! The GPUs that can be named: this machine's, and those that Mesa's drivers compile for with no such hardware.
 
+use spvguard_calls::device::targets;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -99,10 +100,14 @@ impl Machine {
         Ok(Self { folders: folders.collect(), root })
     }
 
-    /// Such as `local`, `local:2` or `amd:navi10`.
+    /// Such as `local`, `local:2`, `steam-deck` or `amd:vangogh`.
     pub fn gpu(&self, name: &str) -> Result<Gpu> {
         let name = name.to_lowercase().replace(char::is_whitespace, "");
-        let (kind, chip) = name.split_once(':').unwrap_or((&name, "1"));
+        let compiler = match targets::find(&name) {
+            Some(target) => target.chip().ok_or("it is only a target, with no compiler that runs here")?,
+            None => &name,
+        };
+        let (kind, chip) = compiler.split_once(':').unwrap_or((compiler, "1"));
         if kind == LOCAL {
             let rank = chip.parse::<usize>().ok().and_then(|it| it.checked_sub(1));
             return Ok(Gpu {
@@ -113,7 +118,12 @@ impl Machine {
         }
         let vendor = Vendor::named(kind).ok_or_else(|| {
             let names = Vec::from_iter(VENDORS.iter().map(|it| format!("{}:CHIP", it.name)));
-            format!("a GPU's name is all, {LOCAL}, {}", names.join(", "))
+            let compiled = targets::built_in().iter().filter(|it| it.chip().is_some()).map(|it| it.name);
+            format!(
+                "a GPU's name is all, {LOCAL}, {}, {}",
+                Vec::from_iter(compiled).join(", "),
+                names.join(", ")
+            )
         })?;
         Ok(Gpu { name: name.clone(), ..self.absent(vendor, chip)? })
     }
@@ -170,6 +180,11 @@ impl Vendor {
 }
 
 impl Gpu {
+    /// The name that it has as a target too, where it is one.
+    pub fn common_name(&self) -> &str {
+        targets::find(&self.name).map_or(&self.name, |it| it.name)
+    }
+
     pub fn is_absent(&self) -> bool {
         self.manifest.is_some()
     }

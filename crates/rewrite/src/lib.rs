@@ -14,6 +14,7 @@ mod recipe;
 mod rewrites;
 pub mod sanitize;
 mod shapes;
+pub mod workarounds;
 
 use spirv::Module;
 use spvguard_calls::rewrites::Rewrite;

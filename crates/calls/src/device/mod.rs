@@ -1,7 +1,9 @@
 //! A device as a program enabled it, or as a profile describes it.
 
 mod cooperative;
+mod driver;
 mod extension;
+mod gpuinfo;
 mod profile;
 pub mod query;
 pub mod structure;
@@ -19,6 +21,7 @@ pub use crate::generated::features::{FEATURE_STRUCTS, Feature};
 use crate::generated::properties::VkShaderStageFlagBits;
 pub use crate::generated::properties::{PROPERTY_STRUCTS, Property};
 pub use cooperative::{MatrixSupport, VectorSupport};
+pub use driver::{Driver, DriverVersion};
 pub use extension::Extension;
 pub use profile::{ProfileError, ProfileFile};
 use structure::{Field, Structure, Type, layout};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::structure::{Field, Type};
-use super::{Device, FEATURE_STRUCTS, PROPERTY_STRUCTS, Property, targets};
+use super::{Device, FEATURE_STRUCTS, PROPERTY_STRUCTS, Property, gpuinfo, targets};
 
 /// The version of what `to_profile` writes.
 const FORMAT: u32 = 1;
@@ -14,7 +14,9 @@ const FORMAT: u32 = 1;
 pub enum ProfileError {
     #[error("it is not JSON: {0}")]
     Json(#[from] serde_json::Error),
-    #[error("it has no \"profiles\", so it is no Vulkan profile (`vulkaninfo --json` writes one)")]
+    #[error(
+        "it has no \"profiles\", so it is no Vulkan profile (`vulkaninfo --json` writes one), and it is no report of vulkan.gpuinfo.org"
+    )]
     NoProfiles,
     #[error("the profile {0} has no \"api-version\" such as \"1.3.0\"")]
     NoVersion(String),
@@ -30,8 +32,10 @@ pub enum ProfileError {
 pub struct ProfileFile(Value);
 
 impl ProfileFile {
+    /// It takes a report of vulkan.gpuinfo.org too.
     pub fn parse(text: &str) -> Result<Self, ProfileError> {
         let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+        let file = gpuinfo::as_profile(&file).unwrap_or(file);
         entries(&file["profiles"]).next().ok_or(ProfileError::NoProfiles)?;
         Ok(Self(file))
     }

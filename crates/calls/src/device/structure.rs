@@ -79,7 +79,7 @@ impl Type {
     }
 
     /// The value as a Vulkan profile spells it.
-    fn decode(self, bytes: &[u8]) -> Option<Value> {
+    pub(super) fn decode(self, bytes: &[u8]) -> Option<Value> {
         let number = match *bytes {
             [a] => u64::from(a),
             [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),

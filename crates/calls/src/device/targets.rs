@@ -1,4 +1,4 @@
-//! Other GPUs, from a built-in name or a Vulkan Profiles JSON file.
+//! Other GPUs, from a built-in name, a Vulkan Profiles JSON file or a report of vulkan.gpuinfo.org.
 
 use std::fs::File;
 use std::io::Read;
@@ -13,10 +13,19 @@ use crate::generated::targets::TARGETS;
 /// A full report of a GPU takes under 1 MiB.
 const LARGEST_FILE: u64 = 16 << 20;
 
+/// The targets that Mesa compiles for without the hardware, each with Mesa's name for its chip.
+const CHIPS: [(&str, &str); 5] = [
+    ("amd-rx-5700", "amd:navi10"),
+    ("amd-rx-9070-xt", "amd:gfx1201"),
+    ("steam-deck", "amd:vangogh"),
+    ("adreno-740", "adreno:740"),
+    ("apple-m1", "apple:m1"),
+];
+
 pub struct BuiltIn {
     pub name: &'static str,
     pub description: &'static str,
-    /// The target's name in Vulkan-Profiles.
+    /// The name by which other profiles build on it.
     pub(crate) profile: &'static str,
     pub api_version: &'static str,
     /// Names between spaces.
@@ -30,8 +39,9 @@ pub fn built_in() -> &'static [BuiltIn] {
     TARGETS
 }
 
+/// By its own name, or by that of its chip.
 pub fn find(name: &str) -> Option<&'static BuiltIn> {
-    TARGETS.iter().find(|it| it.name.eq_ignore_ascii_case(name))
+    TARGETS.iter().find(|it| [it.name].into_iter().chain(it.chip()).any(|it| it.eq_ignore_ascii_case(name)))
 }
 
 pub(super) fn find_profile(profile: &str) -> Option<&'static BuiltIn> {
@@ -39,6 +49,11 @@ pub(super) fn find_profile(profile: &str) -> Option<&'static BuiltIn> {
 }
 
 impl BuiltIn {
+    /// Such as `amd:navi10`, where Mesa has a compiler for this GPU.
+    pub fn chip(&self) -> Option<&'static str> {
+        CHIPS.iter().find(|row| row.0 == self.name).map(|row| row.1)
+    }
+
     pub fn device(&self) -> Device {
         let (features, properties): (Vec<_>, Value) =
             (self.features.split(' ').collect(), serde_json::from_str(self.properties).unwrap_or_default());

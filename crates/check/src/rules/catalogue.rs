@@ -99,7 +99,12 @@ pub fn left_out_for(module: &Module) -> Vec<String> {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    TOPICS.iter().flat_map(|topic| topic.1).chain(RUNNING).chain(BOUND).chain(NOTICES)
+    TOPICS.iter().flat_map(|topic| topic.1).chain(RUNNING).chain(BOUND).chain(NOTICES).chain(driver_bugs())
+}
+
+/// What others report of drivers, on valid code.
+pub fn driver_bugs() -> impl Iterator<Item = &'static Rule> {
+    driver_bugs::all().map(|bug| &bug.rule)
 }
 
 /// The warnings that `hazards::Search` can give.

@@ -11,6 +11,7 @@ mod cooperative;
 mod cooperative_nv;
 mod cooperative_vectors;
 mod data_graph;
+pub mod driver_bugs;
 mod every_path;
 mod execution_graph;
 pub mod explanation;
@@ -26,6 +27,7 @@ pub mod limits_of_checking;
 mod linking;
 mod memory_semantics;
 mod mesh;
+mod missing_stages;
 pub mod overlap;
 mod rays;
 mod rule;
@@ -72,6 +74,7 @@ const MODULE_CHECKS: &[fn(&ModuleView, &mut Findings)] = &[
     images::check_module,
     float_controls::check_module,
     transform_feedback::check_module,
+    driver_bugs::check,
 ];
 
 /// These run with the module, for each entry point. They run again with a stage, for what its values decide.
@@ -143,11 +146,14 @@ pub fn check_module(
     let view = ModuleView::new(module, device, None);
     let mut findings = Findings::new(route, device);
     code::check(size, flaw, &view, &mut findings);
-    MODULE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
+    if !missing_stages::cover(module, device) {
+        MODULE_CHECKS.iter().for_each(|check| check(&view, &mut findings));
+    }
     let defaults = LazyCell::new(|| ModuleView::new(module, device, Some(&Stage::default())));
     let mut of_stages = Vec::new();
+    let entries = module.entry_points().filter(|it| !missing_stages::is_reported(stage_of(it.model), device));
     // What a cut-off module lacks may only be missing.
-    for entry in module.entry_points().filter(|_| module.is_whole()) {
+    for entry in entries.filter(|_| module.is_whole()) {
         findings.entry = Some((stage_of(entry.model), entry.name.clone()));
         let view = EntryView::new(&view, entry);
         check_entry(&view, &mut findings);
@@ -157,6 +163,7 @@ pub fn check_module(
     }
 
     let mut findings = [findings.into_list(), of_stages].concat();
+    missing_stages::report(module, route, device, &mut findings);
     findings.iter_mut().filter(|it| it.entry.is_none()).for_each(|finding| attribute(finding, module));
     findings
 }
@@ -174,6 +181,9 @@ pub fn check_stage_setup(stage: &Stage, route: Route, device: &Device) -> Vec<Fi
 
 /// The rules that hold for the entry point in use, after specialization.
 pub fn check_stage(module: &Module, stage: &Stage, route: Route, device: &Device) -> Vec<Finding> {
+    if missing_stages::is_reported(stage.kind, device) && entry_point(module, stage).is_some() {
+        return Vec::new();
+    }
     let mut findings = Findings::new(route, device);
     // A rule gets at values only through `Constants`, so the module can tell whether any was read.
     let (specialized, stage) = (ModuleView::new(module, device, Some(stage)), &stage.without_values());
@@ -222,7 +232,7 @@ pub fn check_in_pipeline(
     if let Some(graph) = context.graph.as_ref().filter(|_| module.is_whole()) {
         data_graph::check(&whole, stage, graph, context.layout.as_deref(), &mut findings);
     }
-    if let Some(own) = stage_view(&whole, stage) {
+    if let Some(own) = stage_view(&whole, stage).filter(|it| !missing_stages::is_reported(it.kind, device)) {
         let previous = context.previous.as_ref().and_then(|stage| stage_view(&previous_whole, stage));
         let view = PipelineView { own, previous, context };
         PIPELINE_CHECKS.iter().for_each(|check| check(&view, &mut findings));

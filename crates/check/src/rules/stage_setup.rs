@@ -51,13 +51,17 @@ const OPTIONAL_STAGES: [(StageKind, &[Feature], Rule); 6] = [
     (StageKind::CLUSTER_CULLING, &[Feature::clustercullingShader], CLUSTER_CULLING),
 ];
 
+/// Where the device has no such stage: the feature that would give it one, and the rule that says so.
+pub(super) fn missing_feature(kind: StageKind, device: &Device) -> Option<(Feature, &'static Rule)> {
+    let (_, features, rule) = OPTIONAL_STAGES.iter().find(|row| row.0 == kind)?;
+    (!features.iter().any(|feature| device.has(*feature))).then_some((features[0], rule))
+}
+
 pub(super) fn check(&Stage { kind, supply, .. }: &Stage, device: &Device, findings: &mut Findings) {
     const ALL_GRAPHICS: StageKind = StageKind(0x1f);
     const ALL: StageKind = StageKind(0x7fff_ffff);
-    for (_, features, rule) in OPTIONAL_STAGES.iter().filter(|row| row.0 == kind) {
-        if !features.iter().any(|feature| device.has(*feature)) {
-            findings.lacks(rule, &format!("a {kind} stage"), features[0]);
-        }
+    if let Some((feature, rule)) = missing_feature(kind, device) {
+        findings.lacks(rule, &format!("a {kind} stage"), feature);
     }
     if findings.route == Route::ShaderObject {
         if supply.is_misaligned {

@@ -1,5 +1,6 @@
 //! Which steps an item takes, and how their findings become diagnostics.
 
+use spvguard_check::rules::driver_bugs;
 use std::cell::LazyCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,7 +15,7 @@ use tracing::info;
 
 use super::validation::Validation;
 use super::{Job, JobResult, ModuleState, Shared, Verdict};
-use crate::item::CheckItem;
+use crate::item::{CheckItem, Incident};
 use crate::worker::{Isolation, RuleSet, RulesOutput, Worker};
 
 pub fn run(job: &Job, code: &[u8], worker: &mut Worker, shared: &Shared) -> JobResult {
@@ -46,13 +47,12 @@ impl<'a> JobRun<'a> {
     }
 
     fn judge(&mut self) -> Verdict {
-        let (CheckItem { route, code, stage, context, incident, .. }, failures) =
+        let (CheckItem { code, stage, context, incident, .. }, failures) =
             (self.job.item.clone(), self.worker.failures);
         let RulesOutput { findings, hazards, holds_for_any_values, .. } = match (incident, stage, code) {
-            (Some(incident), ..) => RulesOutput {
-                findings: Vec::from_iter(incident.finding(route, || self.module())),
-                ..RulesOutput::default()
-            },
+            (Some(incident), ..) => {
+                RulesOutput { findings: self.explain(&incident), ..RulesOutput::default() }
+            }
             (None, None, code) => self.judge_module(code.and_then(|it| it.flaw)),
             (None, Some(stage), None) => self.apply_rules(RuleSet::StageWithoutCode(stage)),
             (None, Some(stage), Some(_)) => match context {
@@ -82,6 +82,16 @@ impl<'a> JobRun<'a> {
             self.shared.variants.add(self.job, &verdict);
         }
         verdict
+    }
+
+    /// The incident's own finding, and the known bugs of the driver that may be its cause.
+    fn explain(&self, incident: &Incident) -> Vec<Finding> {
+        let Job { item, criteria, .. } = self.job;
+        let mut findings = Vec::from_iter(incident.finding(item.route, || self.module()));
+        if incident.may_be_failure_of_driver() {
+            findings.extend(driver_bugs::after_failure(self.module(), item.route, &criteria.device));
+        }
+        findings
     }
 
     /// Gives each finding its lines of disassembly and source.
