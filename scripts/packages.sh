@@ -4,7 +4,7 @@
 # They stand together so that CI can install them all at once.
 # shellcheck disable=SC2034
 {
-    packages_for_tests=(g++ binutils libvulkan1 mesa-vulkan-drivers spirv-tools vulkan-tools xvfb xauth)
+    packages_for_tests=(g++ binutils libvulkan1 mesa-vulkan-drivers spirv-tools spirv-cross vulkan-tools xvfb xauth)
     packages_for_programs=(glmark2-x11 libgl1-mesa-dri libglx-mesa0 libgl1 vkd3d-demos mpv)
     packages_for_windows=(g++-mingw-w64-x86-64-posix zip)
     packages_for_clients=(gcc-multilib g++-mingw-w64-x86-64-posix libvulkan1:i386 mesa-vulkan-drivers:i386 wine wine64

@@ -30,6 +30,8 @@ ln -sf "$registry/vulkan_object/vk.xml" "$stack/vk.xml"
 if [ "${1:-}" = --programs ]; then
     need_packages "${packages_for_programs[@]}"
     conda_prefix "$cache/spvguard-ffmpeg" ffmpeg=9
+    conda_prefix "$cache/spvguard-actionlint" actionlint
+    ln -sf "$cache/spvguard-actionlint/bin/actionlint" "$stack/bin"
     "$cache/spvguard-python/bin/python" -m pip install -q wgpu==0.33.0 taichi==1.7.4 ruff mypy >&2
     # Slang's makers ship its compiler in this package.
     slang=$cache/spvguard-slang

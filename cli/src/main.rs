@@ -21,6 +21,8 @@ mod rewrite;
 mod run;
 mod runs;
 mod setup;
+mod shaders;
+mod sources;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -63,6 +65,10 @@ enum Command {
     Check(check::Arguments),
     /// Show the latest run or a given one, or make a page or a zip file of it
     Report(report::Arguments),
+    /// List the shaders that a run has kept, with their names
+    Shaders(shaders::ListArguments),
+    /// Show one of them as GLSL, HLSL or MSL
+    Show(shaders::ShowArguments),
     /// List the runs so far, with how each ended and its totals
     Runs(runs::list::Arguments),
     /// Say which kinds of fault and which shaders are new, fixed or unchanged between runs
@@ -142,13 +148,17 @@ fn main() -> ExitCode {
 
 fn perform(command: Command) -> Result<ExitCode> {
     use Command::*;
-    let has_temporary_files =
-        matches!(command, Check(_) | Report(_) | Diff(_) | Replay(_) | Gpus(_) | Reduce(_));
+    let has_temporary_files = matches!(
+        command,
+        Check(_) | Report(_) | Diff(_) | Replay(_) | Gpus(_) | Reduce(_) | Shaders(_) | Show(_)
+    );
     let _temporary_folder = has_temporary_files.then(interrupt::prepare).transpose()?;
     match command {
         Run(arguments) => return run::run(arguments),
         Check(arguments) => return check::check(&arguments),
         Report(arguments) => report::report(&arguments)?,
+        Shaders(arguments) => shaders::list(&arguments)?,
+        Show(arguments) => shaders::show(&arguments)?,
         Runs(arguments) => runs::list::list(&arguments)?,
         Diff(arguments) => return runs::diff::diff(&arguments),
         Clean(arguments) => runs::clean::clean(&arguments)?,

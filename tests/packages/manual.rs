@@ -59,7 +59,7 @@ fn every_command_runs_as_written() {
         for command in commands(&page) {
             let said = run(&command);
             let waits_for_an_answer = command.starts_with("spvguard bisect") && said.code == Some(3);
-let finds_faults =
+            let finds_faults =
                 ["check", "replay"].iter().any(|it| command.contains(&format!("spvguard {it} ")));
             assert!(
                 said.code == Some(0) || finds_faults && said.code == Some(1) || waits_for_an_answer,

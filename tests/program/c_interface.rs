@@ -43,6 +43,8 @@ fn each_function_gives_findings_or_says_what_is_wrong_with_its_arguments() {
         ("broken profile", "2", "not JSON"),
         ("not text", "2", "device is not UTF-8"),
         ("unknown place", "2", "is 7"),
+        ("setting", "0", ""),
+        ("unknown setting", "2", "there are hazards, targets and ignore"),
         ("misaligned module", "0", ""),
         ("cut module", "1", "08737"),
         ("empty module", "1", "01085"),

@@ -22,6 +22,7 @@ mod released;
 mod replay;
 mod report;
 mod run;
+mod shaders;
 mod sources;
 
 mod prelude {

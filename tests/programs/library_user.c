@@ -40,6 +40,8 @@ int main(int argc, char **argv) {
 
     spvguard_checker *checker = spvguard_checker_new("amd-rx-5700", SPVGUARD_IN_PROCESS, NULL);
     spvguard_stage tiles = stage_from(argv[1], 0x20, rooms[0] + 1);
+    show("setting", spvguard_checker_set(checker, "hazards", "all"));
+    show("unknown setting", spvguard_checker_set(checker, "mode", "wait"));
     show("misaligned module", spvguard_check_module(checker, tiles.code, tiles.code_size));
     show("cut module", spvguard_check_module(checker, tiles.code, 32));
     show("empty module", spvguard_check_module(checker, tiles.code, 0));

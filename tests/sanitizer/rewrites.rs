@@ -1,7 +1,7 @@
 //! What each rewrite does to a shader that runs.
 
 use spvguard_calls::rewrites::Rewrite;
-use spvguard_tests::samples;
+use spvguard_tests::assembly::compute;
 
 use crate::cases::{self, Case, plain};
 use crate::prelude::*;
@@ -10,10 +10,11 @@ const PIXELS: usize = 256;
 
 /// Gives the words that it wrote too.
 fn play(game: &Game, words: &str, program: &Program, value: u32) -> Option<(Run, Vec<u32>)> {
+    // Later groups meet what earlier ones have left in shared memory.
+    let data = Data { calls: if program.stages.len() == 1 { 32 } else { 1 }, ..push(value) };
     let (setup, file) = (machine::on_lavapipe(words)?, game.path("results"));
-    let run = game.play(|| {
-        fs::write(&file, spirv::bytes(&Runner::new(&setup).run(program, push(value)).words)).unwrap()
-    });
+    let run =
+        game.play(|| fs::write(&file, spirv::bytes(&Runner::new(&setup).run(program, data).words)).unwrap());
     Some((run, spirv::words(&fs::read(file).unwrap())))
 }
 
@@ -49,11 +50,11 @@ fn assert_word(rewrite: &str, case: Case, at: usize, expected: u32) {
 
 #[test]
 fn zero_init() {
-    assert_word("zero-init", plain("uint x; if (P == 0) x = 7; dst[id] = x + 1;"), 0, 1);
+    let local = "uint kept(bool writes) { uint x[4]; if (writes) x[P] = 7; return x[src[1]]; } main: for (uint i = 0; i <= P; i++) dst[id] = kept(i == 0);";
+    assert_word("zero-init", plain(local), 0, 0);
     let shared = "shared uint table[100][3]; shared uint one; main: dst[id] = table[id + 36][2] + one + 1; barrier(); table[id + 36][2] = one = 7;";
-    let (Some(game), Some(program)) = (rewriting("zero-init"), plain(shared).program()) else { return };
-    let words = play(&game, "1.3", &program, 0).unwrap().1;
-    assert_eq!(words[..64], [1; 64]);
+    let Some([before, after]) = before_and_after("zero-init", plain(shared)) else { return };
+    assert!(before[..64] != [1; 64] && after[..64] == [1; 64]);
 }
 
 #[test]
@@ -95,6 +96,22 @@ fn precise() {
 }
 
 #[test]
+fn driver_workarounds() {
+    let (user, Some(program)) =
+        (Game::user(), plain("dst[id] = packUnorm4x8(vec4(src[id]) / 64);").program())
+    else {
+        return;
+    };
+    user.write("in.spv", program.code());
+    user.spvguard("rewrite in.spv --with driver-workarounds --out same.spv").expect(0, &["as it was"]);
+    user.spvguard("rewrite in.spv --with driver-workarounds --device mali-g710 --out other.spv")
+        .expect(0, &[]);
+    let other = Program::around("comp", fs::read(user.path("other.spv")).unwrap(), &[]).unwrap();
+    let [before, after] = [&program, &other].map(|it| play(&Game::new(), "1.3", it, 0).map(|it| it.1));
+    assert!(other.code() != program.code() && before == after);
+}
+
+#[test]
 fn tint() {
     let Some([_, after]) = before_and_after("tint", plain("color = vec4(0, 1, 0, 0);").in_stage("frag"))
     else {
@@ -105,34 +122,40 @@ fn tint() {
 
 #[test]
 fn hide_in_each_stage() {
-    for case in cases::STAGES
-        .iter()
-        .copied()
-        .chain([plain("dst[id] = 1;"), plain("color = vec4(1);").in_stage("frag")])
-    {
-        let (Some(program), words) = (case.program(), format!("1.3 {}", case.needs)) else { return };
-        let Some(game) = rewriting(&format!("hide:{}", hash(program.code()))) else { return };
-        let Some(((_, shown), (run, hidden))) = play(&rewriting("off").unwrap(), &words, &program, 0)
-            .zip(play(&game.with_khronos_layer_below(), &words, &program, 0))
+    let rays = cases::STAGES.iter().find(|it| it.stage == "rgen").unwrap();
+    let geometry = "layout(triangles) in; layout(triangle_strip, max_vertices = 3) out; main: for (int i = 0; i < 3; i++) { gl_Position = gl_in[i].gl_Position; EmitVertex(); }";
+    let patches = "layout(triangles) in; main: gl_Position = gl_in[int(gl_TessCoord.y + 2 * gl_TessCoord.z)].gl_Position;";
+    let pipelines = [
+        (plain("dst[id] = 1;"), ""),
+        (*rays, rays.needs),
+        (plain(geometry).in_stage("geom"), "geometryShader"),
+        (plain(patches).in_stage("tese"), "tessellationShader"),
+        (plain("EmitMeshTasksEXT(1, 1, 1);").in_stage("task"), "VK_EXT_mesh_shader taskShader meshShader"),
+    ];
+    for (case, needs) in pipelines {
+        let (Some((game, program)), words) = (rewriting("off").zip(case.program()), format!("1.3 {needs}"))
         else {
             return;
         };
-        assert!(
-            shown.iter().any(|it| *it != 0) && hidden.iter().all(|it| *it == 0),
-            "{}: {}",
-            case.stage,
-            run.stderr()
-        );
-        assert_eq!(crate::routes::complaints(&run), [""; 0], "{}", case.stage);
+        let Some((_, shown)) = play(&game, &words, &program, 0) else { return };
+        assert!(shown.iter().any(|it| *it != 0), "{}", case.stage);
+        for (kind, code) in &program.stages {
+            let game = rewriting(&format!("hide:{}", hash(code))).unwrap().with_khronos_layer_below();
+            let (run, hidden) = play(&game, &words, &program, 0).unwrap();
+            assert!(hidden.iter().all(|it| *it == 0), "{kind:?}");
+            assert_eq!(crate::routes::complaints(&run), [""; 0], "{kind:?}");
+        }
     }
 }
 
-/// The sanitizer's checks go in after the rewrites, so it is their witness.
+/// The sanitizer's checks go in after the rewrites, so it is their witness. It counts no store that a rewrite has added.
 #[test]
 fn the_rewrite_that_a_finding_names_cures_it() {
     let cured = ["uninitialized", "10149"];
     let all = [cases::UNINITIALIZED, cases::UNIFORMITY].concat();
-    for case in all.iter().filter(|it| it.expected.is_some_and(|it| cured.contains(&it.0))) {
+    let is_local =
+        |it: &&Case| it.expected.is_some_and(|it| it.0 != "uninitialized") || !it.source.contains("main:");
+    for case in all.iter().filter(is_local).filter(|it| it.expected.is_some_and(|it| cured.contains(&it.0))) {
         let (Some(game), Some(program)) = (sanitizing("all"), case.program()) else { return };
         let words = format!("1.3 {}", case.needs);
         let Some((run, _)) = play(&game, &words, &program, 1) else { return };
@@ -204,7 +227,7 @@ fn the_repairs_change_no_result_of_a_correct_shader_on_any_route() {
 #[test]
 fn an_invalid_shader_goes_through_with_one_message_and_an_unknown_name_is_told() {
     let Some(game) = rewriting("precise, hid") else { return };
-    let run = game.play(|| _ = Setup::default().create().compile(&samples::invalid(1)));
+    let run = game.play(|| _ = Setup::default().create().compile(&compute("cap Int64")));
     let said = run.stderr();
     assert_eq!(
         said.matches("not rewritten, since it is not known to be valid: 1 stage").count(),

@@ -89,7 +89,7 @@ impl Browser {
         let (code, text) = match key {
             "Enter" => (13, "\r"),
             "Tab" => (9, ""),
-"PageDown" => (34, ""),
+            "PageDown" => (34, ""),
             _ => (27, ""),
         };
         for kind in ["keyDown", "keyUp"] {

@@ -8,7 +8,7 @@ use spvguard_calls::ShaderHash;
 use spvguard_calls::rewrites::{Rewrite, Rewrites};
 use spvguard_calls::sanitizer::Shaders;
 use spvguard_calls::text::Printable;
-use spvguard_report::{Contents, bundle};
+use spvguard_report::{Contents, KeptShader, bundle};
 use spvguard_run::settings::Tools;
 
 use super::search::Conclusion;
@@ -45,11 +45,11 @@ fn tell_found(
 ) -> Result<()> {
     let has_one = |it: &Contents| shaders.iter().any(|shader| it.dumps.contains_key(shader));
     let contents = folders.iter().filter_map(|it| runs::read(it, tools).ok()).find(has_one);
-    let mut lines = Vec::new();
-    for shader in shaders {
-        let names = contents.as_ref().map(|it| it.names_of(*shader)).unwrap_or_default();
-        lines.push([vec![format!("shader {shader}")], names].concat().join(", "));
-    }
+    let kept = contents.as_ref().map(Contents::kept_shaders).transpose()?.unwrap_or_default();
+    let describe = |hash: &ShaderHash| {
+        kept.iter().find(|it| it.shader == *hash).map_or(format!("shader {hash}"), KeptShader::description)
+    };
+    let mut lines = Vec::from_iter(shaders.iter().map(describe));
     lines.extend(rewrites.iter().map(|it| format!("{it}: {}", it.cause())));
     let named = Shaders(shaders.iter().map(ShaderHash::to_string).collect());
     let usable = rewrites.iter().map(|it| if *it == Rewrite::Tint { Rewrite::Hide } else { *it });

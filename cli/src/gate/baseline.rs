@@ -38,6 +38,7 @@ enum Kind {
 #[derive(Clone, Default)]
 pub struct Baseline {
     identities: HashSet<u128>,
+    worded_kinds: HashSet<Kind>,
     /// The validator of each finding in each of its places, until it has excused one.
     unused: Vec<Option<Release>>,
     /// Indices into `unused`.
@@ -69,12 +70,17 @@ impl Baseline {
             self.rejected.entry(hash).or_default().insert(diagnostic.validator.clone());
         }
         let kinds = kinds(diagnostic);
+        self.worded_kinds.insert(kinds[0].clone());
         for place in hashes(diagnostic).into_iter().map(Place::Code).chain(lasting_places(diagnostic)) {
             for kind in &kinds {
                 self.by_spot.entry((place.clone(), kind.clone())).or_default().push(self.unused.len());
             }
             self.unused.push(Some(diagnostic.validator.clone()));
         }
+    }
+
+    pub fn has_kind_of(&self, diagnostic: &Diagnostic) -> bool {
+        self.worded_kinds.contains(&kinds(diagnostic)[0])
     }
 
     /// Whether each finding is known.

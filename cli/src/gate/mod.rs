@@ -24,6 +24,9 @@ pub struct GateArguments {
     /// Findings that fail nothing: `--format json` output, a run folder, or a report's zip file
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
+    /// Let the baseline excuse every finding of a kind that it has, in any shader
+    #[arg(long, requires = "baseline")]
+    pub by_kind: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -38,6 +41,7 @@ pub struct Gate {
     fail_on: FailOn,
     allows_unchecked: bool,
     baseline: Option<Baseline>,
+    is_by_kind: bool,
 }
 
 impl GateArguments {
@@ -47,6 +51,7 @@ impl GateArguments {
             fail_on: self.fail_on.unwrap_or_default(),
             allows_unchecked: self.allow_unchecked,
             baseline,
+            is_by_kind: self.by_kind,
         })
     }
 }
@@ -54,7 +59,15 @@ impl GateArguments {
 impl Gate {
     /// With no notes and no files yet.
     pub fn apply(&self, summary: Summary, diagnostics: Vec<Diagnostic>, input: String) -> Outcome {
-        let known = self.baseline.clone().unwrap_or_default().recognize(&diagnostics);
+        let baseline = self.baseline.clone().unwrap_or_default();
+        let of_known_kind =
+            Vec::from_iter(diagnostics.iter().map(|it| self.is_by_kind && baseline.has_kind_of(it)));
+        let known = baseline
+            .recognize(&diagnostics)
+            .into_iter()
+            .zip(of_known_kind)
+            .map(|it| it.0 || it.1)
+            .collect::<Vec<_>>();
         let findings = diagnostics.into_iter().zip(known).map(|(diagnostic, is_known)| {
             let counts = match diagnostic.severity {
                 Severity::Error => true,

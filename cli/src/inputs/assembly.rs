@@ -1,4 +1,4 @@
-//! SPIR-V assembly, such as a dumped offender that has been edited.
+//! SPIR-V assembly, such as a dumped offender that has been edited, and GLSL.
 
 use std::fs::File;
 
@@ -47,5 +47,16 @@ pub fn read(reader: &mut InputReader, input: &Input, file: &mut File) -> Result<
         let hash = reader.run.add_module(device, BorrowedCode::new(&code), stages);
         reader.run.add_origin(hash, input.origin());
     }
+    Ok(Ok(()))
+}
+
+/// It is compiled for the device's version of Vulkan, as far as older releases of glslang know that.
+pub fn read_glsl(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
+    let device = reader.device(Recorded::Nothing);
+    let version = Device::from_profile(&reader.devices[device as usize - 1].profile)?.api_version;
+    let minor = (0..=3).rfind(|it| version >= spvguard_calls::device::ApiVersion::new(1, *it)).unwrap_or(0);
+    let code = crate::sources::compile(&input.path, &format!("vulkan1.{minor}"))?;
+    let hash = reader.run.add_module(device, BorrowedCode::new(&code), Vec::new());
+    reader.run.add_origin(hash, input.origin());
     Ok(Ok(()))
 }

@@ -8,6 +8,7 @@ mod modules;
 mod run_folder;
 mod scan;
 
+use spvguard_run::replacements::is_glsl;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom};
@@ -213,6 +214,12 @@ impl<'a> InputReader<'a> {
                 Ok(())
             } else if head.starts_with(&hookshot::MAGIC) {
                 hookshot::read(self, input, file)?
+            } else if input.is_named
+                && is_glsl(&input.path)
+                && !head.contains(&0)
+                && !assembly::is_assembly(input, &head)
+            {
+                assembly::read_glsl(self, input)?
             } else if assembly::is_assembly(input, &head) {
                 assembly::read(self, input, &mut file)?
             } else {

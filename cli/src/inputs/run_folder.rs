@@ -166,7 +166,9 @@ fn add_dump(
             |stage: &Stage| finding.stage == Some(stage.kind.to_string()) && finding.entry == stage.entry;
         let stage = stages.iter().find(|it| is_it(&it.1)).cloned();
         let device = earlier.device(reader, Some(finding.device.clone()))?;
-        stage.map(|it| reader.run.add_seen(device, BorrowedCode { hash, bytes: &bytes }, it, &finding));
+        if let Some(stage) = stage {
+            reader.run.add_seen(device, BorrowedCode { hash, bytes: &bytes }, stage, &finding);
+        }
     }
     reader.run.add_origin(hash, origin);
     Ok(hash)

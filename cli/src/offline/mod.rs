@@ -92,7 +92,11 @@ pub fn engine(tools: &Tools, collection: &Collection) -> std::io::Result<Engine>
     Ok(engine)
 }
 
+/// The file holds assembly or GLSL.
 pub fn assemble(file: &Path, target_env: &str) -> Result<Vec<u8>> {
+    if spvguard_run::replacements::is_glsl(file) {
+        return crate::sources::compile(file, target_env);
+    }
     let validator =
         select_validator(&Settings::read_without_working_folder().tools.validator, &Isolation::OwnWorkers)
             .validator;

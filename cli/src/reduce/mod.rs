@@ -34,7 +34,7 @@ use fault::Fault;
 pub struct Arguments {
     /// A module, a run folder or a report, or anything else that check takes
     input: PathBuf,
-    /// The shader's hash, or the start of it, where the input has several with a finding
+    /// The shader's hash, the start of it, or its debug name, where the input has several with a finding
     #[arg(value_name = "HASH")]
     hash: Option<String>,
     #[arg(long, hide = true, conflicts_with = "hash")]
@@ -209,7 +209,11 @@ fn choose_shader(
     let candidates: BTreeSet<_> = match named.map(|it| it.trim().to_lowercase()) {
         Some(start) => {
             let start = start.split('.').next().unwrap_or_default();
-            all.into_iter().filter(|hash| hash.to_string().starts_with(start)).collect()
+            let by_name = findings
+                .iter()
+                .filter(|it| it.names.shader_name.as_deref() == named)
+                .filter_map(|it| it.shader);
+            all.into_iter().filter(|hash| hash.to_string().starts_with(start)).chain(by_name).collect()
         }
         None => Some(findings.iter().filter_map(|it| it.shader).collect())
             .filter(|it: &BTreeSet<_>| !it.is_empty())

@@ -12,6 +12,7 @@ use crate::gpus::{ONLY_MESA, Working};
 
 /// A longer table leaves out the calls that are valid and that no driver failed on.
 const MOST_PLAIN_ROWS: usize = 60;
+const MOST_MEASURED: usize = 20;
 const MOST_FRAMES: usize = 12;
 /// Each driver has its own names for these.
 const COSTS: [&str; 6] = ["gpr", "register", "spill", "scratch", "slm", "stack"];
@@ -134,9 +135,26 @@ fn skips(rows: &[Row]) -> Vec<String> {
     kinds.into_iter().map(line).collect()
 }
 
+/// Of the statistics whose names have one of these words.
+fn greatest(row: &Row, words: &[&str]) -> u64 {
+    let values = row.results.iter().flat_map(|it| &it.attempt.statistics).flat_map(|it| &it.values);
+    values
+        .filter(|it| words.iter().any(|word| it.0.to_lowercase().contains(word)))
+        .map(|it| *it.1 as u64)
+        .max()
+        .unwrap_or(0)
+}
+
+/// Those that spill the most come first, and then those with the most registers.
 fn statistics(rows: &[Row], gpus: &[Working]) -> Vec<String> {
     let mut lines = Vec::new();
-    for row in rows.iter().filter(|row| row.results.iter().any(|it| !it.attempt.statistics.is_empty())) {
+    let mut measured = Vec::from_iter(
+        rows.iter().filter(|row| row.results.iter().any(|it| !it.attempt.statistics.is_empty())),
+    );
+    measured.sort_by_cached_key(|row| {
+        std::cmp::Reverse([&COSTS[2..4], &COSTS[..2]].map(|words| greatest(row, words)))
+    });
+    for row in measured.iter().take(MOST_MEASURED) {
         lines.push(row.call.clone());
         for OnGpu { gpu, attempt } in &row.results {
             for Executable { name, values } in &attempt.statistics {
@@ -148,6 +166,12 @@ fn statistics(rows: &[Row], gpus: &[Working]) -> Vec<String> {
                 ));
             }
         }
+    }
+    if measured.len() > MOST_MEASURED {
+        lines.push(format!(
+            "those are the worst {MOST_MEASURED} of {}; --format json has all",
+            Count(measured.len() as u64)
+        ));
     }
     let silent = gpus
         .iter()

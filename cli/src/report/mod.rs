@@ -76,7 +76,8 @@ pub fn report(arguments: &Arguments) -> Result<()> {
         return Ok(());
     }
 
-    let contents = contents.into_shareable(!arguments.no_shaders)?;
+    let mut contents = contents.into_shareable(!arguments.no_shaders)?;
+    crate::sources::add_glsl(&mut contents);
     if let [first, others @ ..] = &contents.changed[..] {
         let more =
             (!others.is_empty()).then(|| format!(" and {}", counted(others.len() as u64, "more file")));

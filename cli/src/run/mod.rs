@@ -3,6 +3,7 @@
 pub mod launch;
 mod totals;
 
+use crate::format::Format;
 use spvguard_calls::rewrites::Rewrites;
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -28,6 +29,9 @@ The SPVGUARD_* variables apply as well.")]
 pub struct Arguments {
     #[command(flatten)]
     gate: GateArguments,
+    /// Print the findings of all its processes on stdout at the end, after the program's own output
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
     /// wait: the verdict comes before the driver is called; refuse: and a faulty call fails
     #[arg(long, value_parser = ["background", "wait", "refuse"], ignore_case = true)]
     mode: Option<String>,
@@ -93,6 +97,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let is_gated = arguments.gate.fail_on.is_some() || arguments.gate.baseline.is_some();
     let verdict = (is_gated && status.success()).then(|| runs.verdict());
     say(runs.total());
+    arguments.format.render(&runs.into_outcome())?.map_or(Ok(()), |it| crate::show(&it))?;
     Ok(verdict.map_or_else(|| os::end_like(status), ExitCode::from))
 }
 

@@ -93,6 +93,10 @@ typedef struct spvguard_pipeline {
  * A failure gives null. Unless `why` is null, `*why` is then a result with the reason, and otherwise null. */
 spvguard_checker *spvguard_checker_new(const char *device, int where, spvguard_result **why);
 
+/* Sets "hazards", "targets" or "ignore" for the later checks. `value` is as for the layer's setting of that name.
+ * The result has SPVGUARD_PASSED, or SPVGUARD_NOT_CHECKED and the reason. */
+spvguard_result *spvguard_checker_set(spvguard_checker *checker, const char *name, const char *value);
+
 /* Checks a module and each of its entry points. `code` need not be aligned. No check returns null. */
 spvguard_result *spvguard_check_module(spvguard_checker *checker, const void *code, size_t code_size);
 

@@ -81,6 +81,22 @@ unsafe fn check(
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn spvguard_checker_set(
+    checker: *const Mutex<Checker>,
+    name: *const c_char,
+    value: *const c_char,
+) -> *mut RawResult {
+    // SAFETY: the header's contract.
+    unsafe {
+        check(checker, |checker| {
+            let name = arguments::text(name, "name")?.ok_or("name is null")?;
+            checker.set(name, arguments::text(value, "value")?.ok_or("value is null")?)?;
+            Ok(Findings::default())
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
 pub unsafe extern "C" fn spvguard_check_module(
     checker: *const Mutex<Checker>,
     code: *const c_void,

@@ -35,6 +35,8 @@ pub struct Contents {
     pub has_shaders: bool,
     /// Only a few stages and calls go with each shader.
     pub is_brief: bool,
+    /// Some shaders as GLSL, for the page.
+    pub glsl: BTreeMap<ShaderHash, String>,
 }
 
 impl Contents {
@@ -69,6 +71,7 @@ impl Contents {
             mask: Mask::of_this_user()?,
             has_shaders: true,
             is_brief: false,
+            glsl: BTreeMap::new(),
         })
     }
 
@@ -105,6 +108,7 @@ impl Contents {
             changed: self.changed.clone(),
             mask: self.mask.clone(),
             is_brief: true,
+            glsl: self.glsl.clone(),
             ..*self
         }
     }
@@ -121,28 +125,6 @@ impl Contents {
                 .extend(self.summary.shader_names.get(&hash).map(|it| (hash, it.clone())));
         }
         brief
-    }
-
-    /// What a dumped shader goes by: its debug name, its stage and entry point, and its source file.
-    pub fn names_of(&self, shader: ShaderHash) -> Vec<String> {
-        let file = self.dumps.get(&shader).into_iter().flatten().find(|it| it.ends_with(".spv"));
-        let words =
-            spirv::words(&file.and_then(|it| fs::read(self.folder.join(it)).ok()).unwrap_or_default());
-        let module = spirv::Module::read(&words);
-        let entries = module
-            .entry_points()
-            .map(|it| format!("{} \"{}\"", spvguard_check::stage::stage_of(it.model), it.name));
-        let source = module
-            .all(spirv::Op::Source)
-            .find_map(|it| Some(format!("from {}", module.definition(it.word(2)?)?.text(1))));
-        self.summary
-            .shader_names
-            .get(&shader)
-            .map(|it| format!("named \"{it}\""))
-            .into_iter()
-            .chain(entries)
-            .chain(source)
-            .collect()
     }
 
     pub fn into_shareable(mut self, with_shaders: bool) -> Result<Self> {

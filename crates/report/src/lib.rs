@@ -15,6 +15,7 @@ mod files;
 pub mod folder;
 pub mod fossilize;
 mod groups;
+mod inventory;
 pub mod layout;
 mod messages;
 pub mod outcome;
@@ -29,9 +30,11 @@ pub use calls::{KeptCall, KeptCalls};
 pub use contents::{Contents, WITHOUT_SHADERS};
 pub use dump::{ShaderUse, StageLine, printable_lines};
 pub use groups::grouped;
+pub use inventory::KeptShader;
 pub use layout::dumped_shader;
 pub use own_files::OwnFiles;
 pub use pattern::pattern;
+pub use privacy::Mask;
 pub use summary::{DeviceSummary, Ending, FORMAT, ShaderDemand, Summary, TargetSummary};
 
 /// What a run folder of `spvguard check` calls its program.

@@ -52,9 +52,12 @@ pub(crate) fn is_masked(code: &[u8]) -> bool {
 
 impl Mask {
     pub fn of_this_user() -> Result<Self> {
-        let home = std::env::home_dir();
+        Self::of_user(std::env::home_dir(), os::user_names())
+    }
+
+    pub fn of_user(home: Option<PathBuf>, names: Vec<String>) -> Result<Self> {
         let homes = Vec::from_iter(home.iter().flat_map(|it| it.canonicalize()).chain(home.clone()));
-        Self::new(&homes, os::user_names())
+        Self::new(&homes, names)
     }
 
     fn new(homes: &[PathBuf], mut names: Vec<String>) -> Result<Self> {

@@ -40,6 +40,9 @@ pub fn change(module: &Module, recipe: &Recipe, inline: impl FnOnce(&[u32]) -> O
             None => code.not_rewritten = Some("SPIRV-Tools could not inline its calls".into()),
         }
     }
+    let worked_around = workarounds::apply(&code.words, &recipe.workarounds);
+    code.is_rewritten |= worked_around != code.words;
+    code.words = worked_around;
     code.address_at = reports_to.map(|it| it.address_in(&code.words));
     if reports_to.is_none() && !code.is_rewritten {
         code.words = module.words.into();

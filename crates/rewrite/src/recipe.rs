@@ -14,6 +14,8 @@ use std::collections::BTreeSet;
 pub struct Recipe {
     pub(crate) options: Options,
     pub(crate) rewrites: BTreeSet<Rewrite>,
+    /// The names of the driver's bugs, where their workarounds are asked for.
+    pub(crate) workarounds: Vec<String>,
     /// Why one that was asked for is not among them.
     pub(crate) not_rewritten: Option<String>,
     pub(crate) shader: ShaderHash,
@@ -89,6 +91,11 @@ impl Recipe {
         let not_rewritten = (!has_non_uniform && rewrites.remove(&Rewrite::NonUniform) && has_arrays())
             .then(|| "non-uniform needs a program with Vulkan 1.2 or VK_EXT_descriptor_indexing".into());
         Ok(Self {
+            workarounds: if rewrites.contains(&Rewrite::DriverWorkarounds) {
+                crate::workarounds::names_for(device)
+            } else {
+                Vec::new()
+            },
             rewrites,
             not_rewritten,
             options: options.clone(),

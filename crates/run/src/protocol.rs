@@ -26,6 +26,15 @@ pub struct StartMessage {
     pub removes_old_runs: bool,
     /// This checker takes over from one that was killed.
     pub is_replacement: bool,
+    pub zip: Option<ZipOrder>,
+}
+
+/// The checker has none of the game's environment, so it is told whose names to mask.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ZipOrder {
+    pub folder: OsString,
+    pub home: Option<OsString>,
+    pub user_names: Vec<String>,
 }
 
 /// Pairs a reply with its request.

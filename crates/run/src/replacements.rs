@@ -41,7 +41,7 @@ impl Replacements {
         for path in entries
             .flatten()
             .map(|it| it.path())
-            .filter(|it| has_extension(it, "spv") || has_extension(it, "spvasm"))
+            .filter(|it| has_extension(it, "spv") || has_extension(it, "spvasm") || is_glsl(it))
         {
             match path.file_name().and_then(|name| name.to_str()?.split('.').next()?.trim().parse().ok()) {
                 Some(hash) => all.entry(hash).or_default().files.push(path),
@@ -90,7 +90,9 @@ impl Replacements {
         if !about.is_file() || about.len() > MAX_CODE_SIZE {
             return Err(format!("it is no file of up to {} MiB", MAX_CODE_SIZE >> 20).into());
         }
-        let code = if has_extension(file, "spvasm") {
+        let code = if is_glsl(file) && self.assembler.is_none() {
+            return Err("GLSL needs the spvguard program".into());
+        } else if has_extension(file, "spvasm") || is_glsl(file) {
             self.assemble(file, &target_env(original))?
         } else {
             fs::read(file)?
@@ -135,6 +137,17 @@ fn target_env(original: BorrowedCode) -> String {
     let (major, minor) = Module::read(&spirv::words(original.bytes)).version();
     format!("spv{}.{minor}", major.max(1))
 }
+
+/// glslang takes the stage from the name, such as `sky.frag` or `sky.frag.glsl`.
+pub fn is_glsl(file: &Path) -> bool {
+    let name = if has_extension(file, "glsl") { file.with_extension("") } else { file.into() };
+    name.extension().and_then(|it| it.to_str()).is_some_and(|it| GLSL_STAGES.contains(&it))
+}
+
+const GLSL_STAGES: [&str; 14] = [
+    "vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh", "rgen", "rint", "rahit", "rchit",
+    "rmiss", "rcall",
+];
 
 fn has_extension(file: &Path, wanted: &str) -> bool {
     file.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted))

@@ -25,8 +25,8 @@ macro_rules! create {
             outputs: *mut vk::Pipeline,
         ) -> vk::Result {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
-            // SAFETY: it gets only pipelines of this call, which the program has not seen.
-            let destroy = |pipeline| {
+            let destroy =                 // SAFETY: it gets only pipelines of this call, which the program has not seen.
+|pipeline| {
                 _ = device.next.destroy_pipeline.map(|it| unsafe { it(handle, pipeline, allocator) })
             };
             let batch = Batch {
@@ -78,8 +78,8 @@ macro_rules! create_or_defer {
                 }
                 result
             };
-            // SAFETY: it gets only pipelines of this call, which the program has not seen.
-            let destroy = |pipeline| {
+            let destroy =                 // SAFETY: it gets only pipelines of this call, which the program has not seen.
+|pipeline| {
                 _ = device.next.destroy_pipeline.map(|it| unsafe { it(handle, pipeline, allocator) })
             };
             let batch = Batch {

@@ -3,7 +3,8 @@
 use super::reading::mixed;
 use super::*;
 
-const IS_IN_SIGHT: &str = "(box => box.top >= 0 && box.top < innerHeight)($('#linked').getBoundingClientRect())";
+const IS_IN_SIGHT: &str =
+    "(box => box.top >= 0 && box.top < innerHeight)($('#linked').getBoundingClientRect())";
 
 #[test]
 fn a_link_leads_to_its_card_with_or_without_the_disassembly() {
@@ -49,13 +50,18 @@ fn a_path_is_quoted_for_the_shell_that_it_belongs_to() {
     page.click(".reproduce summary");
     page.wait_until("$$('.command').length === 3");
     page.eval("$('.reproduce input').id = 'path'");
-    for (typed, word) in [(r"C:\Temp\bug.zip", r"C:\Temp\bug.zip"), (r#""C:\Ann Lee\bug.zip""#, r#""C:\Ann Lee\bug.zip""#), ("~/bug.zip", "~/bug.zip")] {
+    for (typed, word) in [
+        (r"C:\Temp\bug.zip", r"C:\Temp\bug.zip"),
+        (r#""C:\Ann Lee\bug.zip""#, r#""C:\Ann Lee\bug.zip""#),
+        ("~/bug.zip", "~/bug.zip"),
+    ] {
         page.fill("path", typed);
         assert_eq!(page.text(".command code"), format!("spvguard check {word}"));
     }
     page.fill("path", "~/my bug.zip");
     let mut shell = user.clone().set("PATH", machine::built()).command("/bin/sh");
-    Said::by(shell.env("HOME", user.path("")).args(["-c", &page.text(".command code")])).expect(1, &["OpStore"]);
+    Said::by(shell.env("HOME", user.path("")).args(["-c", &page.text(".command code")]))
+        .expect(1, &["OpStore"]);
 }
 
 #[test]
@@ -64,14 +70,18 @@ fn the_commands_of_a_crash_on_another_gpu_bring_it_back() {
     if !user.spvguard("gpus").stdout.contains("amd:navi10") {
         return machine::skip("there is no RADV that runs without a GPU");
     }
-    user.write("a.spv", samples::fatal_to_amd()).spvguard("replay a.spv --on amd:navi10 --out run").expect(1, &["crashed"]);
+    user.write("a.spv", samples::fatal_to_amd())
+        .spvguard("replay a.spv --on amd:navi10 --out run")
+        .expect(1, &["crashed"]);
     user.spvguard("report run --zip bug.zip").expect(0, &[]);
     let Some(mut page) = open(&user, "bug.zip") else { return };
     page.fill("words", "SPVGUARD-driver-crashed");
     page.click(".reproduce summary");
     page.wait_until("$$('.command').length === 3");
     let user = user.set("PATH", machine::built());
-    for (command, (code, word)) in page.texts(".command code").iter().zip([(1, "OpStore"), (1, "crashed"), (0, "small.spv")]) {
+    for (command, (code, word)) in
+        page.texts(".command code").iter().zip([(1, "OpStore"), (1, "crashed"), (0, "small.spv")])
+    {
         Said::by(user.command("/bin/sh").args(["-c", command])).expect(code, &[word]);
     }
 }

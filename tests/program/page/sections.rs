@@ -53,7 +53,7 @@ fn a_lost_device_shows_its_suspects_their_pipelines_and_the_versions() {
     let Some(mut page) = open(&game, "") else { return };
     keep_picture(&mut page, "lost");
     assert!(page.text("#fate").ends_with(" lost its device: 1 suspect"), "{}", page.text("#fate"));
-let alarms = page.text("#alarms");
+    let alarms = page.text("#alarms");
     let words = [
         "vkQueueSubmit reported a lost device, with 1 suspect",
         "\"<b>bloom\"",
@@ -94,9 +94,12 @@ fn a_replay_and_a_diff_have_their_tables() {
     page.click("#replay summary");
     page.wait_until("$('#replay').textContent.includes('libspvguard_fake_driver.so+0x')");
     keep_picture(&mut page, "replay");
-assert_eq!(page.text("#fate").split(':').next(), Some("Replay of 2 calls, 1 crashed on the replaying machine's GPU (local)"));
-page.resize(400);
-assert_eq!(page.eval("$$('#replay td').every(it => it.getBoundingClientRect().right <= 400)"), true);
+    assert_eq!(
+        page.text("#fate").split(':').next(),
+        Some("Replay of 2 calls, 1 crashed on the replaying machine's GPU (local)")
+    );
+    page.resize(400);
+    assert_eq!(page.eval("$$('#replay td').every(it => it.getBoundingClientRect().right <= 400)"), true);
     assert_quiet(&page);
 
     user.write("bad.spv", invalid(1)).spvguard("check bad.spv --out new").expect(1, &[]);
@@ -117,20 +120,30 @@ fn a_large_group_says_what_is_left_out() {
     user.spvguard("check in --out run").expect(1, &[]);
     user.spvguard("report run --zip brief.zip --brief").expect(0, &[]);
     let Some(mut page) = open(&user, "run") else { return };
-assert!(page.text("#count") == "1 group, 230 findings" && !page.text("article").contains("Left out"));
-let mut page = open(&user, "brief.zip").unwrap();
-assert!(page.text("#count") == "1 group, 230 findings" && page.text("article").contains("Left out of this page: 225 findings"));
-page.fill("stage", "compute");
-assert!(page.text("#hints").contains("too low. This brief report lacks 225 findings"));
+    assert!(page.text("#count") == "1 group, 230 findings" && !page.text("article").contains("Left out"));
+    let mut page = open(&user, "brief.zip").unwrap();
+    assert!(
+        page.text("#count") == "1 group, 230 findings"
+            && page.text("article").contains("Left out of this page: 225 findings")
+    );
+    page.fill("stage", "compute");
+    assert!(page.text("#hints").contains("too low. This brief report lacks 225 findings"));
 }
 
 #[test]
 fn each_finding_of_the_corpus_is_found_by_its_files_name() {
     let (user, Some(corpus)) = (Game::user(), machine::material("corpus")) else { return };
-    let findings = Said::by(user.spvguard_command("check --targets android-2022 --format json --out run").arg(corpus)).findings();
+    let findings =
+        Said::by(user.spvguard_command("check --targets android-2022 --format json --out run").arg(corpus))
+            .findings();
     let Some(mut page) = open(&user, "run") else { return };
-    let pairs = findings.iter().flat_map(|it| it["origins"].as_array().unwrap().iter().map(|origin| json!([origin["file"], it["id"]])));
-    let missing = format!("{}.filter(words => chosenGroups({{}}, words.map(it => it.toLowerCase())).length === 0)", Value::from_iter(pairs));
+    let pairs = findings.iter().flat_map(|it| {
+        it["origins"].as_array().unwrap().iter().map(|origin| json!([origin["file"], it["id"]]))
+    });
+    let missing = format!(
+        "{}.filter(words => chosenGroups({{}}, words.map(it => it.toLowerCase())).length === 0)",
+        Value::from_iter(pairs)
+    );
     assert_eq!(page.eval(&missing), json!([]));
     assert!(findings.len() > 2000 && fs::metadata(user.path("page.html")).unwrap().len() < 10_000_000);
 }
@@ -139,9 +152,13 @@ fn each_finding_of_the_corpus_is_found_by_its_files_name() {
 fn a_bisects_result_leads_its_page() {
     let user = Game::user();
     user.write("a.spv", valid(1)).spvguard("check a.spv --out run").expect(0, &[]);
-    let mut summary: Value = serde_json::from_slice(&fs::read(user.path("run/summary.json")).unwrap()).unwrap();
+    let mut summary: Value =
+        serde_json::from_slice(&fs::read(user.path("run/summary.json")).unwrap()).unwrap();
     summary["notes"] = json!(["bisect: shader 00000000000000ab, named \"sky\"", "bisect: precise: why"]);
     user.write("run/summary.json", summary.to_string());
     let Some(mut page) = open(&user, "run") else { return };
-    assert!(page.text("#fate").ends_with("bisect found shader 00000000000000ab") && page.text("#alarms").ends_with("precise: why"));
+    assert!(
+        page.text("#fate").ends_with("bisect found shader 00000000000000ab")
+            && page.text("#alarms").ends_with("precise: why")
+    );
 }

@@ -105,7 +105,7 @@ fn graphics(
         .layout(resources.layout)
         .render_pass(resources.pass);
     let create = |info: vk::GraphicsPipelineCreateInfo| {
-// SAFETY: each create info borrows what it points to.
+        // SAFETY: each create info borrows what it points to.
         unsafe { gpu.device.create_graphics_pipelines(Default::default(), &[info], None) }.unwrap()[0]
     };
     if program.route != Route::Libraries {

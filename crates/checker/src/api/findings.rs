@@ -7,7 +7,7 @@ use spvguard_check::Severity;
 use spvguard_check::diagnostic::{self, Diagnostic, render};
 
 /// The findings of one check, errors first. It is a slice of [`Finding`], and prints each in full.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 #[must_use]
 pub struct Findings(Vec<Finding>);
 

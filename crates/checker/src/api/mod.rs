@@ -9,7 +9,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, ResolvedCall, in_memory};
+use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, Hazards, Ignore, ResolvedCall, Target, in_memory};
+use spvguard_check::rules::overlap::is_ignored_by;
 use spvguard_check::validator::{Tool, ValidatorSetting};
 use spvguard_os as os;
 
@@ -21,14 +22,14 @@ pub use device::{Device, DeviceBuilder};
 pub use findings::{Finding, Findings, Location};
 pub use input::{Code, Pipeline, Stage, StageKind};
 
-/// The only one that such a checker has.
-const DEVICE: DeviceId = 1;
-
 /// Holds shaders against a device, with spvguard's rules and SPIRV-Tools.
 ///
 /// It keeps a thread, and a worker process where it has one, so make one for many shaders.
 pub struct Checker {
     pub(crate) engine: Engine,
+    /// The engine takes each change of the set-up for a new device.
+    device: DeviceId,
+    setup: DeviceSetup,
 }
 
 /// Why a device or a checker could not be made.
@@ -85,8 +86,8 @@ impl Builder {
         let options = Options { validator, cache_folder: None, isolation, threads: 1 };
         let mut engine = Engine::start(&options, || {})
             .map_err(|error| Error(format!("cannot start a thread: {error}")))?;
-        engine.add_device(DEVICE, setup);
-        Ok(Checker { engine })
+        engine.add_device(1, setup.clone());
+        Ok(Checker { engine, device: 1, setup })
     }
 }
 
@@ -101,6 +102,39 @@ impl Checker {
     pub fn builder(device: &Device) -> Builder {
         let setup = DeviceSetup { profile: device.0.to_profile(), ..DeviceSetup::default() };
         Builder { setup, validator: None, isolation: Isolation::InProcess }
+    }
+
+    /// Sets `hazards`, `targets` or `ignore` for the later checks. `value` is as for the layer's setting of that name.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
+        let words = Vec::from_iter(value.split(',').map(str::trim).filter(|it| !it.is_empty()));
+        let policy = &mut self.setup.policy;
+        match (name, value.trim().to_lowercase().as_str()) {
+            ("hazards", "off") => policy.hazards = Hazards::Off,
+            ("hazards", "certain") => policy.hazards = Hazards::Certain,
+            ("hazards", "all") => policy.hazards = Hazards::All,
+            ("hazards", _) => return Err(Error("hazards is off, certain or all".into())),
+            ("targets", _) => {
+                let found =
+                    Target::find_each(&words, |file| file.into()).into_iter().collect::<Result<Vec<_>, _>>();
+                let found = found.map_err(|why| Error(why.to_string()))?.concat();
+                policy.targets.clear();
+                policy.add_targets(found);
+            }
+            ("ignore", _) => {
+                let parse = |word: &&str| {
+                    Ignore::parse(word).ok_or_else(|| Error(format!("{word} is no id, number or hash")))
+                };
+                policy.ignored = words.iter().map(parse).collect::<Result<_, _>>()?;
+            }
+            _ => {
+                return Err(Error(format!(
+                    "there is no setting \"{name}\"; there are hazards, targets and ignore"
+                )));
+            }
+        }
+        self.device += 1;
+        self.engine.add_device(self.device, self.setup.clone());
+        Ok(())
     }
 
     /// The release of SPIRV-Tools that gives the verdicts, and where it is.
@@ -132,6 +166,10 @@ impl Checker {
     }
 
     fn check(&mut self, call: &ResolvedCall, code: Vec<BorrowedCode>) -> Findings {
-        Findings::new(self.engine.check(DEVICE, std::slice::from_ref(call), &in_memory(code)))
+        let mut findings = self.engine.check(self.device, std::slice::from_ref(call), &in_memory(code));
+        findings.retain(|it| {
+            !self.setup.policy.ignored.iter().any(|ignore| is_ignored_by(ignore, &it.id, it.shader))
+        });
+        Findings::new(findings)
     }
 }

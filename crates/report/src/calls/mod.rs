@@ -15,6 +15,7 @@ use crate::files::Files;
 use crate::layout::{CALLS, CODE, code_file, json_line};
 
 pub use read::KeptCalls;
+pub(crate) use read::read_code;
 
 pub struct KeptCall {
     /// The file of its device.

@@ -165,6 +165,11 @@ fn message(text: &str) -> Value {
 fn uri(file: &str) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    // Code scanning matches paths from the top of a checkout, where it runs us.
+    let below = std::env::current_dir()
+        .ok()
+        .and_then(|here| std::path::Path::new(file).strip_prefix(here).ok()?.to_str());
+    let file = below.filter(|it| !it.is_empty()).unwrap_or(file);
     let encoded = utf8_percent_encode(&file.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
     match encoded.as_bytes() {
         // A shader may come from another system than this one. A drive's colon stays.

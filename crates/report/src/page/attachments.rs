@@ -26,12 +26,28 @@ pub(super) fn listings(
     for hash in shaders {
         let mut files = contents.dumps.get(hash).into_iter().flatten();
         let Some(file) = files.find(|it| it.ends_with(".spvasm")) else { continue };
-        let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
-        packer.write_all(&contents.mask.assembly(&fs::read(contents.folder.join(file))?))?;
-        let Some(packed) = room.take(BASE64_STANDARD.encode(packer.finish()?).into()) else { break };
+        let Some(packed) = room.take(pack(&contents.mask.assembly(&fs::read(contents.folder.join(file))?))?)
+        else {
+            break;
+        };
         listings.insert(*hash, packed);
     }
     Ok(listings)
+}
+
+/// Packed as the listings are.
+pub(super) fn glsl(contents: &Contents, room: &mut Room) -> Result<BTreeMap<ShaderHash, Value>> {
+    let mut sources = BTreeMap::new();
+    for (hash, text) in contents.glsl.iter().filter(|it| contents.dumps.contains_key(it.0)) {
+        sources.extend(room.take(pack(&contents.mask.text(text.as_bytes()))?).map(|it| (*hash, it)));
+    }
+    Ok(sources)
+}
+
+fn pack(text: &[u8]) -> Result<Value> {
+    let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
+    packer.write_all(text)?;
+    Ok(BASE64_STANDARD.encode(packer.finish()?).into())
 }
 
 /// For each of those shaders, the first kept pipeline that has it.
@@ -80,22 +96,24 @@ pub(super) fn replay(contents: &Contents, room: &mut Room) -> Value {
         ["skipped", "compiled"].map(|plain| outcomes(row).iter().all(|it| it == "compiled" || it == plain))
     });
     let mut failures = BTreeMap::<_, u64>::new();
-for result in rows.iter().filter_map(|it| it["results"].as_array()).flatten() {
-    let [outcome, gpu] = ["outcome", "gpu"].map(|it| result[it].as_str().unwrap_or_default());
-    if !["compiled", "skipped"].contains(&outcome) {
-        *failures.entry((outcome, gpu)).or_default() += 1;
+    for result in rows.iter().filter_map(|it| it["results"].as_array()).flatten() {
+        let [outcome, gpu] = ["outcome", "gpu"].map(|it| result[it].as_str().unwrap_or_default());
+        if !["compiled", "skipped"].contains(&outcome) {
+            *failures.entry((outcome, gpu)).or_default() += 1;
+        }
     }
-}
-let failures = room.take(Value::from_iter(failures.iter().take(20).map(|((outcome, gpu), count)| json!([count, outcome, gpu]))));
-let shown = Value::from_iter(rows.iter().map_while(|row| room.take((*row).clone())));
-json!({ "rows": shown, "total": rows.len(), "failures": failures.unwrap_or(json!([])) })
+    let failures = room.take(Value::from_iter(
+        failures.iter().take(20).map(|((outcome, gpu), count)| json!([count, outcome, gpu])),
+    ));
+    let shown = Value::from_iter(rows.iter().map_while(|row| room.take((*row).clone())));
+    json!({ "rows": shown, "total": rows.len(), "failures": failures.unwrap_or(json!([])) })
 }
 
 /// A known kind with new shaders matters as a new kind does.
 pub(super) fn diff(diff: &Diff, room: &mut Room) -> Value {
-let mut groups = Vec::from_iter(&diff.groups);
-groups.sort_by_key(|it| it.change != Change::New && it.shaders.new.is_empty());
-let rows = groups.iter().map_while(|it| {
+    let mut groups = Vec::from_iter(&diff.groups);
+    groups.sort_by_key(|it| it.change != Change::New && it.shaders.new.is_empty());
+    let rows = groups.iter().map_while(|it| {
         room.take(json!({ "change": it.change, "severity": it.severity, "id": it.id, "message": it.message, "extent": it.extent(), "target": it.target, "shader": it.shaders.new.first() }))
     });
     json!({ "rows": Value::from_iter(rows), "total": diff.groups.len(), "notes": diff.notes, "totals": diff.totals() })

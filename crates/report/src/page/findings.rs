@@ -28,17 +28,17 @@ impl Shown {
         let all = grouped(&contents.findings);
         let (mut kept, mut shaders) = (vec![HashMap::new(); all.len()], Vec::new());
         let merged = merged_ids(&contents.findings);
-let other_words = |it: &Diagnostic| {
-    let ids = merged.get(&std::ptr::from_ref(it)).into_iter().flatten().map(ToString::to_string);
-    Vec::from_iter(it.origins.iter().skip(1).map(ToString::to_string).chain(ids)).join(" ")
-};
-room.share(6_000_000, |room| {
-    for (group, diagnostic) in by_importance(&all, &contents.summary, MOST_IN_FULL) {
-        let Some(value) = room.take(finding(diagnostic, other_words(diagnostic))) else { break };
-        kept[group].insert(std::ptr::from_ref(diagnostic), value);
-        shaders.extend(diagnostic.shader);
-    }
-});
+        let other_words = |it: &Diagnostic| {
+            let ids = merged.get(&std::ptr::from_ref(it)).into_iter().flatten().map(ToString::to_string);
+            Vec::from_iter(it.origins.iter().skip(1).map(ToString::to_string).chain(ids)).join(" ")
+        };
+        room.share(6_000_000, |room| {
+            for (group, diagnostic) in by_importance(&all, &contents.summary, MOST_IN_FULL) {
+                let Some(value) = room.take(finding(diagnostic, other_words(diagnostic))) else { break };
+                kept[group].insert(std::ptr::from_ref(diagnostic), value);
+                shaders.extend(diagnostic.shader);
+            }
+        });
         let mut seen = HashSet::new();
         shaders.retain(|it| seen.insert(*it));
 
@@ -53,7 +53,9 @@ room.share(6_000_000, |room| {
                 missing.get(&kind(group[0])).filter(|it| **it > 0).map(|it| ("", *it)),
             );
             let findings = group.iter().filter_map(|it| {
-                let value = kept.remove(&std::ptr::from_ref(*it)).or_else(|| room.take(short_row(it, other_words(it))));
+                let value = kept
+                    .remove(&std::ptr::from_ref(*it))
+                    .or_else(|| room.take(short_row(it, other_words(it))));
                 if value.is_none() {
                     *left_out.entry(it.stage.as_deref().unwrap_or("none")).or_default() += 1;
                 }
@@ -70,7 +72,9 @@ room.share(6_000_000, |room| {
 /// For each finding that stands for others, their ids.
 fn merged_ids(findings: &[Diagnostic]) -> HashMap<*const Diagnostic, Vec<&str>> {
     let mut merged = HashMap::<_, Vec<_>>::new();
-    for (at, lead) in causes::leads(&Vec::from_iter(findings)).into_iter().enumerate().filter(|it| it.0 != it.1) {
+    for (at, lead) in
+        causes::leads(&Vec::from_iter(findings)).into_iter().enumerate().filter(|it| it.0 != it.1)
+    {
         merged.entry(std::ptr::from_ref(&findings[lead])).or_default().push(findings[at].id.as_str());
     }
     merged
@@ -93,9 +97,9 @@ fn short_row(diagnostic: &Diagnostic, also: String) -> Value {
 fn finding(diagnostic: &Diagnostic, also: String) -> Value {
     let Diagnostic { severity, id, stage, target, shader, size, message, help, generator, locations, .. } =
         diagnostic;
-    
+
     let marks = locations.iter().take(16 * MOST_PLACES).map(|it| json!([it.line, it.label, source(it)]));
-    
+
     // Those two wrap, so they stand apart. The first line is the message.
     let text = render::full(&Diagnostic { help: None, generator: None, ..diagnostic.clone() });
     let shown_by = match () {

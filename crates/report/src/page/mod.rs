@@ -66,6 +66,7 @@ pub fn render(contents: &Contents, diff: Option<&Diff>) -> Result<String> {
         "replay": replay,
         "diff": diff,
         "pipelines": room.share(500_000, |room| attachments::pipelines(contents, &shown.shaders, room))?,
+        "glsl": room.share(300_000, |room| attachments::glsl(contents, room))?,
         "listings": attachments::listings(contents, &shown.shaders, &mut room)?,
         "groups": shown.groups,
         "groupsLeftOut": shown.groups_left_out,

@@ -5,6 +5,7 @@ mod follower;
 mod scout;
 mod state;
 mod syncer;
+mod zip;
 
 use std::path::Path;
 use std::time::Duration;
@@ -67,7 +68,9 @@ fn serve(start: &StartMessage, stream: Stream, isolation: Isolation) -> Result<(
         event_loop.removes_old_runs = start.removes_old_runs;
         event_loop.listen(stream, game)?;
         JournalPaths::remove_old_overflows();
-        event_loop.serve().map(drop)
+        let summary = event_loop.serve()?;
+        start.zip.iter().for_each(|order| zip::write(folder, summary.clone(), order));
+        Ok(())
     })
 }
 

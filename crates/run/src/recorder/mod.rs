@@ -121,6 +121,11 @@ impl Recorder {
             tools: settings.tools.clone(),
             removes_old_runs: settings.is_default_dump_dir,
             is_replacement: false,
+            zip: settings.zip_dir.clone().map(|folder| crate::protocol::ZipOrder {
+                folder: folder.into(),
+                home: std::env::home_dir().map(Into::into),
+                user_names: os::user_names(),
+            }),
         };
         Self {
             program: name,

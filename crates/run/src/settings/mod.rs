@@ -20,7 +20,7 @@ use spvguard_calls::sanitizer::{self, Kind, Shaders};
 
 pub use sources::FILE_NAME;
 
-pub const NAMES: [&str; 17] = [
+pub const NAMES: [&str; 18] = [
     "dump_dir",
     "dump",
     "mode",
@@ -38,6 +38,7 @@ pub const NAMES: [&str; 17] = [
     "loop_budget",
     "rewrite",
     "only",
+    "zip_dir",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,6 +62,7 @@ pub struct Settings {
     /// Old runs are removed by themselves only in the default folder.
     pub is_default_dump_dir: bool,
     pub replace_dir: Option<PathBuf>,
+    pub zip_dir: Option<PathBuf>,
     pub watches: bool,
     /// It has only the kinds that change shaders.
     pub sanitize: sanitizer::Options,
@@ -107,7 +109,7 @@ impl Settings {
         let dump_dir = path("dump_dir").or(sources.user_folder(os::RUNS_FOLDER));
         let caches = !sources.get("cache_dir").is_some_and(|given| given.is("off"));
         let cache_dir = path("cache_dir").or(sources.user_folder(os::CACHE_FOLDER)).filter(|_| caches);
-        let replace_dir = path("replace_dir");
+        let (replace_dir, zip_dir) = (path("replace_dir"), path("zip_dir"));
         let log_file = path("log_file").map(OsString::from);
         let mut sanitize = sources.sanitize();
         let only = sources.get("only").map(|it| it.text()).unwrap_or_default();
@@ -118,6 +120,7 @@ impl Settings {
             is_default_dump_dir: dump_dir == sources.user_folder(os::RUNS_FOLDER),
             dump_dir: dump_dir.unwrap_or_else(|| std::env::temp_dir().join("spvguard")),
             replace_dir,
+            zip_dir,
             watches: sources.choice("watch", &[("off", false), ("on", true), ("0", false), ("1", true)])
                 || !sanitize.kinds.is_empty(),
             checks_descriptors: sanitize.kinds.remove(&Kind::Descriptors),
