@@ -51,7 +51,7 @@ fn a_hang_counts_as_the_glitch_and_the_other_exit_statuses() {
     Said::by(&mut sound).expect(2, &["did not show"]);
     Said::by(&mut bisect(&user, "--auto --with precise --time-limit 15", "hang").unwrap())
         .expect(1, &["time limit", "No rewrite helps"]);
-    user.spvguard("bisect --auto -- true").expect(2, &["made no shader"]);
+    user.spvguard("bisect --auto -- /bin/true").expect(2, &["made no shader"]);
 }
 
 #[test]

@@ -158,10 +158,12 @@ fn the_checker_writes_the_zip_file_of_a_game_that_died() {
         "OpName %main \"{}/a.comp\"; %v = var Function uint; OpStore %v %true",
         game.home().display()
     ));
-    let run = game.play(|| {
-        _ = Setup::default().create().module(&named);
-        std::process::abort()
-    });
+    let run = game
+        .start(|| {
+            _ = Setup::default().create().module(&named);
+            std::process::abort()
+        })
+        .wait();
     let zip =
         game.path("for the author").join(format!("{}.zip", run.folder().file_name().unwrap().display()));
     let log = run.folder().join("spvguard.log");

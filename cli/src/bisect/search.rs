@@ -111,21 +111,28 @@ impl<'t> Search<'t> {
         shaders: &BTreeSet<ShaderHash>,
         runs_left: u32,
     ) -> Result<Reply<ShaderHash>, Step> {
-        // Ranges keep the variable short.
-        let known = Vec::from_iter(&self.known);
-        let spans = known.chunk_by(|one, next| shaders.contains(one) == shaders.contains(next));
-        let words = spans.filter(|it| shaders.contains(it[0])).map(|span| match span {
-            [first, .., last] => format!("{first}..{last}"),
-            _ => span[0].to_string(),
-        });
-        let named = Shaders(words.collect());
+        let named = self.ranges(shaders);
         let names = Vec::from_iter(rewrites.iter().map(Rewrite::to_string)).join(", ");
         let trial = self.ask(Step {
             rewrites: Rewrites(rewrites.iter().map(|it| (*it, named.clone())).collect()),
-            purpose: format!("{names} in {} of {} shaders", shaders.len(), known.len()),
+            purpose: format!("{names} in {} of {} shaders", shaders.len(), self.known.len()),
             runs_left: Some(runs_left),
         })?;
         Ok((trial.effect, trial.seen.clone()))
+    }
+
+    /// A variable must stay short. Shaders that only some runs had leave many small gaps, and those are bridged.
+    fn ranges(&self, shaders: &BTreeSet<ShaderHash>) -> Shaders {
+        const MOST_GAPS: usize = 30;
+        let ranked = Vec::from_iter(self.known.iter().enumerate().filter(|it| shaders.contains(it.1)));
+        let mut steps = Vec::from_iter(ranked.windows(2).map(|it| it[1].0 - it[0].0));
+        steps.sort_unstable();
+        let bridged = steps.iter().nth_back(MOST_GAPS).copied().unwrap_or(1);
+        let words = ranked.chunk_by(|one, next| next.0 - one.0 <= bridged).map(|span| match span {
+            [first, .., last] => format!("{}..{}", first.1, last.1),
+            _ => span[0].1.to_string(),
+        });
+        Shaders(words.collect())
     }
 
     fn ask(&mut self, step: Step) -> Result<&'t Trial, Step> {

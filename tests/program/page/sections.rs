@@ -96,7 +96,7 @@ fn a_replay_and_a_diff_have_their_tables() {
     keep_picture(&mut page, "replay");
     assert_eq!(
         page.text("#fate").split(':').next(),
-        Some("Replay of 2 calls, 1 crashed on the replaying machine's GPU (local)")
+        Some("Replay of 3 calls, 1 crashed on the replaying machine's GPU (local)")
     );
     page.resize(400);
     assert_eq!(page.eval("$$('#replay td').every(it => it.getBoundingClientRect().right <= 400)"), true);

@@ -132,8 +132,7 @@ impl Checker {
                 )));
             }
         }
-        self.device += 1;
-        self.engine.add_device(self.device, self.setup.clone());
+        self.device = self.engine.add_device(self.engine.setups().len() as DeviceId + 1, self.setup.clone());
         Ok(())
     }
 

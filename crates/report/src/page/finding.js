@@ -10,7 +10,7 @@ const quoted = word => /^[\w/][\w./:#-]*$/.test(word) ? word : `'${word.replace(
 function quotedPath(typed) {
   const path = typed.trim().replace(/^"(.*)"$/, "$1");
   if (/^([a-z]:|\\\\|\.+\\)[^"$`%]*$/i.test(path)) return /^[\w.:\\/-]*$/.test(path) ? path : `"${path}"`;
-  return path.startsWith("~/") ? `~${quoted(path.slice(1))}` : quoted(path);
+  return path.startsWith("~/") ? `~/${quoted(path.slice(2))}` : quoted(path);
 }
 
 // In a replay, the GPU whose driver failed on the shader. Otherwise it is the reader's own.
