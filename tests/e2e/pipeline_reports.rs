@@ -80,3 +80,8 @@ fn reports_about_state() {
 fn reports_about_hazards() {
     assert_all_are_right("reports/hazards");
 }
+
+#[test]
+fn reports_that_the_code_proves() {
+    assert_all_are_right("reports/provable");
+}

@@ -1,6 +1,6 @@
 //! Hazards in GLSL, as glslang emits it and as the optimizer leaves it.
 
-use spvguard_tests::glsl;
+use spvguard_tests::{devices, glsl};
 
 use crate::prelude::*;
 
@@ -33,6 +33,8 @@ fn source(stage: &str, text: &str) -> String {
         "frag" => {
             "layout(location = 0) in vec2 uv; layout(location = 1) flat in uint id; layout(location = 0) out vec4 color;"
         }
+        "geom" => "layout(points) in; layout(triangle_strip, max_vertices = 3) out;",
+        "tesc" => "layout(vertices = 3) out;",
         _ => "",
     };
     format!("{HEADER}{own}\n{globals}\nvoid main() {{\n{body}\n}}\n")
@@ -40,8 +42,12 @@ fn source(stage: &str, text: &str) -> String {
 
 /// The ids for the plain module and for the optimized one. `None` without a compiler.
 fn hazards(stage: &str, text: &str, options: &[&str]) -> Option<[Vec<String>; 2]> {
+    hazards_in(glsl::compile(stage, &source(stage, text), options)?)
+}
+
+fn hazards_in(code: Vec<u8>) -> Option<[Vec<String>; 2]> {
     let user = Game::user().set("SPVGUARD_HAZARDS", "all");
-    user.write("plain.spv", glsl::compile(stage, &source(stage, text), options)?);
+    user.write("plain.spv", code);
     Said::by(user.command(machine::program("spirv-opt")?).args(["-O", "plain.spv", "-o", "optimized.spv"]))
         .expect(0, &[]);
     let said = user.spvguard("check plain.spv optimized.spv --format json").expect(0, &[]);
@@ -191,6 +197,303 @@ mod constants {
     }
 }
 
+mod first_turns {
+    use super::*;
+
+    cases! {
+        comp a_minimum:
+            "float best EITHER(, = 1e9); for (uint i = 0; i < k; i++) if (data[i] < best) best = data[i]; data[0] = best;" => "never-written";
+        comp a_minimum_from_the_id:
+            "float best EITHER(, = 1e9); for (uint i = id; i < n; i += 64) if (data[i] < best) best = data[i]; data[id] = best;" => "never-written";
+        comp a_minimum_in_two_loops:
+            "float best EITHER(, = 1e9);
+             for (int y = 0; y < 3; y++) for (uint x = 0; x < k; x++) if (data[x + y] < best) best = data[x + y];
+             data[0] = best;" => "never-written";
+        comp a_difference: "float last EITHER(, = 0); for (uint i = 0; i < k; i++) { float own = data[i]; data[i] -= last; last = own; }" => "never-written";
+        frag an_out_parameter:
+            "void keep(EITHER(out, inout) vec2 best, vec2 hit) { if (hit.x < best.x) best = hit; }
+             main: vec2 best = vec2(9); for (int i = 0; i < 3; i++) keep(best, uv * i); color = best.xyxy;" => "never-written";
+        comp behind_a_test_of_the_counter:
+            "float best; for (uint i = 0; i < k; i++) if (i == 0 || data[i] < best) best = data[i]; data[0] = best;";
+        comp behind_a_flag:
+            "float best; bool found = false;
+             for (uint i = 0; i < k; i++) if (data[i] > 0 && (!found || data[i] < best)) { best = data[i]; found = true; }
+             if (found) data[0] = best;";
+        comp behind_data_of_the_turn: "float last; for (uint i = 0; i < k; i++) { if (data[i] < 0) data[i] = last; last = data[i]; }";
+        comp behind_a_first_value_that_is_not_known:
+            "float last; for (uint i = k; i < n; i++) { if (i != k) data[i] -= last; last = data[i]; }";
+        comp in_an_inner_loop_that_may_start_empty:
+            "float last; for (uint i = 0; i < 9; i++) { for (uint j = 0; j < i + k; j++) data[j] -= last; last = data[i]; }";
+        comp that_a_selection_replaces: "float best; for (uint i = 0; i < k; i++) { best = mix(min(best, data[i]), data[i], i == 0); data[i] = best; }";
+    }
+}
+
+mod counters {
+    use super::*;
+
+    cases! {
+        comp one_turn_too_many: "for (uint i = 0; i EITHER(<=, <) 4; i++) fixed4[i] = k;" => "index-range";
+        frag a_counter_that_falls_below_zero:
+            "float w[3] = {1, 2, uv.x}; color = vec4(0); for (int i = 2; i >= EITHER(0, 1); i--) color += w[i - 1];" => "index-range";
+        comp two_counters: "shared float t[12]; main: if (id == 0) for (int y = 0; y < 3; y++) for (int x = 0; x < 4; x++) t[y * EITHER(5, 4) + x] = 1;" => "index-range";
+        comp a_neighbour_past_the_end:
+            "shared float t[64]; main: t[id] = data[id]; barrier(); if (id < EITHER(64, 63)) data[id] = t[id + 1];" => "index-range";
+        comp a_strided_loop: "shared float t[100]; main: for (uint i = id; i < EITHER(128, 100); i += 64) t[i] = 1;" => "index-range";
+        comp behind_a_switch_of_the_program: "shared float t[EITHER(32, 64)]; main: if (k > 0) t[id] = 1;" => "index-range";
+        comp after_a_loop_on_data: "shared float t[EITHER(32, 64)]; main: float x = data[id]; while (x > 1) x /= 2; t[id] = x;" => "index-range";
+        comp a_counter_that_each_invocation_leaves_with:
+            "shared float t[128]; main: uint i = id; while (i < EITHER(65, 64)) i += 64; t[i] = 1;" => "index-range";
+        comp an_id_under_a_bound_from_data: "shared float t[32]; main: if (id < k) t[id] = 1;";
+        comp an_id_after_a_return: "shared float t[32]; main: if (id >= 32) return; t[id] = 1;";
+        comp an_id_that_one_way_limits: "shared float t[32]; main: if (k > 0) { if (id >= 32) return; } t[id] = 1;";
+        comp an_id_that_is_clamped: "shared float t[32]; main: t[min(id, 31)] = 1;";
+        comp a_loop_that_data_may_end: "for (uint i = 0; i < 8; i++) { if (i >= k) break; fixed4[i] = 1; }";
+        comp a_loop_that_a_switch_may_end: "for (uint i = 0; i < 8; i++) { fixed4[i] = 1; if (k > 0) break; }";
+        comp a_falling_counter_under_a_bound_from_data: "for (int i = 7; i >= 0; i--) if (i < k) fixed4[i] = 1;";
+        comp a_count_of_what_data_chooses: "uint at = 0; for (uint i = 0; i < 8; i++) if (data[i] > 0) fixed4[at++] = i;";
+        comp a_bound_that_is_specialized: "layout(constant_id = 0) const uint size = 8; main: for (uint i = 0; i < size; i++) fixed4[i] = 1;";
+        comp a_group_that_data_may_skip: "if (gl_WorkGroupID.x > k) fixed4[gl_WorkGroupID.x - 1] = 1;";
+    }
+}
+
+mod loops {
+    use super::*;
+
+    cases! {
+        comp a_counter_that_nothing_steps: "uint i = 0; while (i < k) { data[i] += 1; EITHER(0, i++); }" => "endless-loop";
+        comp the_wrong_counter: "for (uint y = 0; y < k; y++) for (uint x = 0; x < k; EITHER(y, x)++) data[x] = y;" => "endless-loop";
+        comp an_unsigned_counter_that_falls: "for (EITHER(uint, int) i = 7; i >= 0; i--) data[i] = 1;" => "endless-loop";
+        comp a_step_of_zero: "uint step = EITHER(0, 1); for (uint i = id; i < k; i += step) data[i] += 1;" => "endless-loop";
+        comp two_conditions: "uint i = id; while (i < k && data[i] != 0) { data[i] -= 1; }";
+        comp that_waits_for_an_atomic: "while (atomicAdd(n, 0) == 0) {}";
+        comp that_an_array_ends: "uint a[2] = {3, 3}; while (a[k & 1] > 0) a[k & 1]--; n = a[0];";
+        comp with_a_fixed_exit_that_some_turn_comes_to: "for (uint i = 0; ; i++) { data[i] = 1; if (i > 3) { if (k > 0) break; } }";
+        comp that_a_flag_ends: "bool done = false; while (!done) { if (data[0] > 9) done = true; data[0] += 1; }";
+        comp that_runs_once: "do { if (k > 0) break; n = 1; } while (false);";
+        comp under_a_specialization: "layout(constant_id = 0) const bool hangs = false; main: if (hangs) for (;;) data[0] += 1;";
+    }
+}
+
+mod races {
+    use super::*;
+
+    cases! {
+        comp a_neighbours_slot: "shared float t[64]; main: t[id] = data[id]; EITHER(0, barrier()); data[id] = t[id ^ 1];" => "shared-race";
+        comp a_memory_barrier_alone:
+            "shared float t[64]; main: t[id] = data[id]; EITHER(memoryBarrierShared(), barrier()); data[id] = t[63 - id];" => "shared-race";
+        comp two_rounds_of_a_reduction:
+            "shared float t[64]; main: t[id] = data[id]; barrier();
+             for (uint s = 32; s > 0; s >>= 1) { if (id < s) t[id] += t[id + s]; EITHER(0, barrier()); }
+             if (id == 0) data[0] = t[0];" => "shared-race";
+        comp a_scan_in_place:
+            "shared float t[64]; main: t[id] = data[id]; barrier();
+             for (uint s = 1; s < 64; s *= 2) { float x = t[id]; if (id >= s) x += t[id - s]; EITHER(0, barrier()); t[id] = x; barrier(); }
+             data[id] = t[id];" => "shared-race";
+        comp a_tile_in_a_loop_on_data:
+            "shared vec2 t[8][8]; main: for (uint i = 0; i < k; i++) { t[id / 8][id % 8] = vec2(data[i]); EITHER(0, barrier()); data[id] += t[id % 8][id / 8].y; barrier(); }"
+            => "shared-race";
+        comp a_value_from_the_first_invocation: "shared float x; main: if (id == 0) x = data[0]; EITHER(0, barrier()); data[id] = x;" => "shared-race";
+        comp different_values: "shared uint x; main: x = EITHER(id, 7); barrier(); n = x;" => "shared-race";
+        comp equal_values: "shared uint x; main: x = k; data[id] = x; x = k;";
+        comp own_slots: "shared float t[128]; main: t[2 * id] = data[id]; t[2 * id + 1] = 1; data[id] = t[2 * id] + t[2 * id + 1];";
+        comp other_components: "shared vec2 t[64]; main: t[id] = vec2(1); barrier(); t[id].x = data[id]; data[id] = t[63 - id].y;";
+        comp atomics: "shared uint x; main: if (id == 0) x = 0; barrier(); atomicAdd(x, id); barrier(); n = x;";
+        comp a_subgroup_barrier: "shared float t[64]; main: t[id] = data[id]; subgroupBarrier(); data[id] = t[id ^ 1];";
+        comp a_barrier_that_data_decides: "shared float t[64]; main: t[id] = data[id]; if (k > 0) barrier(); data[id] = t[id ^ 1];";
+        comp two_ways_of_one_branch: "shared float t[64]; main: t[id] = 0; barrier(); if (k > 0) t[id] = 1; else data[id] = t[id ^ 1];";
+        comp a_writer_that_data_chooses: "shared uint x; main: if (data[id] > 0) x = id; barrier(); n = x;";
+        comp behind_a_lock:
+            "shared uint x, ready; main: if (id == 0) ready = 0; barrier();
+             if (id == 0) { x = k; memoryBarrierShared(); atomicExchange(ready, 1); }
+             if (id == 63) { while (atomicAdd(ready, 0) == 0) {} memoryBarrierShared(); n = x; }";
+    }
+}
+
+mod outputs {
+    use super::*;
+
+    cases! {
+        vert a_position_in_part: "gl_Position.xyz = vec3(k); EITHER(0, gl_Position.w = 1);" => "output-never-written";
+        vert a_clip_distance: "out float gl_ClipDistance[EITHER(2, 1)]; main: gl_Position = vec4(1); gl_ClipDistance[0] = 1;" => "output-never-written";
+        vert a_cull_distance: "gl_Position = vec4(1); gl_CullDistance[1] = 1; EITHER(0, gl_CullDistance[0] = 1);" => "output-never-written";
+        tesc an_outer_level: "gl_TessLevelOuter[0] = 1; EITHER(0, gl_TessLevelOuter[1] = 1);" => "output-never-written";
+        geom a_second_vertex: "gl_Position = vec4(1); EmitVertex(); EITHER(0, gl_Position = vec4(2)); EmitVertex();" => "output-never-written";
+        geom a_distance_from_before_the_loop:
+            "gl_ClipDistance[0] = 1; for (int i = 0; i < 3; i++) { gl_Position = vec4(i); EITHER(0, gl_ClipDistance[0] = 1); EmitVertex(); }"
+            => "output-never-written";
+        vert distances_that_a_loop_fills: "out float gl_ClipDistance[4]; main: gl_Position = vec4(1); for (int i = 0; i < 4; i++) gl_ClipDistance[i] = i;";
+        tesc levels_from_one_invocation: "if (gl_InvocationID == 0) for (int i = 0; i < 4; i++) gl_TessLevelOuter[i] = 1;";
+        frag a_color_after_a_return: "if (uv.x < 0) EITHER(return, discard); color = vec4(1);" => "output-on-some-paths";
+
+        frag a_color_in_a_chain_of_branches: "if (k == 0) color = vec4(0); else EITHER(if (k == 1), ) color = uv.xyxy;" => "output-on-some-paths";
+        frag a_depth: "if (uv.y < 0) discard; color = vec4(1); EITHER(0, gl_FragDepth = 1); if (uv.x < 0) gl_FragDepth = 0;" => "output-on-some-paths";
+        frag two_branches_that_cover_all: "if (k > 0) color = vec4(0); if (k == 0) color = vec4(1);";
+        frag a_path_that_demotes: "if (uv.x < 0) demote; else color = vec4(1);";
+        frag a_loop_that_always_runs: "for (uint i = 0; i <= k; i++) color = vec4(i);";
+    }
+}
+
+/// HLSL, which Slang and glslang both read.
+mod hlsl {
+    use super::*;
+
+    const HEAD: &str =
+        "[[vk::binding(0)]] RWStructuredBuffer<float> data; [[vk::binding(1)]] cbuffer Settings { uint k; };
+        groupshared float tile[64];";
+    const COMPUTE: &str = "[numthreads(64, 1, 1)] void main(uint id : SV_GroupIndex)";
+    const VERTEX: &str = "void main(uint id : SV_VertexID, out float4 position : SV_Position)";
+    const FRAGMENT: &str = "void main(float4 at : SV_Position, out float4 color : SV_Target)";
+
+    fn by_slang(stage: &str, text: &str, level: &str) -> Option<Vec<u8>> {
+        let user = Game::user();
+        user.write("a.slang", text);
+        let options =
+            format!("a.slang -target spirv -profile spirv_1_5 -entry main -stage {stage} {level} -o a.spv");
+        Said::by(user.command(machine::program("slangc")?).args(options.split(' '))).expect(0, &[]);
+        Some(fs::read(user.path("a.spv")).unwrap())
+    }
+
+    /// The optimizer may remove a fault, and must add none.
+    fn assert_twins(entry: &str, body: &str, id: &str) -> Option<()> {
+        let (stage, ending) = match entry {
+            COMPUTE => ("compute", "comp"),
+            VERTEX => ("vertex", "vert"),
+            _ => ("fragment", "frag"),
+        };
+        for (body, expected) in spvguard_tests::assembly::twins(body).iter().zip([&[id][..], &[]]) {
+            let text = format!("{HEAD}\n{entry} {{\n{body}\n}}");
+            for code in
+                [by_slang(stage, &text, "-O0")?, glsl::compile(ending, &text, &["-D", "-e", "main", "-Od"])?]
+            {
+                let [plain, optimized] = hazards_in(code)?;
+                assert!(
+                    plain == expected && optimized.iter().all(|it| plain.contains(it)),
+                    "{body}: {plain:?} {optimized:?}"
+                );
+            }
+        }
+        None
+    }
+
+    #[test]
+    fn a_first_turn() {
+        let body = "float best{| = 9}; for (uint i = 0; i < k; i++) if (data[i] < best) best = data[i]; data[id] = best;";
+        assert_twins(COMPUTE, body, "never-written");
+    }
+
+    #[test]
+    fn a_counter_and_an_id() {
+        assert_twins(
+            COMPUTE,
+            "for (uint i = 0; i < {2|1}; i++) tile[id + 64 * i] = k; data[id] = tile[id];",
+            "index-range",
+        );
+    }
+
+    #[test]
+    fn an_endless_loop() {
+        assert_twins(COMPUTE, "for (uint i = id; i < k; {|i++}) data[i] += 1;", "endless-loop");
+    }
+
+    #[test]
+    fn a_position_without_w() {
+        assert_twins(VERTEX, "position.xyz = id; {|position.w = 1;}", "never-written");
+    }
+
+    #[test]
+    fn a_color_on_one_path() {
+        assert_twins(FRAGMENT, "{|color = 0;} if (at.x > 9) color = at;", "output-on-some-paths");
+    }
+
+    #[test]
+    fn a_race() {
+        let body = "tile[id] = data[id]; {|GroupMemoryBarrierWithGroupSync();} data[id] = tile[63 - id];";
+        assert_twins(COMPUTE, body, "shared-race");
+    }
+}
+
+/// The messages for a shader on a GPU with these subgroups.
+fn messages(stage: &str, text: &str, subgroups: [u32; 2]) -> Option<Vec<String>> {
+    let sizes =
+        format!("minSubgroupSize={} subgroupSize={1} maxSubgroupSize={1}", subgroups[0], subgroups[1]);
+    let (user, device) =
+        (Game::user().set("SPVGUARD_HAZARDS", "all"), devices::changed(devices::generous(), &sizes));
+    user.write("gpu.json", device.to_profile())
+        .write("a.spv", glsl::compile(stage, &source(stage, text), &[])?);
+    let found = user.spvguard("check a.spv --device gpu.json --format json").findings();
+    Some(found.iter().map(|it| it["message"].as_str().unwrap().into()).collect())
+}
+
+#[test]
+fn a_message_names_the_variable_and_the_component() {
+    const LIGHT: &str = "struct Light { float range; vec4 tint[2]; }; main: Light lamp; lamp.range = 1; lamp.tint[1].xy = uv;";
+    for (text, message) in [
+        (
+            &*format!("{LIGHT} color = lamp.tint[1] * 2;"),
+            "%lamp.tint[1].zw is read before anything writes it",
+        ),
+        (&format!("{LIGHT} color = lamp.tint[0] * 2;"), "%lamp.tint[0] is read before anything writes it"),
+        ("vec4 sum; color = sum * 2;", "%sum is read before anything writes it"),
+    ] {
+        messages("frag", text, [32; 2]).inspect(|found| assert_eq!(*found, [message]));
+    }
+    for (text, message) in [
+        (
+            "for (uint i = 0; i <= 4; i++) fixed4[i] = 1;",
+            "the index 4 is outside 0 to 3 in turn 5 of its loop",
+        ),
+        ("fixed4[id / 8] = 1;", "the index 4 is outside 0 to 3 in invocation 32"),
+        (
+            "shared float t[64]; main: t[id] = 1; data[id] = t[63 - id];",
+            "invocation 0 reads %t[63], which invocation 63 writes, with no barrier between",
+        ),
+    ] {
+        messages("comp", text, [32; 2]).inspect(|found| assert_eq!(*found, [message]));
+    }
+}
+
+#[test]
+fn a_variable_with_no_name_of_its_own_has_that_of_the_debug_info() {
+    let Some(code) =
+        glsl::compile("frag", &source("frag", "vec2 sum; sum.x = 1; color = sum.xyxy * 2;"), &["-gV"])
+    else {
+        return;
+    };
+    let words = spirv::words(&code);
+    let module = spirv::Module::read(&words);
+    let mut editor = spirv::Editor::new(&module);
+    module.all(spirv::Op::Name).for_each(|it| editor.remove(it.index));
+    let said = Game::user()
+        .write("a.spv", spirv::bytes(&editor.finish().words))
+        .spvguard("check a.spv --format json");
+    assert_eq!(said.findings()[0]["message"], "%sum.y is read before anything writes it");
+}
+
+#[test]
+fn the_size_of_a_subgroup_decides_what_is_warned_of() {
+    const SUMS: &str = "for (uint i = 0; i < gl_NumSubgroups; i++) fixed4[i] = 1;";
+    const FIRST_WORD: &str = "n = bitCount(subgroupBallot(data[id] > 0).x);";
+    for (text, subgroups, count) in [
+        (SUMS, [8, 8], 1),
+        (SUMS, [8, 16], 0),
+        ("if (gl_SubgroupSize < 16) fixed4[id / 8] = 1;", [8, 8], 1),
+        ("if (gl_SubgroupSize < 16) fixed4[id / 8] = 1;", [16, 64], 0),
+        ("uint bits = 32; if (gl_SubgroupSize > 32) n = k << bits;", [32, 64], 1),
+        ("uint bits = 32; if (gl_SubgroupSize > 32) n = k << bits;", [32, 32], 0),
+        (FIRST_WORD, [32, 64], 1),
+        (FIRST_WORD, [32, 32], 0),
+        (&format!("if (gl_SubgroupSize <= 32) {FIRST_WORD}"), [32, 64], 0),
+        (&format!("layout(local_size_x = 32) in; main: {FIRST_WORD}"), [64, 64], 0),
+        ("n = subgroupBallotBitCount(subgroupBallot(data[id] > 0));", [64, 64], 0),
+        ("n = subgroupBallot(data[id] > 0).x & 15;", [64, 64], 0),
+        ("n = 1u << gl_SubgroupInvocationID;", [64, 64], 1),
+        ("if (gl_SubgroupInvocationID < 32) n = 1u << gl_SubgroupInvocationID;", [64, 64], 0),
+        ("shared uint t[32]; main: t[gl_SubgroupInvocationID] = 1;", [64, 64], 1),
+    ] {
+        messages("comp", text, subgroups).inspect(|found| assert_eq!(found.len(), count, "{text} {found:?}"));
+    }
+}
+
 #[test]
 fn a_warning_shows_its_chain_in_the_source() {
     let text = "uint me = gl_LocalInvocationID.x;\nif (me >= 40) return;\nbarrier();";
@@ -256,11 +559,7 @@ fn a_cluster_behind_a_test_of_the_subgroup_size_is_judged_only_where_it_runs() {
     let user = Game::user();
     user.write(
         "gpu.json",
-        spvguard_tests::devices::changed(
-            spvguard_tests::devices::generous(),
-            "subgroupSize=8 maxSubgroupSize=8",
-        )
-        .to_profile(),
+        devices::changed(devices::generous(), "subgroupSize=8 maxSubgroupSize=8").to_profile(),
     );
     for (guard, can_run) in [
         ("if (gl_SubgroupSize >= 64)", false),

@@ -139,6 +139,9 @@ fn is_the_same_for_any_values(code: &[u8]) -> Option<bool> {
 fn one_variant_stands_for_all_only_where_no_value_gives_a_finding() {
     const IF: &str = "%on = OpIEqual %bool %n %uint_3; OpSelectionMerge %end None; OpBranchConditional %on %then %end; %then = OpLabel";
     const END: &str = "OpBranch %end; %end = OpLabel";
+    const LOOP: &str = "OpBranch %head; %head = OpLabel; %i = OpPhi %uint %uint_0 %start %next %body; %c = OpULessThan %bool";
+    const TURN: &str = "OpLoopMerge %end %body None; OpBranchConditional %c %body %end; %body = OpLabel";
+    const AGAIN: &str = "OpBranch %head; %end = OpLabel";
     let proven = |model, body: &str| {
         let start = "%n = OpSpecConstant %uint 4, SpecId 0; %in = var Input uint, Location 0, Flat; %out = var Output uint, Location 0";
         let start = if model == "Fragment" { start.into() } else { start.replace(", Flat", "") };
@@ -163,6 +166,12 @@ fn one_variant_stands_for_all_only_where_no_value_gives_a_finding() {
             "OpStore %v %x; {IF}; OpStore %v %uint_0; {END}; %d = OpLoad %uint %v; %y = OpUMod %uint %x %d; OpStore %out %y"
         ),
         format!("{IF}; OpStore %out %x; {END}"),
+        format!("{LOOP} %i %x; {TURN}; %next = OpIAdd %uint %i %n; {AGAIN}; OpStore %out %i"),
+        format!(
+            "{LOOP} %i %uint_2; {TURN}; %at = OpIMul %uint %i %n; %table = var Private arr2_uint;
+             %p = OpAccessChain %ptr_Private_uint %table %at; OpStore %p %x;
+             %next = OpIAdd %uint %i %uint_1; {AGAIN}; OpStore %out %x"
+        ),
     ] {
         assert_eq!([proven("Fragment", &body), proven("Vertex", &body)], [None; 2], "{body}");
     }

@@ -3,6 +3,7 @@
 mod bound;
 mod cases;
 mod corpus;
+mod hazards;
 mod mutants;
 mod reports;
 mod rewrites;

@@ -55,15 +55,24 @@ impl<'a> Module<'a> {
     /// Variables are gathered in one place, away from the marks of their lines.
     fn declared_at(&self, variable: Instruction) -> Option<Position> {
         let id = variable.result().filter(|_| variable.op == Op::Variable)?;
-        let description = self.all(Op::ExtInst).find_map(|it| match self.as_debug_info(it)? {
-            (debug_info::GLOBAL_VARIABLE, operands) if operands.get(7) == Some(&id) => Some(operands),
-            (debug_info::DECLARE, &[local, declared, ..]) if declared == id => {
+        let &[_, _, source, line, column, ..] = self.description(id)? else { return None };
+        self.position(source, line, column)
+    }
+
+    /// What the debug info calls a variable, which may have no `OpName`.
+    pub fn debug_name(&self, variable: Id) -> Option<String> {
+        self.string(*self.description(variable)?.first()?).filter(|it| !it.is_empty())
+    }
+
+    /// The operands of a variable's `DebugGlobalVariable` or `DebugLocalVariable`.
+    fn description(&self, variable: Id) -> Option<&'a [u32]> {
+        self.all(Op::ExtInst).find_map(|it| match self.as_debug_info(it)? {
+            (debug_info::GLOBAL_VARIABLE, operands) if operands.get(7) == Some(&variable) => Some(operands),
+            (debug_info::DECLARE, &[local, declared, ..]) if declared == variable => {
                 Some(self.as_debug_info(self.definition(local)?)?.1)
             }
             _ => None,
-        })?;
-        let &[_, _, source, line, column, ..] = description else { return None };
-        self.position(source, line, column)
+        })
     }
 
     fn position(&self, source: Id, line: Id, column: Id) -> Option<Position> {
@@ -78,7 +87,7 @@ impl<'a> Module<'a> {
             return None;
         };
         let set = self.definition(*set).filter(|it| it.op == Op::ExtInstImport)?;
-        set.text(1).starts_with("NonSemantic.Shader.DebugInfo.").then_some((*number, operands))
+        set.text_starts_with(1, "NonSemantic.Shader.DebugInfo.").then_some((*number, operands))
     }
 
     fn string(&self, id: Id) -> Option<String> {

@@ -142,7 +142,7 @@ cases! {
             .stage("fragment").at("%2 = OpVariable %_ptr_Output_float Output")];
 
     test output_type_of_what_is_never_written_is_free:
-        "@colors $UINT; $FRAGMENT; %o = var Output v4float, Location 0; {OpStore %o %null_v4float|}"
+        "@colors $UINT; @mask 8; $FRAGMENT; %o = var Output v4float, Location 0; {OpStore %o %null_v4float|}"
         => &[warning("SPVGUARD-output-type")
             .stage("fragment").at("%2 = OpVariable %_ptr_Output_v4float Output")];
 

@@ -24,7 +24,7 @@ cases! {
             .stage("fragment").at("OpExecutionMode %1 PostDepthCoverage")];
 
     test alpha_to_coverage_without_an_alpha_output:
-        "@state alpha; $FRAGMENT; %o = var Output v{3|4}float, Location 0"
+        "@state alpha; $FRAGMENT; %o = var Output v{3|4}float, Location 0; OpStore %o %null_v{3|4}float"
         => &[error("VUID-VkGraphicsPipelineCreateInfo-alphaToCoverageEnable-08891")
             .stage("fragment").at(r#"OpEntryPoint Fragment %1 "main" %2"#)];
 

@@ -34,7 +34,7 @@ cases! {
             .at("%37 = OpImageSampleExplicitLod %v4float %36 %29 Lod %float_0")];
 
     const BUFFERS =
-        "@bind STORAGE_BUFFER 4 COMPUTE; mode LocalSize 64 1 1; $ID;
+        "@bind STORAGE_BUFFER 4 COMPUTE; mode LocalSize 4 1 1; $ID;
          cap ShaderNonUniform StorageBufferArrayNonUniformIndexing; %block = struct uint, Block, 0: Offset 0;
          %buffers = var StorageBuffer arr4_block, DescriptorSet 0, Binding 0";
     test non_uniform_that_stops_at_a_buffer_in_a_chain_of_two:
@@ -58,7 +58,7 @@ cases! {
     test descriptor_by_a_varying_that_is_not_one_value_for_a_draw:
         "@hazards all; @colors R8G8B8A8_UNORM; @bind UNIFORM_BUFFER 4 FRAGMENT; @Vertex; cap DrawParameters;
          %which = var Input uint, BuiltIn {InstanceIndex|DrawIndex}; %i = OpLoad %uint %which;
-         %out = var Output uint, Location 0; OpStore %out %i;
+         %out = var Output uint, Location 0; OpStore %out %i; $POSITION; OpStore %position %null_v4float;
          @Fragment; %in = var Input uint, Location 0, Flat; %color = var Output v4float, Location 0;
          %block = struct v4float, Block, 0: Offset 0; %all = var Uniform arr4_block, DescriptorSet 0, Binding 0;
          %i = OpLoad %uint %in; %p = OpAccessChain %ptr_Uniform_v4float %all %i %uint_0; %c = OpLoad %v4float %p;
@@ -152,6 +152,79 @@ cases! {
         "@libraries; $VARYING; @Fragment; %in = var Input v2float, Location 0; %color = var Output v4float, Location 0;
          %uv = OpLoad %v2float %in; %all = OpVectorShuffle %v4float %uv %uv 0 0 0 {1|0}; OpStore %color %all"
         => &[warning("SPVGUARD-input-never-written").stage("fragment").at("OpStore %3 %13")];
+
+    const POSITION = "%position = var Output v4float, BuiltIn Position";
+    const CLIP = "cap ClipDistance; $POSITION; OpStore %position %null_v4float; %clip = var Output arr2_float";
+    test clip_distances_that_nothing_writes:
+        "@Vertex; $CLIP {|%null_arr2_float}, BuiltIn ClipDistance; @Fragment"
+        => &[warning("SPVGUARD-output-never-written").stage("vertex").at("%gl_ClipDistance = OpVariable %_ptr_Output__arr_float_uint_2 Output")];
+
+    test position_that_is_forgotten:
+        "@Vertex; %index = var Input uint, BuiltIn VertexIndex; %i = OpLoad %uint %index; %out = var Output uint, Location 0;
+         OpStore %out %i; {|$POSITION; OpStore %position %null_v4float};
+         @Fragment"
+        => &[warning("SPVGUARD-output-never-written").stage("vertex").at("OpEntryPoint Vertex %1 \"main\" %gl_VertexIndex %3")];
+
+    test position_in_part_is_free_before_a_geometry_shader:
+        "@Vertex; $POSITION; %x = OpAccessChain %ptr_Output_float %position %uint_0; OpStore %x %float_1; {|@Geometry}; @Fragment"
+        => &[warning("SPVGUARD-output-never-written").stage("vertex").at("%gl_Position = OpVariable %_ptr_Output_v4float Output")];
+
+    test inner_level_that_the_domain_needs:
+        "@topology PATCH_LIST; @Vertex; @TessellationControl; %outer = var Output arr4_float, BuiltIn TessLevelOuter, Patch;
+         OpStore %outer %null_arr4_float; @TessellationEvaluation; no modes; mode {Quads|Isolines}; mode SpacingEqual;
+         mode VertexOrderCw; @Fragment"
+        => &[warning("SPVGUARD-output-never-written").stage("tessellation evaluation").at("OpEntryPoint TessellationEvaluation %1 \"main\"")];
+
+    const RED =
+        "@Vertex; @Fragment; %color = var Output v4float, Location 0;
+         %red = OpAccessChain %ptr_Output_float %color %uint_0; OpStore %red %float_1";
+    test channel_that_the_attachment_takes:
+        "@colors {R8G8B8A8_UNORM|R8_UNORM}; $RED"
+        => &[warning("SPVGUARD-output-never-written").stage("fragment").at("%2 = OpVariable %_ptr_Output_v4float Output")];
+
+    test alpha_that_is_declared_and_that_only_blending_reads:
+        "@colors R8G8B8A8_UNORM; @mask 1; @blend {SRC_ALPHA|ONE} ONE; $RED"
+        => &[warning("SPVGUARD-blend-source").stage("fragment").at("%2 = OpVariable %_ptr_Output_v4float Output")];
+
+    test alpha_that_only_coverage_reads:
+        "@colors R8_UNORM; {@state alpha|}; $RED"
+        => &[warning("SPVGUARD-output-never-written").stage("fragment").at("%2 = OpVariable %_ptr_Output_v4float Output")];
+
+    test varying_that_only_the_first_vertex_has:
+        "@colors R8G8B8A8_UNORM; @Vertex; @Geometry; $POSITION; %out = var Output v4float, Location 0; OpStore %out %null_v4float;
+         OpStore %position %null_v4float; OpEmitVertex; OpStore %position %null_v4float; OpEmitVertex;
+         @Fragment; %in = var Input v4float, Location 0{|, Flat}; %color = var Output v4float, Location 0;
+         %all = OpLoad %v4float %in;  %x = OpCompositeExtract %float %all 0;
+         %grey = OpCompositeConstruct %v4float %x %x %x %x; OpStore %color %grey"
+        => &[warning("SPVGUARD-input-never-written").stage("fragment").at("OpStore %3 %13")];
+
+    test color_on_one_side_of_a_branch:
+        "@hazards all; $PIXEL; {|OpStore %color %null_v4float}; $IF; OpStore %color %at; $END"
+        => &[warning("SPVGUARD-output-on-some-paths").stage("fragment").at("OpBranchConditional %15 %17 %16")];
+
+    const COUNT =
+        "%n = OpSpecConstant %uint 1, SpecId 0; OpBranch %head; %head = OpLabel; %i = OpPhi %uint %uint_0 %start %next %body";
+    const WHILE = "OpLoopMerge %end %body None; OpBranchConditional %c %body %end; %body = OpLabel";
+    test counter_with_a_specialized_bound:
+        "$DATA; @values {5|4}; %v = var Private arr4_uint; $COUNT; %c = OpULessThan %bool %i %n; $WHILE;
+         %p = OpAccessChain %ptr_Private_uint %v %i; OpStore %p %data; %next = OpIAdd %uint %i %uint_1; OpBranch %head; %end = OpLabel"
+        => &[warning("SPVGUARD-index-range").at("%27 = OpAccessChain %_ptr_Private_uint %3 %22")];
+
+    test step_that_is_specialized_to_zero:
+        "@values {0|2}; $COUNT; %c = OpULessThan %bool %i %uint_9; $WHILE; %next = OpIAdd %uint %i %n; OpBranch %head; %end = OpLabel"
+        => &[warning("SPVGUARD-endless-loop").at("OpBranchConditional %14 %13 %15")];
+
+    test neighbour_at_a_specialized_distance:
+        "$DATA; mode LocalSize 64 1 1; $ID; %n = OpSpecConstant %uint 0, SpecId 0; @values {1|0}; %v = var Workgroup arr64_uint;
+         %own = OpAccessChain %ptr_Workgroup_uint %v %id; OpStore %own %data; %other = OpBitwiseXor %uint %id %n;
+         %p = OpAccessChain %ptr_Workgroup_uint %v %other; %result = OpLoad %uint %p; $KEEP"
+        => &[warning("SPVGUARD-shared-race").at("%25 = OpLoad %uint %24")];
+
+    test first_word_of_a_ballot_without_a_required_size:
+        "@hazards all; @device subgroupSize=64 minSubgroupSize=32 maxSubgroupSize=64; {|@size 32}; $DATA; mode LocalSize 64 1 1;
+         cap GroupNonUniformBallot; %mask = OpGroupNonUniformBallot %v4uint %uint_3 %true;
+         %result = OpCompositeExtract %uint %mask 0; $KEEP"
+        => &[warning("SPVGUARD-assumed-subgroup-size").at("%17 = OpGroupNonUniformBallot %v4uint %uint_3 %true")];
 
     test shift_by_the_width:
         "$DATA; %result = OpShiftLeftLogical %uint %data %uint_{32|31}; $KEEP"

@@ -52,7 +52,7 @@ cases! {
     test too_many_clip_and_cull_distances_together:
         "$DISTANCES;
          %b = struct arr8_float arr1_float, Block, 0: BuiltIn ClipDistance, 1: BuiltIn CullDistance;
-         %o = var Output b; %p = OpAccessChain %ptr_Output_float %o %uint_0 %uint_0; OpStore %p %float_1;
+         %o = var Output b; %p = OpAccessChain %ptr_Output_arr8_float %o %uint_0; OpStore %p %null_arr8_float;
          {%q = OpAccessChain %ptr_Output_float %o %uint_1 %uint_0; OpStore %q %float_1|}"
         => &[error("VUID-VkPipelineShaderStageCreateInfo-maxCombinedClipAndCullDistances-00710")
             .stage("vertex").at("%2 = OpVariable %_ptr_Output__struct_3 Output")];

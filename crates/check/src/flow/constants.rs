@@ -155,6 +155,13 @@ pub fn compute(graph: &Graph, id: NodeId, value: impl Fn(NodeId) -> Option<u64>)
         }
         (Kind::Scalar(Op::LogicalAnd | Op::BitwiseAnd | Op::IMul), _) if either_is(0) => 0,
         (Kind::Scalar(Op::All), _) if either_is(0) => 0,
+        // No unsigned number is below 0.
+        (Kind::Scalar(op @ (Op::UGreaterThanEqual | Op::ULessThan)), &[_, zero])
+        | (Kind::Scalar(op @ (Op::ULessThanEqual | Op::UGreaterThan)), &[zero, _])
+            if value(zero) == Some(0) =>
+        {
+            matches!(op, Op::UGreaterThanEqual | Op::ULessThanEqual).into()
+        }
         (Kind::Scalar(Op::LogicalOr | Op::Any), _) if either_is(1) => 1,
         (Kind::Scalar(op @ (Op::Any | Op::All)), _) => {
             inputs.iter().all(|it| value(*it).is_some()).then_some((op == Op::All).into())?

@@ -96,8 +96,8 @@ pub struct Control {
     /// For each block: those whose branch decides directly whether it runs.
     controllers: Vec<Vec<BlockId>>,
     controlled: Vec<Vec<BlockId>>,
-    /// No path leads from it to the end.
-    is_dead_end: Vec<bool>,
+    /// For each block: the first that all paths from it to the end go through.
+    after: Vec<Option<BlockId>>,
 }
 
 impl Control {
@@ -123,16 +123,21 @@ impl Control {
                 }
             }
         }
-        let is_dead_end = (0..).zip(&after).map(|(block, next)| next.is_none() && block != END).collect();
-        Ok(Self { controllers, controlled, is_dead_end })
+        Ok(Self { controllers, controlled, after })
     }
 
     pub fn controllers(&self, block: BlockId) -> &[BlockId] {
         &self.controllers[block as usize]
     }
 
+    /// No path leads from the block to the end.
     pub fn is_dead_end(&self, block: BlockId) -> bool {
-        self.is_dead_end[block as usize]
+        self.after[block as usize].is_none() && block != END
+    }
+
+    /// Where the ways out of a branch meet again.
+    pub fn meeting_after(&self, branch: BlockId) -> Option<BlockId> {
+        self.after[branch as usize]
     }
 
     /// For each block: the nearest of the wanted branches that decides, directly or not, whether it runs.

@@ -82,6 +82,13 @@ pub enum Kind {
     OfQuad,
 }
 
+impl Kind {
+    /// Its value follows from those of its inputs, in a way that we can compute.
+    pub fn is_computed(self) -> bool {
+        matches!(self, Self::Copy | Self::NonUniform | Self::Phi | Self::Scalar(_) | Self::Glsl(_))
+    }
+}
+
 /// One component of an input or an output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Port {
@@ -92,9 +99,13 @@ pub enum Port {
 
 #[derive(Default)]
 pub struct Block {
+    /// The index of its `OpLabel`, where it has one.
+    pub label: u32,
     pub predecessors: Vec<BlockId>,
     pub successors: Vec<BlockId>,
     pub choice: Option<Choice>,
+    /// Places in the graph's `order`: its phis, and its other nodes.
+    nodes: [Span; 2],
 }
 
 /// A conditional branch is a switch with one case, for false.
@@ -139,7 +150,33 @@ pub enum Action {
     /// With its cluster size.
     Clusters(NodeId),
     WorkgroupBarrier,
+    /// It may order accesses to shared memory, as a subgroup's barrier or a lock does.
+    Synchronizes,
+    /// With a place in the graph's `shared`.
+    Shares(u32),
+    /// With the four words of a mask that has a bit for each invocation of a subgroup.
+    Ballots(Span),
     Discards,
+}
+
+/// A load or a store of shared memory.
+pub struct SharedAccess {
+    /// The index of the variable's declaration.
+    pub variable: u32,
+    /// It starts at this scalar of the variable, plus each index times its stride.
+    pub offset: u64,
+    pub indexes: Vec<(NodeId, u64)>,
+    pub scalars: u64,
+    /// Empty for a load.
+    pub stored: Span,
+}
+
+/// A load of a known part of an invocation's own variable.
+pub struct Read {
+    /// Node ids, and no places in a list.
+    pub nodes: Range<NodeId>,
+    /// Among the scalars of the variable.
+    pub start: u64,
 }
 
 #[derive(Default)]
@@ -148,6 +185,9 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub lists: Vec<NodeId>,
     pub events: Vec<Event>,
+    pub shared: Vec<SharedAccess>,
+    /// In the order of their nodes.
+    pub reads: Vec<Read>,
     /// Each with the index of its variable's declaration.
     pub outputs: Vec<(Port, u32)>,
     /// The nodes of the blocks that the entry leads to, block by block and phis first.
@@ -169,6 +209,27 @@ impl Graph {
 
     pub fn inputs(&self, id: NodeId) -> &[NodeId] {
         self.list(self.node(id).inputs)
+    }
+
+    /// What a phi takes on the edge from that block.
+    pub fn input_from(&self, phi: NodeId, from: BlockId) -> Option<NodeId> {
+        let place = self.block(self.node(phi).block).predecessors.iter().position(|it| *it == from)?;
+        self.inputs(phi).get(place).copied()
+    }
+
+    pub fn selector(&self, block: BlockId) -> Option<NodeId> {
+        Some(self.block(block).choice.as_ref()?.selector)
+    }
+
+    /// Its phis, and its other nodes in order.
+    pub fn nodes_of(&self, block: BlockId) -> (&[NodeId], &[NodeId]) {
+        self.block(block).nodes.map(|it| &self.order[it.range()]).into()
+    }
+
+    pub fn read_of(&self, node: NodeId) -> Option<&Read> {
+        self.reads
+            .get(self.reads.partition_point(|it| it.nodes.end <= node))
+            .filter(|it| it.nodes.contains(&node))
     }
 
     pub fn size(&self) -> usize {
@@ -207,6 +268,8 @@ impl Graph {
         let (mut places, mut total) = (vec![None; sizes.len()], 0);
         for bucket in blocks.iter().flat_map(|block| [0, 1].map(|half| 2 * *block as usize + half)) {
             places[bucket] = Some(total);
+            self.blocks[bucket / 2].nodes[bucket % 2] =
+                Span { start: total as u32, length: sizes[bucket] as u32 };
             total += sizes[bucket];
         }
         self.order = vec![0; total];

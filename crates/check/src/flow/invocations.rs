@@ -229,7 +229,7 @@ impl<'a> Workgroup<'a> {
         Ok(match (folded.value(id), node.kind) {
             (Some(constant), _) => Some(all.map(|_| Some(constant)).collect()),
             (_, Kind::Input(Port::BuiltIn(built_in, axis))) => {
-                Some(all.map(|lane| self.built_in(built_in, axis.into(), lane as u64)).collect())
+                Some(all.map(|lane| id_of(built_in, axis.into(), lane as u64, self.size, self.id)).collect())
             }
             (_, Kind::Copy | Kind::NonUniform) => self.lanes(inputs[0], depth)?,
             (_, Kind::Scalar(_) | Kind::Glsl(_) | Kind::Mixed) => {
@@ -264,16 +264,23 @@ impl<'a> Workgroup<'a> {
             _ => None,
         })
     }
+}
 
-    fn built_in(&self, built_in: BuiltIn, axis: usize, lane: u64) -> Option<u64> {
-        let [width, height, _] = self.size;
-        let local = *[lane % width, lane / width % height, lane / (width * height)].get(axis)?;
-        match built_in {
-            BuiltIn::LocalInvocationIndex => Some(lane),
-            BuiltIn::LocalInvocationId => Some(local),
-            BuiltIn::WorkgroupId => Some(self.id[axis]),
-            BuiltIn::GlobalInvocationId => Some(self.id[axis] * self.size[axis] + local),
-            _ => None,
-        }
+/// The value of an id in one invocation of the workgroup at `group`. `None` for any other built-in.
+pub(super) fn id_of(
+    built_in: BuiltIn,
+    axis: usize,
+    lane: u64,
+    size: [u64; 3],
+    group: [u64; 3],
+) -> Option<u64> {
+    let [width, height, _] = size;
+    let local = *[lane % width, lane / width % height, lane / (width * height)].get(axis)?;
+    match built_in {
+        BuiltIn::LocalInvocationIndex => Some(lane),
+        BuiltIn::LocalInvocationId => Some(local),
+        BuiltIn::WorkgroupId => Some(group[axis]),
+        BuiltIn::GlobalInvocationId => Some(group[axis] * size[axis] + local),
+        _ => None,
     }
 }

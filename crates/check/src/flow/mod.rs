@@ -3,27 +3,34 @@
 //! `build` inlines every call and splits every value into scalars, and `ssa` follows them through variables.
 //! That gives a [`Graph`]. The passes over it each answer one question: what is constant or dead (`constants`),
 //! which branches decide whether a block runs (`control`), what differs between invocations (`divergence`), what
-//! nothing has written (`undefined`), and what matters in the end (`liveness`). None needs a valid module.
+//! nothing has written (`undefined`), and what matters in the end (`liveness`). What differs from one turn of a loop
+//! or one invocation to the next is for `run` to tell. None needs a valid module.
 
 mod build;
 mod constants;
 mod control;
 mod divergence;
 mod graph;
+mod invariance;
 mod invocations;
 mod liveness;
+mod loops;
 mod possible;
+mod run;
 mod ssa;
 mod undefined;
 
 use std::cell::Cell;
 
+pub use build::name_of_part;
 pub use constants::Folded;
 use control::{Control, Dominators};
 pub use divergence::Varies;
 pub use graph::*;
 pub use invocations::{Miss, Workgroup};
+use loops::Loops;
 pub use possible::Possible;
+pub use run::{Assumption, Lanes, Plan, Run, Value, Visit};
 use spirv::{BuiltIn, Constants, EntryPoint, Interface, Module};
 
 /// An entry point, with the values of its constants.
@@ -40,17 +47,23 @@ pub struct Program<'a> {
 }
 
 impl Program<'_> {
+    /// `None` where an axis is not known.
+    pub fn invocations(&self) -> Option<u64> {
+        self.workgroup_size.into_iter().try_fold(1u64, |all, axis| all.checked_mul(axis?))
+    }
+
+    /// The workgroup's size, where a `Run` can take that many invocations.
+    pub fn workgroup_to_run(&self) -> Option<[u64; 3]> {
+        let fits = (1..=Lanes::MOST as u64).contains(&self.invocations()?);
+        fits.then(|| self.workgroup_size.map(|it| it.unwrap_or(1)))
+    }
+
     /// The value of a built-in that the subgroup size decides.
     fn known_input(&self, port: Port) -> Option<u64> {
         let size = self.subgroup_size?;
         match port {
             Port::BuiltIn(BuiltIn::SubgroupSize, _) => Some(size),
-            Port::BuiltIn(BuiltIn::NumSubgroups, _) => Some(
-                self.workgroup_size
-                    .into_iter()
-                    .try_fold(1u64, |all, axis| all.checked_mul(axis?))?
-                    .div_ceil(size),
-            ),
+            Port::BuiltIn(BuiltIn::NumSubgroups, _) => Some(self.invocations()?.div_ceil(size)),
             _ => None,
         }
     }
@@ -79,6 +92,7 @@ pub struct Flow {
     pub folded: Folded,
     pub dominators: Dominators,
     pub control: Control,
+    pub loops: Loops,
     /// For each node.
     pub is_live: Vec<bool>,
     budget: Budget,
@@ -94,7 +108,8 @@ impl Flow {
         let folded = Folded::of(&graph, &dominators, &budget)?;
         let control = Control::of(&graph, &folded, &budget)?;
         let is_live = liveness::of(&graph, &folded);
-        Ok(Self { graph, folded, dominators, control, is_live, budget })
+        let loops = Loops::of(&graph, &dominators, &folded, &budget)?;
+        Ok(Self { graph, folded, dominators, control, loops, is_live, budget })
     }
 
     /// Those that can run, and whose result is used if they have one.

@@ -60,6 +60,12 @@ impl Flow {
                 }
                 (Kind::Scalar(Op::LogicalAnd | Op::BitwiseAnd | Op::IMul | Op::All), _) => absorbed(0),
                 (Kind::Scalar(Op::LogicalOr | Op::Any), _) => absorbed(1),
+                (Kind::Scalar(Op::UGreaterThanEqual | Op::ULessThan), [_, zero])
+                | (Kind::Scalar(Op::ULessThanEqual | Op::UGreaterThan), [zero, _])
+                    if [Possible::Any, Possible::Only(0)].contains(&of(zero)) =>
+                {
+                    Possible::Any
+                }
                 _ => Possible::None,
             };
         }

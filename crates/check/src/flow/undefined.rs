@@ -1,7 +1,7 @@
 //! Which bits of a value come, on every path, from something that nothing has written.
 
 use super::graph::*;
-use super::{Flow, TooLarge};
+use super::{Flow, Run, TooLarge, Visit};
 use spirv::{Op, glsl};
 
 const ALL: u64 = u64::MAX;
@@ -16,19 +16,49 @@ impl Flow {
             let own = match node.kind {
                 _ if self.folded.value(id).is_some() => 0,
                 Kind::Input(port) if is_unwritten(port) => ALL,
-                _ => self.undefined_by_inputs(id, &bits),
+                Kind::Phi => self.inputs(id).fold(ALL, |all, it| all & bits[it as usize]),
+                _ => self.undefined_by_inputs(id, &bits, |it| self.folded.value(it)),
             };
             let old = bits[id as usize];
-            bits[id as usize] &= own & if node.width == 0 { ALL } else { ALL >> (64 - node.width) };
+            bits[id as usize] &= own & all_bits(node);
             bits[id as usize] != old
         })?;
         Ok(bits)
     }
 
-    fn undefined_by_inputs(&self, id: NodeId, bits: &[u64]) -> u64 {
+    /// Whether some loop is entered with an undefined value that it then writes, so that only a run can tell more.
+    pub fn has_undefined_first_turn(&self, bits: &[u64]) -> bool {
+        let mut phis = self.loops.headers.iter().flat_map(|it| self.graph.nodes_of(*it).0).copied();
+        phis.any(|phi| {
+            self.is_live[phi as usize]
+                && bits[phi as usize] == 0
+                && self.inputs(phi).any(|it| bits[it as usize] != 0)
+        })
+    }
+
+    /// Brings `bits` up to this pass through a block, in a run of one invocation. `always` holds in any pass.
+    pub fn follow_undefined_bits(&self, run: &Run, visit: &Visit, always: &[u64], bits: &mut [u64]) {
+        let (phis, others) = self.graph.nodes_of(visit.block);
+        let chosen = phis.iter().map(|phi| {
+            let given = visit.inputs(&self.graph, *phi).map(|it| bits[it as usize]);
+            (*phi, given.reduce(|all, own| all & own).unwrap_or(always[*phi as usize]))
+        });
+        Vec::from_iter(chosen).into_iter().for_each(|(phi, own)| bits[phi as usize] = own);
+        for &id in others {
+            let (node, value) = (self.graph.node(id), |it| run.value(it).of(0));
+            bits[id as usize] = match node.kind {
+                _ if value(id).is_some() => 0,
+                Kind::Input(_) => always[id as usize],
+                _ => self.undefined_by_inputs(id, bits, value) & all_bits(node),
+            };
+        }
+    }
+
+    /// For any node but a phi.
+    fn undefined_by_inputs(&self, id: NodeId, bits: &[u64], value: impl Fn(NodeId) -> Option<u64>) -> u64 {
         let of = |input: NodeId| bits[input as usize];
         let all_if = |is_so| if is_so { ALL } else { 0 };
-        let (value, inputs) = (|input| self.folded.value(input), self.graph.inputs(id));
+        let inputs = self.graph.inputs(id);
         let is_float = |input, number: f32| value(input) == Some(number.to_bits().into());
         match (self.graph.node(id).kind, inputs) {
             (Kind::Unwritten | Kind::UnwrittenOutput, _) => ALL,
@@ -40,7 +70,7 @@ impl Flow {
                 | Kind::Scalar(Op::Bitcast | Op::Not),
                 [first, ..],
             ) => of(*first),
-            (Kind::Phi, _) => self.inputs(id).map(of).fold(ALL, |all, own| all & own),
+
             (Kind::Group, _) => all_if(inputs.iter().all(|it| of(*it) != 0)),
             (Kind::Scalar(Op::Select), &[condition, yes, no]) => match value(condition) {
                 Some(condition) => of(if condition == 0 { no } else { yes }),
@@ -91,4 +121,8 @@ impl Flow {
         // An invalid module may copy in a circle.
         std::iter::successors(Some(id), copied).take(64).last().unwrap_or(id)
     }
+}
+
+fn all_bits(node: &Node) -> u64 {
+    if node.width == 0 { ALL } else { ALL >> (64 - node.width) }
 }

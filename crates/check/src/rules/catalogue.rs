@@ -3,7 +3,7 @@
 use super::*;
 use spirv::{Capability, bytes};
 
-pub const TOPICS: [(&str, &[Rule]); 40] = [
+pub const TOPICS: [(&str, &[Rule]); 45] = [
     ("Code", code::RULES),
     ("Capabilities and extensions", capabilities::RULES),
     ("Stages", stage_setup::RULES),
@@ -42,7 +42,12 @@ pub const TOPICS: [(&str, &[Rule]); 40] = [
     ("Hazards: descriptor indexes", hazards::non_uniform::RULES),
     ("Hazards: barriers", hazards::barriers::RULES),
     ("Hazards: values that nothing writes", hazards::unwritten::RULES),
-    ("Hazards: constants out of range", hazards::ranges::RULES),
+    ("Hazards: outputs that nothing writes", hazards::outputs::RULES),
+    ("Hazards: outputs on some paths", hazards::some_paths::RULES),
+    ("Hazards: numbers out of range", hazards::ranges::RULES),
+    ("Hazards: loops", hazards::loops::RULES),
+    ("Hazards: shared memory", hazards::races::RULES),
+    ("Hazards: the size of a subgroup", hazards::wide_subgroups::RULES),
     ("Hazards: derivatives", hazards::derivatives::RULES),
 ];
 

@@ -7,12 +7,17 @@ use super::{Builder, Value};
 use crate::flow::graph::*;
 use spirv::{Decoration, Id, Instruction, Op, StorageClass as Class, Variable};
 
+/// Chains may build on chains without end.
+const MOST_STEPS: usize = 16;
+
 #[derive(Clone, Copy)]
 pub struct Pointer {
     pub base: Base,
     pointee: Option<Id>,
     /// Among the scalars of its variable. `None` behind an index that is no constant.
     start: Option<u64>,
+    /// What its constant indexes add to the start. `None` where the other indexes have no known stride.
+    offset: Option<u64>,
     last_step: Option<u32>,
     /// The index into an array of descriptors.
     pub descriptor: Option<NodeId>,
@@ -45,6 +50,8 @@ pub enum Base {
 pub struct Step {
     index: NodeId,
     length: Option<u64>,
+    /// In scalars.
+    stride: u64,
     instruction: u32,
     previous: Option<u32>,
 }
@@ -139,6 +146,7 @@ impl Builder<'_> {
             base,
             pointee: variable.holds,
             start: Some(0),
+            offset: Some(0),
             last_step: None,
             descriptor: None,
             outer,
@@ -182,15 +190,22 @@ impl Builder<'_> {
             base: Base::Memory(Kind::Opaque),
             pointee: None,
             start: None,
+            offset: None,
             last_step: None,
             descriptor: None,
             outer: Outer::Part,
         };
-        self.step(unknown, index, None)
+        self.step(unknown, index, None, 0)
     }
 
-    fn step(&mut self, pointer: Pointer, index: NodeId, length: Option<u64>) -> Pointer {
-        self.steps.push(Step { index, length, instruction: self.instruction, previous: pointer.last_step });
+    fn step(&mut self, pointer: Pointer, index: NodeId, length: Option<u64>, stride: u64) -> Pointer {
+        self.steps.push(Step {
+            index,
+            length,
+            stride,
+            instruction: self.instruction,
+            previous: pointer.last_step,
+        });
         Pointer { last_step: Some(self.steps.len() as u32 - 1), ..pointer }
     }
 
@@ -208,7 +223,11 @@ impl Builder<'_> {
             let (start, length) = inner.as_ref().map_or((None, None), |it| (it.start, it.length));
             let is_only_descriptor = pointer.outer == Outer::Descriptor && length == Some(1);
             if constant.map_or(!is_only_descriptor, |_| start.is_none()) {
-                pointer = self.step(pointer, index, length);
+                let stride = inner.as_ref().map(|it| self.shapes.scalars(it.type_id));
+                pointer = self.step(pointer, index, length, stride.unwrap_or(0));
+                pointer.offset = pointer.offset.filter(|_| stride.is_some());
+            } else {
+                pointer.offset = pointer.offset.zip(start).and_then(|(outer, own)| outer.checked_add(own));
             }
             match std::mem::replace(&mut pointer.outer, Outer::Part) {
                 Outer::Part => {
@@ -223,8 +242,6 @@ impl Builder<'_> {
     }
 
     fn steps_of(&self, pointer: Pointer) -> Vec<Step> {
-        /// Chains may build on chains without end.
-        const MOST_STEPS: usize = 16;
         let step = |at: Option<u32>| at.map(|at| self.steps[at as usize]);
         std::iter::successors(step(pointer.last_step), |it| step(it.previous)).take(MOST_STEPS).collect()
     }
@@ -253,6 +270,22 @@ impl Builder<'_> {
         }
     }
 
+    /// `results` are those of a load, and `stored` is what a store writes.
+    fn note_shared(&mut self, pointer: Pointer, results: Span, stored: Span) -> Option<()> {
+        let Base::Shared(at) = pointer.base else { return None };
+        let (variable, steps) = (&self.variables.all[at as usize], self.steps_of(pointer));
+        let type_id = pointer.pointee.filter(|it| self.shapes.is_small(*it) && steps.len() < MOST_STEPS)?;
+        self.graph.shared.push(SharedAccess {
+            variable: self.graph.node(variable.initial).instruction,
+            offset: pointer.offset?,
+            indexes: steps.iter().map(|it| (it.index, it.stride)).collect(),
+            scalars: self.shapes.scalars(type_id),
+            stored,
+        });
+        self.event(Action::Shares(self.graph.shared.len() as u32 - 1), results);
+        None
+    }
+
     pub(super) fn load(&mut self, pointer: Pointer, type_id: Id) -> Span {
         let (address, width) = (self.address(pointer), self.shapes.width(type_id));
         let exact = pointer.start.filter(|_| self.shapes.is_small(type_id) && pointer.outer == Outer::Part);
@@ -271,7 +304,9 @@ impl Builder<'_> {
                     )
                 });
                 let nodes: Vec<_> = nodes.collect();
-                return self.graph.add_list(nodes);
+                let nodes = self.graph.add_list(nodes);
+
+                return nodes;
             }
             (Base::Memory(kind), _) => kind,
             _ => Kind::Opaque,
@@ -280,14 +315,18 @@ impl Builder<'_> {
         if let Base::Shared(at) = pointer.base {
             self.variables.all[at as usize].loads.push(node);
         }
-        self.spread(type_id, node)
+        let nodes = self.spread(type_id, node);
+        self.note_shared(pointer, nodes, Span::default());
+        nodes
     }
 
     fn load_own(&mut self, variable: u32, exact: Option<u64>, type_id: Id, address: Span) -> Span {
         let (initial, width) = (self.variables.all[variable as usize].initial, self.shapes.width(type_id));
         let nodes: Vec<_> = match exact {
-            Some(_) => {
-                (0..self.shapes.nodes(type_id)).map(|_| self.node_of(Kind::Copy, width, [initial])).collect()
+            Some(start) => {
+                let (first, count) = (self.graph.nodes.len() as NodeId, self.shapes.nodes(type_id));
+                self.graph.reads.push(Read { nodes: first..first + count as NodeId, start });
+                (0..count).map(|_| self.node_of(Kind::Copy, width, [initial])).collect()
             }
             None => {
                 let inputs = [&[initial], self.graph.list(address)].concat();
@@ -313,6 +352,7 @@ impl Builder<'_> {
     pub(super) fn store(&mut self, id: Id, mut nodes: Span) {
         let pointer = self.pointer(id);
         self.note_access(id, pointer, Span::default());
+        self.note_shared(pointer, Span::default(), nodes);
         match pointer.base {
             Base::Own(at) if self.variables.all[at as usize].is_output => {
                 let stored: Vec<_> = nodes

@@ -1,6 +1,7 @@
 //! From instructions to a graph: calls are inlined, and composites become their scalars.
 
 mod memory;
+mod names;
 mod operations;
 mod ports;
 mod shapes;
@@ -12,6 +13,7 @@ use super::graph::*;
 use super::{Budget, Program, TooLarge};
 pub use memory::{Access, Variables};
 use memory::{Pointer, Step};
+pub use names::name_of_part;
 use shapes::Shapes;
 use spirv::{Capability, Id, Instruction, Op};
 use values::Values;
@@ -111,6 +113,7 @@ impl<'a> Builder<'a> {
                     }
                     // In an invalid module a label may stand twice.
                     is_open = self.graph.block(block).successors.is_empty();
+                    self.graph.blocks[block as usize].label = self.instruction;
                     self.block = block;
                 }
                 _ if !is_open => {}

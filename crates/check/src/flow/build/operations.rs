@@ -23,7 +23,13 @@ impl Builder<'_> {
     pub(super) fn operation(&mut self, instruction: Instruction) {
         let Instruction { op, words, .. } = instruction;
         let value = match (op, words) {
-            (Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Nop | Op::MemoryBarrier, _) => {
+            (Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge | Op::Nop, _) => return,
+            (Op::MemoryBarrier, &[scope, ..]) => {
+                // Code for one subgroup in lock step has only this.
+                if self.program.constants.unsigned(scope).is_none_or(|it| it == u64::from(Scope::Subgroup.0))
+                {
+                    self.event(Action::Synchronizes, Span::default());
+                }
                 return;
             }
             (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, [_, _, set, ..])
@@ -43,10 +49,10 @@ impl Builder<'_> {
                 return self.event(Action::Discards, Span::default());
             }
             (Op::ControlBarrier, &[scope, ..]) => {
-                if self.program.constants.unsigned(scope) == Some(Scope::Workgroup.0.into()) {
-                    self.event(Action::WorkgroupBarrier, Span::default());
-                }
-                return;
+                let is_of_workgroup =
+                    self.program.constants.unsigned(scope) == Some(Scope::Workgroup.0.into());
+                let action = if is_of_workgroup { Action::WorkgroupBarrier } else { Action::Synchronizes };
+                return self.event(action, Span::default());
             }
             (Op::Variable, &[_, id, ..]) => match self.program.module.as_variable(id) {
                 Some(variable) => Value::Pointer(self.declare(&variable)),
@@ -180,7 +186,16 @@ impl Builder<'_> {
         }
         let (kind, type_id) = (self.kind_of(instruction), instruction.result_type());
         let node = self.node_of(kind, type_id.map_or(0, |it| self.shapes.width(it)), inputs.iter().copied());
-        let results = type_id.map(|it| self.spread(it, node)).unwrap_or_default();
+        let mut results = type_id.map(|it| self.spread(it, node)).unwrap_or_default();
+        if let (Op::GroupNonUniformBallot | Op::SubgroupBallotKHR, Some(type_id)) = (op, type_id) {
+            // Each word gets a node, since it matters which are used.
+            let whole = self.graph.add_list([node]);
+            results = self.nodes_for(type_id, Kind::Copy, whole);
+            self.event(Action::Ballots(results), results);
+        } else if op.is_atomic() && type_id.is_some() {
+            // An invocation that looks at the result may be taking a lock.
+            self.event(Action::Synchronizes, results);
+        }
         let is_reading = op == Op::ArrayLength || op == Op::AtomicLoad;
         let has_effect =
             type_id.is_none() || op.is_atomic() && !is_reading || op == Op::ReportIntersectionKHR;

@@ -102,6 +102,14 @@ impl<'a> Shapes<'a> {
         Some(Inner { type_id, start: inside.and_then(|it| it.checked_mul(self.scalars(type_id))), length })
     }
 
+    /// The index of the member or the element that has this scalar.
+    pub fn part_at(&self, id: Id, scalar: u64) -> Option<u64> {
+        match self.starts.get(&id) {
+            Some(starts) => (starts.partition_point(|it| *it <= scalar) as u64).checked_sub(1),
+            None => scalar.checked_div(self.scalars(self.inner(id, None)?.type_id)),
+        }
+    }
+
     /// For the literal indexes of an extraction or an insertion: where the part starts, and its type.
     pub fn locate(&self, id: Id, path: &[u32]) -> Option<(u64, Id)> {
         path.iter().try_fold((0u64, id), |(start, outer), index| {

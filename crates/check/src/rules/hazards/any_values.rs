@@ -3,16 +3,20 @@
 //! It takes a proof for every hazard that the catalogue has. One without a row here is never ruled out, so a new
 //! hazard is searched for in each variant until it gets one.
 
-use spirv::{Module, Op};
+use spirv::{BuiltIn, Module, Op};
 use spvguard_calls::{Device, Hazards as Level, Stage, StageKind};
 
-use super::{barriers, derivatives, non_uniform, ranges, unwritten};
-use crate::flow::{Action, Flow, Kind, NodeId, Port, Possible, Span};
+use super::{
+    Analysis, barriers, derivatives, loops, non_uniform, outputs, races, ranges, some_paths, unwritten,
+    wide_subgroups,
+};
+use crate::flow::{Action, Flow, Kind, NodeId, Port, Possible, RETURN, Span, Varies};
 use crate::rules::{EntryView, ModuleView, Rule, catalogue, stage_setup};
 
 /// An entry point whose specialization constants may have any values.
-struct Case {
-    flow: Flow,
+struct Case<'a> {
+    analysis: &'a Analysis<'a>,
+    flow: &'a Flow,
     kind: StageKind,
     level: Level,
 }
@@ -22,13 +26,40 @@ type Proof = fn(&Case) -> bool;
 const PROOFS: &[(&[Rule], Proof)] = &[
     (&[unwritten::VARIABLE, unwritten::INPUT], uses_only_what_is_written),
     (&[ranges::SHIFT, ranges::BIT_FIELD, ranges::INDEX, ranges::DIVISOR, ranges::REMAINDER], keeps_to_ranges),
+    (&[outputs::UNWRITTEN], hands_on_the_same_gaps),
+    (&[ranges::INDEX], |it| {
+        let possible = it.flow.possible_constants();
+        let countable = it.flow.countable_with(|node| possible[node as usize] != Possible::None);
+        let indexes = it.flow.events().filter_map(|event| match event.action {
+            Action::Indexes(index, Some(2..)) => Some(index),
+            _ => None,
+        });
+        it.runs_the_same_for(indexes.filter(|index| countable[*index as usize]))
+    }),
+    (&[races::RACE], |it| {
+        let graph = &it.flow.graph;
+        let operands = graph.shared.iter().flat_map(|access| {
+            access.indexes.iter().map(|it| it.0).chain(graph.list(access.stored).iter().copied())
+        });
+        it.runs_the_same_for(operands)
+    }),
+    (&[loops::ENDLESS], |it| it.flow.loops.headers.is_empty() || !it.is_steered()),
     (&[ranges::CLUSTER], |it| !it.has_event(|action| matches!(action, Action::Clusters(_)))),
     (&[barriers::MISSED], |it| !it.has_event(|action| matches!(action, Action::WorkgroupBarrier))),
     (&[non_uniform::LOST], |it| {
         !it.has_event(|action| matches!(action, Action::Accesses(..)))
             || it.flow.graph.nodes.iter().all(|it| it.kind != Kind::NonUniform)
     }),
-    (&[barriers::DIVERGENT, derivatives::DIVERGENT, non_uniform::MISSING], |it| it.level != Level::All),
+    (
+        &[
+            barriers::DIVERGENT,
+            derivatives::DIVERGENT,
+            non_uniform::MISSING,
+            some_paths::SKIPPED,
+            wide_subgroups::ONLY_32,
+        ],
+        |it| it.level != Level::All,
+    ),
 ];
 
 /// For a valid module whose constants reach only computations and branches. Then it also leaves no input of the next stage unwritten.
@@ -36,11 +67,9 @@ pub fn is_safe_for_any_values(module: &Module, stage: &Stage, level: Level) -> b
     let device = Device::default();
     let whole = ModuleView::new(module, &device, None);
     let view = stage_setup::entry_point(module, stage).map(|entry| EntryView::of_interface(&whole, entry));
-    let case = view.and_then(|view| Flow::of(view.program()).ok()).map(|flow| Case {
-        flow,
-        kind: stage.kind,
-        level,
-    });
+    let analysis = view.as_ref().and_then(|view| Analysis::of(view.program(), |_| true).ok());
+    let case =
+        analysis.as_ref().map(|analysis| Case { analysis, flow: &analysis.flow, kind: stage.kind, level });
     has_proofs_for(catalogue::hazards()) && case.is_some_and(|case| PROOFS.iter().all(|row| row.1(&case)))
 }
 
@@ -48,7 +77,23 @@ fn has_proofs_for<'a>(mut hazards: impl Iterator<Item = &'a Rule>) -> bool {
     hazards.all(|hazard| PROOFS.iter().flat_map(|row| row.0).any(|it| it.ids == hazard.ids))
 }
 
-impl Case {
+impl Case<'_> {
+    fn is_set(&self, node: NodeId) -> bool {
+        self.analysis.varies[node as usize].has(Varies::WITH_SETTING)
+    }
+
+    /// Whether the values can decide a branch.
+    fn is_steered(&self) -> bool {
+        self.flow.graph.blocks.iter().flat_map(|it| &it.choice).any(|it| self.is_set(it.selector))
+    }
+
+    /// Whether a run comes to these nodes in the same way, and finds the same in them. That is so where there are none.
+    fn runs_the_same_for(&self, nodes: impl Iterator<Item = NodeId>) -> bool {
+        let mut nodes = nodes.peekable();
+        let has_size = !self.kind.has_workgroups() || self.analysis.program.invocations().is_some();
+        nodes.peek().is_none() || has_size && !self.is_steered() && !nodes.any(|it| self.is_set(it))
+    }
+
     fn has_event(&self, is_wanted: fn(&Action) -> bool) -> bool {
         self.flow.events().any(|it| is_wanted(&it.action))
     }
@@ -74,6 +119,9 @@ fn uses_only_what_is_written(Case { flow, kind, .. }: &Case) -> bool {
         Action::Accesses(..)
         | Action::Clusters(_)
         | Action::WorkgroupBarrier
+        | Action::Synchronizes
+        | Action::Shares(_)
+        | Action::Ballots(_)
         | Action::Uses(_)
         | Action::Derives(_)
         | Action::Discards => true,
@@ -82,6 +130,21 @@ fn uses_only_what_is_written(Case { flow, kind, .. }: &Case) -> bool {
     events_are_safe
         && *kind != StageKind::GEOMETRY
         && graph.blocks.iter().flat_map(|it| &it.choice).all(|it| is_written(&it.selector))
+}
+
+/// Each output is written on all paths or on none, by the proof above. But values may keep a shader from returning.
+fn hands_on_the_same_gaps(Case { analysis, flow, .. }: &Case) -> bool {
+    let is_read = |port| match port {
+        Port::BuiltIn(BuiltIn::PointSize, _) => false,
+        Port::BuiltIn(built_in, _) => outputs::is_enabled(analysis.program.module, built_in),
+        _ => true,
+    };
+    let is_gap = |id: NodeId| flow.graph.node(flow.source_of(id)).kind == Kind::UnwrittenOutput;
+    let has_gap = |nodes| {
+        flow.graph.list(nodes).iter().zip(&flow.graph.outputs).any(|it| is_gap(*it.0) && is_read(it.1.0))
+    };
+    !analysis.is_doubtful[RETURN as usize]
+        || !flow.events().any(|it| matches!(it.action, Action::HandsOn(nodes) if has_gap(nodes)))
 }
 
 fn keeps_to_ranges(Case { flow, .. }: &Case) -> bool {

@@ -7,8 +7,9 @@ use super::Analysis;
 use crate::flow::{Action, BlockId, Event, Kind, Miss, NodeId, TooLarge, Varies, Workgroup};
 use crate::rules::{Findings, Fix, rules};
 
-const MOVE_IT: Fix =
-    Fix::Change("move the barrier out of the branch, and guard the work with a flag in place of a return");
+const MOVE_IT: Fix = Fix::Change(
+    "move the barrier out of the branch, and guard the work with a flag in place of a return; SPVGUARD_SANITIZE=uniformity confirms it",
+);
 
 rules! {
     MISSED is Warning: ["SPVGUARD-missed-barrier"], "Some invocations of a workgroup cannot reach a barrier that the others wait at.", MOVE_IT;

@@ -7,20 +7,30 @@ mod any_values;
 pub(super) mod barriers;
 mod chain;
 pub(super) mod derivatives;
+mod indexes;
+pub(super) mod loops;
 mod neighbours;
 pub(super) mod non_uniform;
+pub(super) mod outputs;
+pub(super) mod races;
 pub(super) mod ranges;
+pub(super) mod some_paths;
+mod subgroup_sizes;
 pub(super) mod unwritten;
+pub(super) mod wide_subgroups;
 
+use foldhash::HashMap;
 use spvguard_calls::{Device, Hazards as Level, Route, Stage, StageKind};
 
 use super::limits_of_checking::ANALYSIS_LIMIT;
 use super::{EntryView, Findings, ModuleView, stage_setup};
 use crate::Finding;
-use crate::flow::{Event, Flow, Port, Program, TooLarge, Varies};
+use crate::flow::{self, BlockId, Event, Flow, Port, Program, TooLarge, Varies};
+use crate::stage::stage_of;
 pub use any_values::is_safe_for_any_values;
 pub use neighbours::Neighbours;
-use spirv::{Capability, Instruction, Module};
+use spirv::{Capability, Instruction, Module, Op};
+use subgroup_sizes::SubgroupSizes;
 
 /// What is searched for, and on which GPUs.
 #[derive(Clone, Copy)]
@@ -44,16 +54,38 @@ struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     /// `may_vary` is asked of each input from the stage before.
-    fn of(view: &'a EntryView, may_vary: impl Fn(Port) -> bool) -> Result<Self, TooLarge> {
-        let program = view.program();
+    fn of(program: Program<'a>, may_vary: impl Fn(Port) -> bool) -> Result<Self, TooLarge> {
         let flow = Flow::of(program)?;
         let varies = flow.divergence(program, may_vary)?;
-        Ok(Self { program, kind: view.kind, is_doubtful: flow.doubtful_blocks(&varies), flow, varies })
+        Ok(Self {
+            program,
+            kind: stage_of(program.entry.model),
+            is_doubtful: flow.doubtful_blocks(&varies),
+            flow,
+            varies,
+        })
     }
 
     /// Those that can run under any specialization, and that matter.
     fn events(&self) -> impl Iterator<Item = &Event> {
         self.flow.events().filter(|it| !self.is_doubtful[it.block as usize])
+    }
+
+    /// For a run, which tells by itself where a specialization leaves doubt.
+    fn events_by_block(&self, mut is_wanted: impl FnMut(&Event) -> bool) -> HashMap<BlockId, Vec<&Event>> {
+        let mut all = HashMap::<_, Vec<_>>::default();
+        self.flow
+            .events()
+            .filter(|it| is_wanted(it))
+            .for_each(|it| all.entry(it.block).or_default().push(it));
+        all
+    }
+
+    /// `declaration` is the index of a variable's. Without scalars, it names the whole.
+    fn name_of_part(&self, declaration: u32, scalars: &[u64]) -> String {
+        let variable =
+            self.instruction(declaration).result().and_then(|it| self.program.module.as_variable(it));
+        variable.map(|it| flow::name_of_part(self.program, &it, scalars)).unwrap_or_default()
     }
 
     fn instruction(&self, index: u32) -> Instruction<'a> {
@@ -83,10 +115,7 @@ impl Search<'_> {
 
     /// What the module's own search could not find.
     pub fn in_stage(&self, module: &Module, stage: &Stage) -> Vec<Vec<Finding>> {
-        let has_clusters = [Capability::GroupNonUniformClustered, Capability::GroupNonUniformRotateKHR]
-            .iter()
-            .any(|it| module.declaration(*it).is_some());
-        let is_decided_here = has_clusters || module.spec_constants().next().is_some();
+        let is_decided_here = has_subgroups(module) || module.spec_constants().next().is_some();
         let search = |stage_is_known: bool| {
             let mut all = self.no_findings();
             if let Some(entry) = stage_setup::entry_point(module, stage)
@@ -121,19 +150,30 @@ impl Search<'_> {
         stage: Option<&Stage>,
         all: &mut [Findings],
     ) -> Result<(), TooLarge> {
-        let analysis = Analysis::of(view, |_| true)?;
+        let analysis = Analysis::of(view.program(), |_| true)?;
+        // No pipeline will come to tell what the inputs are, which outputs are used, and how large a subgroup is.
+        let is_alone = self.route == Route::Alone;
+        let overruns = indexes::find(&analysis)?;
+        overruns.iter().for_each(|(at, it)| indexes::report(&analysis, *at, it, &mut all[0]));
         for (device, findings) in self.devices.iter().zip(&mut *all) {
-            ranges::check(&analysis, device, stage, findings);
+            let sizes = SubgroupSizes::of(&analysis, device, stage)?;
+            ranges::check(&analysis, device, &sizes, findings);
+            indexes::check_with_sizes(&sizes, &overruns, findings)?;
+            if self.level == Level::All && (is_alone || stage.is_some()) && has_subgroups(view.module) {
+                wide_subgroups::check(&analysis, &sizes, findings);
+            }
         }
-        // No pipeline will come to tell what the inputs are, and which outputs are used.
-        let (findings, is_alone) = (&mut all[0], self.route == Route::Alone);
-        let unwritten = unwritten::Unwritten::of(&analysis, |_| false)?;
+        let (findings, unwritten) = (&mut all[0], unwritten::Unwritten::of(&analysis, |_| false)?);
         unwritten.check(findings);
+        unwritten.check_first_turns(findings)?;
         if is_alone {
             unwritten.check_fragment_outputs(|_, is_left_alone| !is_left_alone, findings);
+            outputs::check_alone(view, &outputs::Components::of(&analysis, &unwritten)?, findings);
         }
         non_uniform::check_lost(&analysis, findings);
         barriers::check(&analysis, self.level, findings)?;
+        races::check(&analysis, findings)?;
+        loops::check(&analysis, findings)?;
         if self.level == Level::All {
             // What geometry and tessellation shaders take is often one value for a whole draw.
             let trusts_inputs = is_alone && analysis.kind == StageKind::FRAGMENT;
@@ -141,9 +181,19 @@ impl Search<'_> {
                 if trusts_inputs { Varies::IN_SUBGROUP | Varies::WITH_INPUT } else { Varies::IN_SUBGROUP };
             non_uniform::check_missing(&analysis, |it| it.has(evidence), findings);
             derivatives::check(&analysis, findings);
+            some_paths::check(&analysis, &unwritten, findings);
         }
         Ok(())
     }
+}
+
+/// Whether the size of a subgroup, which a stage may choose, can matter to the module.
+fn has_subgroups(module: &Module) -> bool {
+    let mut declared = module.all(Op::Capability).filter_map(|it| it.word(0).map(Capability));
+    declared.any(|it| {
+        (Capability::GroupNonUniform.0..=Capability::GroupNonUniformQuad.0).contains(&it.0)
+            || [Capability::GroupNonUniformRotateKHR, Capability::SubgroupBallotKHR].contains(&it)
+    })
 }
 
 fn report_limit(view: &EntryView, findings: &mut Findings) {

@@ -7,13 +7,14 @@ use spvguard_calls::pipeline::Context;
 use spvguard_calls::{Hazards as Level, Stage, StageKind};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::outputs::{self, Components, Gap, UNWRITTEN};
 use super::unwritten::{INPUT, Unwritten};
 use super::{Analysis, Search, non_uniform};
 use crate::Finding;
 use crate::flow::{Kind, Port, TooLarge, Varies};
 use crate::generated::formats::FORMATS;
 use crate::rules::{EntryView, Findings, ModuleView, stage_setup};
-use spirv::{Module, bytes};
+use spirv::{ExecutionMode, Module, bytes};
 
 type Component = (u16, u8);
 
@@ -22,6 +23,9 @@ type Component = (u16, u8);
 struct Outputs {
     /// Each with the index of its declaration.
     unwritten: HashMap<Component, u32>,
+    components: Components,
+    /// A tessellation shader's, where it names one.
+    domain: Option<ExecutionMode>,
     /// Those that differ within a draw.
     varying: HashSet<Component>,
     /// Some component of a fragment output is stored undefined.
@@ -34,6 +38,11 @@ pub struct Neighbours(HashMap<(u128, Stage), Rc<Outputs>>);
 
 fn component(port: Port) -> Option<Component> {
     if let Port::Location { location, component, .. } = port { Some((location, component)) } else { None }
+}
+
+/// The place of an output that a geometry shader writes for some vertices only.
+fn gap_at_vertex(output: &outputs::Component) -> Option<Component> {
+    component(output.port).filter(|_| matches!(output.gap, Some(Gap::AtVertex(_))))
 }
 
 impl Neighbours {
@@ -49,6 +58,7 @@ impl Neighbours {
         if search.level != Level::Off {
             let before = context.previous.as_deref().filter(|it| it.kind != StageKind::TASK);
             let before = before.map(|stage| self.outputs(search, previous, stage)).unwrap_or_default();
+            self.check_outputs(search, (module, stage), &before, previous, context, &mut findings);
             let has_attachments =
                 stage.kind == StageKind::FRAGMENT && !context.state.fragment.colors.is_empty();
             let has_undefined_store =
@@ -59,13 +69,13 @@ impl Neighbours {
                     .any(|it| module.binding(&it).is_some() && it.holds != module.resource_type(&it))
             };
             let may_index = search.level == Level::All && !before.varying.is_empty() && has_arrays();
-            if has_undefined_store || may_index || !before.unwritten.is_empty() {
+            if has_undefined_store || may_index || before.has_gaps() {
                 analyze(
                     search,
                     module,
                     stage,
                     |port| component(port).is_some_and(|it| before.varying.contains(&it)),
-                    |analysis| {
+                    |_, analysis| {
                         if may_index {
                             non_uniform::check_missing(
                                 analysis,
@@ -85,6 +95,42 @@ impl Neighbours {
         findings.into_list()
     }
 
+    /// What the fixed stage before or after this one reads.
+    fn check_outputs(
+        &mut self,
+        search: &Search,
+        (module, stage): (&Module, &Stage),
+        before: &Outputs,
+        previous: &Module,
+        context: &Context,
+        findings: &mut Findings,
+    ) {
+        let state = &context.state;
+        if stage.kind == StageKind::FRAGMENT && state.fragment.unknown.is_none() {
+            self.outputs(search, module, stage).components.check_colors(module, context, findings);
+        }
+        if stage.kind == StageKind::TESSELLATION_EVALUATION {
+            with_view(search, module, stage, |view| {
+                for (level, declaration) in
+                    before.components.missing_levels(outputs::domain(view).or(before.domain))
+                {
+                    let finding = findings.add(&UNWRITTEN, format!("the stage before never writes {level}"));
+                    finding.at(view.entry.declaration);
+                    declaration.inspect(|it| _ = finding.against(previous.instructions[*it as usize]));
+                }
+            });
+        }
+        if context.last_before_rasterization() == Some(stage.kind) && !state.discards {
+            let own = self.outputs(search, module, stage);
+            with_view(search, module, stage, |view| {
+                // Whether anything is rasterized may be dynamic state, which a stage that is captured may rely on.
+                let is_rasterized =
+                    context.has(StageKind::FRAGMENT) && view.mode(ExecutionMode::Xfb).is_none();
+                own.components.check_vertex(view, is_rasterized, findings);
+            });
+        }
+    }
+
     fn outputs(&mut self, search: &Search, module: &Module, stage: &Stage) -> Rc<Outputs> {
         const MOST_KEPT: usize = 1 << 15;
         if self.0.len() >= MOST_KEPT {
@@ -92,7 +138,7 @@ impl Neighbours {
         }
         let key = (xxh3_128(&bytes(module.words)), stage.clone());
         let read = || {
-            analyze(search, module, stage, |_| true, |analysis| Outputs::of(analysis, search))
+            analyze(search, module, stage, |_| true, |view, analysis| Outputs::of(view, analysis, search))
                 .unwrap_or_default()
                 .into()
         };
@@ -101,7 +147,21 @@ impl Neighbours {
 }
 
 impl Outputs {
-    fn of(analysis: &Analysis, search: &Search) -> Result<Self, TooLarge> {
+    fn has_gaps(&self) -> bool {
+        !self.unwritten.is_empty() || self.components.0.iter().any(|it| gap_at_vertex(it).is_some())
+    }
+
+    /// The index of the declaration of an output that leaves this input undefined.
+    fn gap_for(&self, input: Port) -> Option<u32> {
+        let wanted = component(input)?;
+        // Of a flat input, only one vertex of each primitive counts.
+        let is_interpolated = matches!(input, Port::Location { is_flat: false, .. });
+        let at_vertex =
+            || self.components.0.iter().find(|it| is_interpolated && gap_at_vertex(it) == Some(wanted));
+        self.unwritten.get(&wanted).copied().or_else(|| Some(at_vertex()?.declaration))
+    }
+
+    fn of(view: &EntryView, analysis: &Analysis, search: &Search) -> Result<Self, TooLarge> {
         let (unwritten, mut stores) =
             (Unwritten::of(analysis, |_| false)?, Findings::new(search.route, search.devices[0]));
         unwritten.check_fragment_outputs(|_, _| true, &mut stores);
@@ -119,6 +179,8 @@ impl Outputs {
                 .collect(),
             varying: varying.filter_map(|it| component(it.1.0)).collect(),
             has_undefined_store: !stores.into_list().is_empty(),
+            components: Components::of(analysis, &unwritten)?,
+            domain: outputs::domain(view),
         })
     }
 }
@@ -128,14 +190,23 @@ fn analyze<T>(
     module: &Module,
     stage: &Stage,
     may_vary: impl Fn(Port) -> bool,
-    work: impl FnOnce(&Analysis) -> Result<T, TooLarge>,
+    work: impl FnOnce(&EntryView, &Analysis) -> Result<T, TooLarge>,
+) -> Option<T> {
+    with_view(search, module, stage, |view| work(view, &Analysis::of(view.program(), may_vary).ok()?).ok())?
+}
+
+fn with_view<T>(
+    search: &Search,
+    module: &Module,
+    stage: &Stage,
+    work: impl FnOnce(&EntryView) -> T,
 ) -> Option<T> {
     let whole = ModuleView::new(module, search.devices[0], Some(stage));
     let view = EntryView::of_interface(
         &whole,
         stage_setup::entry_point(module, stage).filter(|_| module.is_whole())?,
     );
-    work(&Analysis::of(&view, may_vary).ok()?).ok()
+    Some(work(&view))
 }
 
 fn check_inputs(
@@ -145,7 +216,7 @@ fn check_inputs(
     context: &Context,
     findings: &mut Findings,
 ) -> Result<(), TooLarge> {
-    let declaration = |port| before.unwritten.get(&component(port)?);
+    let declaration = |port| before.gap_for(port);
     let unwritten = Unwritten::of(analysis, |port| declaration(port).is_some())?;
     if unwritten.has_unwritten_input() {
         unwritten.check(findings);
@@ -153,7 +224,7 @@ fn check_inputs(
     }
     let reads = analysis.flow.nodes().filter_map(|it| {
         if let Kind::Input(port) = it.1.kind {
-            Some((it.1.instruction as usize, *declaration(port)?))
+            Some((it.1.instruction as usize, declaration(port)?))
         } else {
             None
         }

@@ -9,10 +9,10 @@ use spirv::{Capability, Decoration, Id};
 rules! {
     LOST is Warning: ["SPVGUARD-lost-non-uniform"],
         "A descriptor's index is decorated NonUniform, and the operand that accesses the descriptor is not. A driver may then use one invocation's descriptor for all (10148, 10149).",
-        "decorate the pointer or the sampled image that the instruction takes; in GLSL, put nonuniformEXT around the whole sampler2D(...)";
+        "decorate the pointer or the sampled image that the instruction takes; in GLSL, put nonuniformEXT around the whole sampler2D(...); SPVGUARD_REWRITE=non-uniform adds the decoration";
     MISSING is Warning: ["SPVGUARD-missing-non-uniform"],
         "A descriptor's index comes from a value that can differ between invocations, and nothing is decorated NonUniform. Only with SPVGUARD_HAZARDS=all.",
-        "put nonuniformEXT or NonUniformResourceIndex around the index, unless it is the same for a whole draw";
+        "put nonuniformEXT or NonUniformResourceIndex around the index, unless it is the same for a whole draw; SPVGUARD_SANITIZE=uniformity tells which, and SPVGUARD_REWRITE=non-uniform adds the decoration";
 }
 
 pub(super) fn check_lost(analysis: &Analysis, findings: &mut Findings) {

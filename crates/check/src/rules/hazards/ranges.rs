@@ -1,24 +1,24 @@
 //! Constants for which an instruction has no defined result.
 
-use std::cell::LazyCell;
-use std::collections::HashSet;
+use spvguard_calls::Device;
+use spvguard_calls::device::Feature;
 
-use spvguard_calls::device::{Feature, Property};
-use spvguard_calls::{Device, Stage};
-
-use super::Analysis;
-use crate::flow::{Action, Flow, Kind, Node, NodeId, Program};
+use super::subgroup_sizes::SubgroupSizes;
+use super::{Analysis, indexes};
+use crate::flow::{Action, Kind, Node, NodeId};
 use crate::rules::{Findings, Fix, Rule, rules};
 use spirv::{Op, Scalar};
 
 rules! {
     SHIFT is Warning: ["SPVGUARD-shift-range"],
-        "A number is shifted by its width or more. Some GPUs give 0, and some shift by the count's low bits.", "mask the count, or give the intended result as a constant";
-    BIT_FIELD is Warning: ["SPVGUARD-bit-field-range"], "A bit field ends past its number's width, so its value is undefined.", "clamp the count to the width minus the offset";
+        "A number is shifted by its width or more. Some GPUs give 0, and some shift by the count's low bits.", "mask the count, or give the intended result as a constant; SPVGUARD_SANITIZE=math confirms it";
+    BIT_FIELD is Warning: ["SPVGUARD-bit-field-range"], "A bit field ends past its number's width, so its value is undefined.", "clamp the count to the width minus the offset; SPVGUARD_SANITIZE=math confirms it";
     INDEX is Warning: ["SPVGUARD-index-range"],
-        "A constant index is past the end of a vector, a matrix or an array of a fixed size. Robust access does not cover that.", "fix the index, or declare the array at its real size";
+        "A constant, a loop's counter or an invocation's id indexes past the end of a vector, a matrix or an array of a fixed size. Robust access does not cover that.",
+        "fix the index, or declare the array at its real size; SPVGUARD_SANITIZE=bounds confirms it, and SPVGUARD_REWRITE=clamp-indexes keeps it inside";
     DIVISOR is Warning: ["SPVGUARD-divisor-range"],
-        "An integer is divided by 0, or the lowest one by -1. The behaviour is undefined, so a compiler may drop the code around it.", "give the intended result as a constant";
+        "An integer is divided by 0, or the lowest one by -1. The behaviour is undefined, so a compiler may drop the code around it.",
+        "give the intended result as a constant; SPVGUARD_SANITIZE=math confirms it";
     REMAINDER is Warning: ["SPVGUARD-negative-remainder"],
         "A signed remainder has a negative operand, which is undefined without maintenance8.", Fix::Enable("enable maintenance8, or compute it as a - b * (a / b)");
     CLUSTER is Warning: ["SPVGUARD-cluster-size"], "A cluster size is 0, no power of two, or larger than the subgroup.", "specialize it from the subgroup size";
@@ -27,29 +27,28 @@ rules! {
 /// With the constant that is at fault.
 type Fault = (&'static Rule, String, NodeId);
 
-/// `stage` is `None` for a module, which may get any subgroup size that the GPU has.
-pub(super) fn check(analysis: &Analysis, device: &Device, stage: Option<&Stage>, findings: &mut Findings) {
+pub(super) fn check(analysis: &Analysis, device: &Device, sizes: &SubgroupSizes, findings: &mut Findings) {
     let flow = &analysis.flow;
     let nodes = flow
         .nodes()
         .filter(|(id, node)| flow.is_live[*id as usize] && !analysis.is_doubtful[node.block as usize]);
     let of_nodes = nodes.filter_map(|(id, node)| {
-        Some((node.instruction, of_operation(analysis, node, flow.graph.inputs(id), device)?))
+        Some((node.block, node.instruction, of_operation(analysis, node, flow.graph.inputs(id), device)?))
     });
-    let largest = largest_subgroup(analysis, device, stage);
-    // A shader may use a large cluster only where the subgroup is that large.
-    let reachable = LazyCell::new(|| clusters_that_can_run(analysis, largest));
     let of_events = analysis.events().filter_map(|event| {
         let fault = match event.action {
             Action::Indexes(index, Some(length)) => of_index(analysis, index, length),
-            Action::Clusters(size) => of_cluster(flow.folded.value(size)?, largest, device)
-                .filter(|_| reachable.as_ref().is_none_or(|it| it.contains(&event.instruction)))
+            // A shader may use a large cluster only where the subgroup is that large.
+            Action::Clusters(size) => of_cluster(flow.folded.value(size)?, sizes.largest, device)
+                .filter(|_| sizes.can_run_with_the_largest(event.block))
                 .map(|it| (&CLUSTER, it, size)),
             _ => None,
         };
-        Some((event.instruction, fault?))
+        Some((event.block, event.instruction, fault?))
     });
-    for (instruction, (rule, message, constant)) in of_nodes.chain(of_events) {
+    for (_, instruction, (rule, message, constant)) in
+        of_nodes.chain(of_events).filter(|it| sizes.can_run(it.0))
+    {
         let source = flow.graph.node(flow.source_of(constant)).instruction;
         findings
             .add(rule, message)
@@ -97,16 +96,7 @@ fn of_operation(analysis: &Analysis, node: &Node, inputs: &[NodeId], device: &De
 
 fn of_index(analysis: &Analysis, index: NodeId, length: u64) -> Option<Fault> {
     let value = analysis.flow.folded.value(index).filter(|it| *it >= length)?;
-    let width = Some(analysis.flow.graph.node(index).width).filter(|it| *it > 1).unwrap_or(32);
-    Some((
-        &INDEX,
-        format!(
-            "the index {} is outside 0 to {}",
-            Scalar::new(value, width.into())?.signed(),
-            length.saturating_sub(1)
-        ),
-        index,
-    ))
+    Some((&INDEX, indexes::outside(analysis, index, value, length), index))
 }
 
 fn of_cluster(size: u64, subgroup: Option<u64>, device: &Device) -> Option<String> {
@@ -116,23 +106,4 @@ fn of_cluster(size: u64, subgroup: Option<u64>, device: &Device) -> Option<Strin
     subgroup.filter(|it| size > *it).map(|most| {
         format!("the cluster size is {size}; a subgroup has at most {most} invocations on {}", device.noun())
     })
-}
-
-/// Their instructions, with subgroups of that size. `None` where the size is not known.
-fn clusters_that_can_run(analysis: &Analysis, subgroup_size: Option<u64>) -> Option<HashSet<u32>> {
-    let flow =
-        Flow::of(Program { subgroup_size: Some(subgroup_size.filter(|it| *it > 0)?), ..analysis.program })
-            .ok()?;
-    let clusters = flow.events().filter(|it| matches!(it.action, Action::Clusters(_)));
-    Some(clusters.map(|it| it.instruction).collect())
-}
-
-fn largest_subgroup(analysis: &Analysis, device: &Device, stage: Option<&Stage>) -> Option<u64> {
-    let (usual, largest) = (device.limit(Property::subgroupSize), device.limit(Property::maxSubgroupSize));
-    match stage.map(|it| it.subgroups) {
-        Some(subgroups) if subgroups.required_size.is_some() => subgroups.required_size.map(u64::from),
-        Some(subgroups) if !subgroups.may_vary && analysis.program.module.version() < (1, 6) => usual,
-        // Without VK_EXT_subgroup_size_control, there is only one size.
-        _ => usual.max(largest),
-    }
 }

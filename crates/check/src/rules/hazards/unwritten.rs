@@ -1,21 +1,27 @@
 //! A value that nothing writes, and that matters. Drivers differ in whether it starts as 0.
 
+use std::cell::RefCell;
+
 use foldhash::{HashMap, HashSet};
 use spvguard_calls::StageKind;
 
 use super::Analysis;
-use crate::flow::{Action, Kind, NodeId, Port, RETURN, Span, TooLarge};
+use super::outputs::Gap;
+use crate::flow::{Action, BlockId, Event, Kind, NodeId, Plan, Port, RETURN, Span, TooLarge};
 use crate::rules::{Findings, rules};
 use spirv::Op;
 
 rules! {
     VARIABLE is Warning: ["SPVGUARD-never-written"],
-        "A value that nothing has written on any path reaches an output, an address or a branch. It is 0 on some drivers, and whatever was there on others.",
-        "give the variable a value where it is declared";
+        "A value that nothing has written on any path, or in the first turn of a loop, reaches an output, an address or a branch. It is 0 on some drivers, and whatever was there on others.",
+        "give the variable a value where it is declared; SPVGUARD_SANITIZE=uninitialized confirms it, and SPVGUARD_REWRITE=zero-init starts it as 0";
     INPUT is Warning: ["SPVGUARD-input-never-written"],
-        "An input reaches an output, an address or a branch, and the stage before never writes that component.",
-        "write the whole output in the stage before";
+        "An input reaches an output, an address or a branch, and the stage before never writes that component, or not for each vertex that it emits.",
+        "write the whole output in the stage before; SPVGUARD_REWRITE=zero-init shows whether it matters";
 }
+
+/// A strip of two triangles has four vertices.
+const MOST_TURNS: u32 = 4;
 
 pub(super) struct Unwritten<'a> {
     analysis: &'a Analysis<'a>,
@@ -23,6 +29,8 @@ pub(super) struct Unwritten<'a> {
     bits: Vec<u64>,
     /// Whether it is the inputs that are asked about, or all else.
     is_of_inputs: bool,
+    /// What each variable was called when it was first reported, so that it makes one finding.
+    names: RefCell<HashMap<u32, String>>,
 }
 
 impl<'a> Unwritten<'a> {
@@ -30,36 +38,28 @@ impl<'a> Unwritten<'a> {
     pub fn of(analysis: &'a Analysis<'a>, is_unwritten: impl Fn(Port) -> bool) -> Result<Self, TooLarge> {
         let is_of_inputs =
             analysis.flow.nodes().any(|it| matches!(it.1.kind, Kind::Input(port) if is_unwritten(port)));
-        Ok(Self { analysis, bits: analysis.flow.undefined_bits(is_unwritten)?, is_of_inputs })
+        Ok(Self {
+            analysis,
+            bits: analysis.flow.undefined_bits(is_unwritten)?,
+            is_of_inputs,
+            names: RefCell::default(),
+        })
     }
 
     pub fn has_unwritten_input(&self) -> bool {
         self.is_of_inputs
     }
 
-    fn is_undefined(&self, node: NodeId) -> bool {
+    pub fn is_undefined(&self, node: NodeId) -> bool {
         self.bits[node as usize] != 0
     }
 
     pub fn check(&self, findings: &mut Findings) {
         let (analysis, graph) = (self.analysis, &self.analysis.flow.graph);
-        for event in analysis.events() {
-            match event.action {
-                Action::Indexes(index, _) => self.report(index, event.instruction, "an address", findings),
-                Action::Writes(nodes) => {
-                    let nodes = graph.list(nodes).iter().filter(|it| {
-                        self.is_wholly(nodes) && !self.is_left_open(**it) || !self.is_moved(**it)
-                    });
-                    nodes.for_each(|node| self.report(*node, event.instruction, "memory", findings));
-                }
-                _ => {}
-            }
-        }
-        for (block, choice) in
-            (0..).zip(&graph.blocks).filter_map(|(id, block)| Some((id, block.choice.as_ref()?)))
-        {
+        analysis.events().for_each(|event| self.check_event(event, findings));
+        for &block in &analysis.flow.dominators.order {
             if analysis.flow.folded.can_run(block) && !analysis.is_doubtful[block as usize] {
-                self.report(choice.selector, choice.instruction, "a branch", findings);
+                self.check_branch(block, findings);
             }
         }
         // Which components of a vector the next stage or the attachment takes is for the pipeline to tell.
@@ -71,6 +71,92 @@ impl<'a> Unwritten<'a> {
                 self.report(stored, graph.node(stored).instruction, "an output", findings);
             }
         }
+    }
+
+    fn check_event(&self, event: &Event, findings: &mut Findings) {
+        match event.action {
+            Action::Indexes(index, _) => self.report(index, event.instruction, "an address", findings),
+            Action::Writes(nodes) => {
+                let all = self.analysis.flow.graph.list(nodes).iter().copied();
+                let used =
+                    all.filter(|it| self.is_wholly(nodes) && !self.is_left_open(*it) || !self.is_moved(*it));
+                used.for_each(|node| self.report(node, event.instruction, "memory", findings));
+            }
+            _ => {}
+        }
+    }
+
+    fn check_branch(&self, block: BlockId, findings: &mut Findings) {
+        if let Some(choice) = &self.analysis.flow.graph.block(block).choice {
+            self.report(choice.selector, choice.instruction, "a branch", findings);
+        }
+    }
+
+    /// What a loop writes only after its first turn has used it.
+    pub fn check_first_turns(&self, findings: &mut Findings) -> Result<(), TooLarge> {
+        if !self.analysis.flow.has_undefined_first_turn(&self.bits) {
+            return Ok(());
+        }
+        let events =
+            self.analysis.events_by_block(|it| matches!(it.action, Action::Indexes(..) | Action::Writes(_)));
+        self.turn_by_turn(|now, block| {
+            events.get(&block).into_iter().flatten().for_each(|event| now.check_event(event, findings));
+            now.check_branch(block, findings);
+        })
+    }
+
+    /// Calls `visit` at each block that an invocation is certain to come to, with what is undefined at that moment.
+    fn turn_by_turn(&self, mut visit: impl FnMut(&Self, BlockId)) -> Result<(), TooLarge> {
+        let (flow, mut now) =
+            (&self.analysis.flow, Self { bits: self.bits.clone(), names: self.names.clone(), ..*self });
+        let plan = Plan { workgroup: None, asked: None, is_watched: &|_| true, most_turns: MOST_TURNS };
+        flow.run(plan, &mut |run, pass| {
+            flow.follow_undefined_bits(run, pass, &self.bits, &mut now.bits);
+            if !pass.certain.is_empty() {
+                visit(&now, pass.block);
+            }
+            Ok(())
+        })
+    }
+
+    /// For each of the graph's outputs.
+    pub fn gaps(&self) -> Result<Vec<Option<Gap>>, TooLarge> {
+        let (analysis, handed_on) = (self.analysis, self.handed_on());
+        let is_never_written = |at: usize| {
+            !handed_on.is_empty()
+                && handed_on.iter().all(|it| it.get(at).is_some_and(|it| self.is_left_alone(*it)))
+        };
+        let outputs = 0..analysis.flow.graph.outputs.len();
+        let mut gaps = Vec::from_iter(outputs.map(|at| is_never_written(at).then_some(Gap::Everywhere)));
+        if analysis.kind == StageKind::GEOMETRY {
+            let mut note = |now: &Self, event: &Event| {
+                let Action::HandsOn(nodes) = event.action else { return };
+                for (gap, node) in gaps.iter_mut().zip(analysis.flow.graph.list(nodes)) {
+                    *gap =
+                        gap.or_else(|| now.is_left_alone(*node).then_some(Gap::AtVertex(event.instruction)));
+                }
+            };
+            let is_emit = |it: &Event| matches!(it.action, Action::HandsOn(_)) && it.block != RETURN;
+            analysis.events().filter(|it| is_emit(it)).for_each(|it| note(self, it));
+            let emits = analysis.events_by_block(is_emit);
+            self.turn_by_turn(|now, block| {
+                emits.get(&block).into_iter().flatten().for_each(|it| note(now, it))
+            })?;
+        }
+        Ok(gaps)
+    }
+
+    /// Whether it is what an output holds before any store.
+    fn is_left_alone(&self, node: NodeId) -> bool {
+        let kind = |id| self.analysis.flow.graph.node(id).kind;
+        let is_source = |id| kind(id) == Kind::UnwrittenOutput;
+        let passes = |id| {
+            self.is_undefined(id)
+                && (is_source(id) || matches!(kind(id), Kind::Copy | Kind::Phi | Kind::Element))
+        };
+        passes(node)
+            && (is_source(self.analysis.flow.source_of(node))
+                || self.analysis.trace(node, passes, is_source).is_some())
     }
 
     /// The components that `check` leaves out. `is_taken` is asked of each, and told whether the store only puts
@@ -173,7 +259,8 @@ impl<'a> Unwritten<'a> {
         passes(node).then(|| self.analysis.trace(node, passes, is_source))?.map(|way| way[0])
     }
 
-    fn is_moved(&self, node: NodeId) -> bool {
+    /// Whether it is undefined, and was not computed with.
+    pub fn is_moved(&self, node: NodeId) -> bool {
         self.moved_from(node).is_some()
     }
 
@@ -183,6 +270,22 @@ impl<'a> Unwritten<'a> {
             self.analysis.instruction(self.analysis.flow.graph.node(it).instruction).op != Op::Variable
                 && !self.is_of_inputs
         })
+    }
+
+    /// The variable at the start of the way, with the undefined components that the first load takes from it.
+    fn name(&self, way: &[NodeId]) -> String {
+        let graph = &self.analysis.flow.graph;
+        let (variable, read) = (
+            graph.node(way[0]).instruction,
+            way.iter().find(|it| graph.node(**it).kind != Kind::Phi && **it != way[0]),
+        );
+        let describe = || {
+            let scalars = read.and_then(|it| graph.read_of(*it)).into_iter().flat_map(|read| {
+                read.nodes.clone().zip(read.start..).filter(|it| self.is_undefined(it.0)).map(|it| it.1)
+            });
+            self.analysis.name_of_part(variable, &Vec::from_iter(scalars))
+        };
+        self.names.borrow_mut().entry(variable).or_insert_with(describe).clone()
     }
 
     fn report(&self, value: NodeId, user: u32, sink: &str, findings: &mut Findings) {
@@ -204,18 +307,14 @@ impl<'a> Unwritten<'a> {
             Kind::Input(Port::Location { location, component, .. }) => {
                 let finding = findings.add(
                     &INPUT,
-                    format!("the stage before never writes component {component} at location {location}"),
+                    format!("the stage before leaves component {component} at location {location} unwritten"),
                 );
                 finding.label(user, format!("it reaches {sink} here")).label(source, "it is read here");
                 return;
             }
-            _ if source.op == Op::Variable => findings.add(
-                &VARIABLE,
-                format!(
-                    "{} is read before anything writes it",
-                    analysis.program.module.label(source.word(1).unwrap_or(0))
-                ),
-            ),
+            _ if source.op == Op::Variable => {
+                findings.add(&VARIABLE, format!("{} is read before anything writes it", self.name(&way)))
+            }
             _ => findings.add(&VARIABLE, "an undefined value is used"),
         };
         finding.label(user, format!("it reaches {sink} here"));
