@@ -25,6 +25,8 @@ pub struct Folded {
     facts: Vec<Fact>,
     can_run: Vec<bool>,
     taken: Vec<Taken>,
+    /// For each block: every edge into it can be taken, so its phis need not look at each.
+    is_fully_reached: Vec<bool>,
 }
 
 impl Folded {
@@ -34,12 +36,15 @@ impl Folded {
             facts: vec![Fact::Unset; graph.nodes.len()],
             can_run: vec![false; blocks],
             taken: vec![Taken::None; blocks],
+            is_fully_reached: vec![false; blocks],
         };
         this.can_run[ENTRY as usize] = true;
         loop {
             budget.spend(graph.size())?;
             let (mut has_changed, mut nodes) = (false, graph.order.iter().copied().peekable());
             for &block in &dominators.order {
+                this.is_fully_reached[block as usize] = this.is_fully_reached[block as usize]
+                    || graph.block(block).predecessors.iter().all(|from| this.can_take(*from, block));
                 while let Some(id) = nodes.next_if(|id| graph.node(*id).block == block) {
                     has_changed |= this.can_run(block) && this.update(graph, id);
                 }
@@ -129,6 +134,7 @@ impl Folded {
             _ => None,
         };
         let is_given = move |at: usize| match node.kind {
+            Kind::Phi if self.is_fully_reached[node.block as usize] => true,
             Kind::Phi => graph
                 .block(node.block)
                 .predecessors

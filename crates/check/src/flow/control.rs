@@ -2,29 +2,45 @@
 
 use std::collections::VecDeque;
 
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::DiGraph;
-use petgraph::visit::DfsPostOrder;
-
 use super::graph::*;
 use super::{Budget, Folded, TooLarge};
 
-type Edges = DiGraph<(), (), BlockId>;
+/// The blocks that `next` leads to from the root in reverse postorder, and each block's parent in the tree of
+/// dominators, by the method of Cooper, Harvey and Kennedy. petgraph's hash tables outgrow the cache on a large shader.
+fn dominator_tree<Next: Iterator<Item = BlockId>, Previous: Iterator<Item = BlockId>>(
+    (count, root): (usize, BlockId),
+    next: impl Fn(BlockId) -> Next,
+    previous: impl Fn(BlockId) -> Previous,
+) -> (Vec<BlockId>, Vec<Option<BlockId>>) {
+    let (mut order, mut ranks, mut is_seen) = (Vec::new(), vec![0; count], vec![false; count]);
+    let mut path = vec![(root, next(root))];
+    is_seen[root as usize] = true;
+    while let Some((block, ways)) = path.last_mut() {
+        match ways.find(|it| !std::mem::replace(&mut is_seen[*it as usize], true)) {
+            Some(deeper) => path.push((deeper, next(deeper))),
+            None => {
+                ranks[*block as usize] = order.len() as u32;
+                order.extend(path.pop().map(|it| it.0));
+            }
+        }
+    }
+    order.reverse();
 
-fn edges(graph: &Graph, all: impl Iterator<Item = (BlockId, BlockId)>) -> Edges {
-    let mut edges = Edges::with_capacity(graph.blocks.len(), 2 * graph.blocks.len());
-    graph.blocks.iter().for_each(|_| _ = edges.add_node(()));
-    edges.extend_with_edges(all);
-    edges
-}
-
-/// Each block's parent in the tree of dominators.
-fn immediate_dominators(edges: &Edges, root: BlockId) -> Vec<Option<BlockId>> {
-    let tree = simple_fast(edges, root.into());
-    edges
-        .node_indices()
-        .map(|block| tree.immediate_dominator(block).map(|it| it.index() as BlockId))
-        .collect()
+    let (mut parents, mut has_changed) = (vec![None; count], true);
+    while std::mem::take(&mut has_changed) {
+        for &block in &order[1..] {
+            let known = previous(block).filter(|it| *it == root || parents[*it as usize].is_some());
+            let parent = known.reduce(|mut a, mut b| {
+                while a != b {
+                    let lower = if ranks[a as usize] < ranks[b as usize] { &mut a } else { &mut b };
+                    *lower = parents[*lower as usize].unwrap_or(root);
+                }
+                a
+            });
+            has_changed |= std::mem::replace(&mut parents[block as usize], parent) != parent;
+        }
+    }
+    (order, parents)
 }
 
 pub struct Dominators {
@@ -48,19 +64,18 @@ impl Dominators {
                 .zip(&graph.blocks)
                 .flat_map(|(from, block)| block.successors.iter().map(move |to| (from, *to)))
         };
-        let edges = edges(graph, forward());
-        let (parents, mut walk) =
-            (immediate_dominators(&edges, ENTRY), DfsPostOrder::new(&edges, ENTRY.into()));
-        let mut order: Vec<_> =
-            std::iter::from_fn(|| walk.next(&edges)).map(|it| it.index() as BlockId).collect();
+        let (order, parents) = dominator_tree(
+            (graph.blocks.len(), ENTRY),
+            |block| graph.block(block).successors.iter().copied(),
+            |block| graph.block(block).predecessors.iter().copied(),
+        );
 
         let mut sizes = vec![1; parents.len()];
-        order.iter().for_each(|block| {
+        order.iter().rev().for_each(|block| {
             parents[*block as usize]
                 .into_iter()
                 .for_each(|parent| sizes[parent as usize] += sizes[*block as usize])
         });
-        order.reverse();
         let (mut extents, mut next, mut preorder) =
             (vec![(0, 0); parents.len()], vec![0; parents.len()], order.clone());
         for &block in &order {
@@ -106,10 +121,10 @@ impl Control {
             graph.block(from).successors.iter().copied().filter(move |to| folded.can_take(from, *to))
         };
         let blocks = 0..graph.blocks.len() as BlockId;
-        let after = immediate_dominators(
-            &edges(graph, blocks.clone().flat_map(|from| taken(from).map(move |to| (to, from)))),
-            END,
-        );
+        let taken_into = |to: BlockId| {
+            graph.block(to).predecessors.iter().copied().filter(move |from| folded.can_take(*from, to))
+        };
+        let (_, after) = dominator_tree((graph.blocks.len(), END), taken_into, taken);
         let (mut controllers, mut controlled) =
             (vec![Vec::new(); after.len()], vec![Vec::new(); after.len()]);
         for branch in blocks.filter(|it| taken(*it).nth(1).is_some()) {

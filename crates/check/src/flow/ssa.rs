@@ -120,7 +120,7 @@ fn place_phis(
 ) -> Result<Vec<Vec<(usize, NodeId)>>, TooLarge> {
     let frontiers = frontiers(graph, dominators, budget)?;
     let mut phis = vec![Vec::<(usize, NodeId)>::new(); graph.blocks.len()];
-    for (slot, Slot { initial, stored_in, .. }) in slots.iter().enumerate().filter(|it| it.1.crosses_blocks) {
+    for (slot, Slot { stored_in, .. }) in slots.iter().enumerate().filter(|it| it.1.crosses_blocks) {
         let mut pending = stored_in.clone();
         while let Some(from) = pending.pop() {
             budget.spend(1 + frontiers[from as usize].len())?;
@@ -128,15 +128,19 @@ fn place_phis(
                 if phis[block as usize].last().is_none_or(|it| it.0 != slot) {
                     let count = graph.block(block).predecessors.len();
                     budget.spend(Budget::PER_NODE * (1 + count / 4))?;
-                    let inputs = graph.add_list(std::iter::repeat_n(*initial, count));
-                    let instruction = graph.node(*initial).instruction;
-                    phis[block as usize].push((
-                        slot,
-                        graph.add_node(Node { kind: Kind::Phi, width: 0, block, instruction, inputs }),
-                    ));
+                    phis[block as usize].push((slot, 0));
                     pending.push(block);
                 }
             }
+        }
+    }
+    // Later passes go block by block, and in a large graph they wait for memory unless the nodes lie in that order.
+    for &block in &dominators.order {
+        for (slot, phi) in &mut phis[block as usize] {
+            let initial = slots[*slot].initial;
+            let inputs = graph.add_list(std::iter::repeat_n(initial, graph.block(block).predecessors.len()));
+            let instruction = graph.node(initial).instruction;
+            *phi = graph.add_node(Node { kind: Kind::Phi, width: 0, block, instruction, inputs });
         }
     }
     Ok(phis)

@@ -21,6 +21,8 @@ use steadiness::Steadiness;
 
 /// Once a run has computed this many values, it goes through no more loops turn by turn.
 const PATIENCE: usize = 200_000;
+/// Here it ends, with what it has found so far.
+const MOST_WORK: usize = 10 * PATIENCE;
 /// Each loop in a nest takes a frame of the stack.
 const DEEPEST_LOOP: u32 = 16;
 
@@ -205,6 +207,7 @@ impl Run<'_> {
         for &block in blocks {
             let arrivals = std::mem::take(&mut self.arrivals[block as usize]);
             match arrivals[..] {
+                _ if self.work.get() > MOST_WORK => break,
                 [] => {}
                 _ if self.flow.loops.is_header(block) => self.go_round(block, arrivals, watcher)?,
                 _ => self.enter(block, self.assumptions.join(&arrivals), &arrivals, watcher)?,
@@ -256,7 +259,8 @@ impl Run<'_> {
     ) -> Result<(), TooLarge> {
         let Flow { graph, folded, .. } = self.flow;
         let (phis, others) = graph.nodes_of(block);
-        self.spend(16 + arrivals.len() + phis.len() + others.len())?;
+        let edges = arrivals.len() * (1 + graph.block(block).predecessors.len() / 16);
+        self.spend(16 + edges * (1 + phis.len()) + others.len())?;
         let is_open = |this: &Self, id: NodeId| this.is_needed[id as usize] && folded.value(id).is_none();
         // One phi of a header may take the old value of another.
         let chosen = phis.iter().filter(|it| is_open(self, **it)).map(|it| (*it, self.choose(*it, arrivals)));
@@ -349,7 +353,9 @@ impl Run<'_> {
         let mut undecided = Lanes::default();
         let mut decided = vec![Lanes::default(); successors.len()];
         let way = |value| successors.iter().position(|it| *it == choice.target(value)).unwrap_or(0);
-        self.spend(successors.len() * if let Value::Each(_) = selector { self.count / 4 } else { 1 })?;
+        self.spend(
+            (1 + choice.cases.len()) * if let Value::Each(_) = selector { self.count / 4 } else { 1 },
+        )?;
         match &selector {
             Value::Same(None) => undecided = present.possible,
             Value::Same(Some(value)) => decided[way(*value)] = present.possible,
