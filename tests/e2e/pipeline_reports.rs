@@ -30,6 +30,8 @@ fn routes(keys: &str, is_graphics: bool) -> Vec<String> {
         or("colors", "R8G8B8A8_UNORM"),
         or("inputs", "")
     );
+    let attribute = key(keys, "attributes").strip_prefix("0=").map(|it| format!("; @attribute {it}"));
+    let state = state + &attribute.unwrap_or_default();
     let ways: &[&str] = match is_graphics {
         false => &["", "@objects NONE"],
         true if key(keys, "inputs").is_empty() => {

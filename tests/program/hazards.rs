@@ -65,10 +65,17 @@ fn assert_silent(stage: &str, text: &str) {
     hazards(stage, text, &[]).inspect(|found| assert_eq!(found.concat(), [""; 0]));
 }
 
-/// The optimizer may remove a fault, and must add none.
+/// The optimizer must add no fault. It may remove one that is in a value, since it can take any for an undefined one.
+fn assert_optimized(optimized: &[String], expected: &[&str], text: &str) {
+    let stays =
+        expected.iter().any(|id| ["shared-race", "endless-loop", "output-never-written"].contains(id));
+    assert!(optimized == expected || optimized.is_empty() && !stays, "{text}: {optimized:?}");
+}
+
 fn assert_found(stage: &str, text: &str, id: &str) {
     let Some([plain, optimized]) = hazards(stage, text, &["-DFAULTY"]) else { return };
-    assert!(plain == [id] && optimized.iter().all(|it| it == id), "{plain:?} {optimized:?}");
+    assert_eq!(plain, [id]);
+    assert_optimized(&optimized, &[id], text);
 }
 
 /// A case with an id has `EITHER(faulty, correct)` in it. What stands before `main:` is global.
@@ -213,6 +220,9 @@ mod first_turns {
         frag an_out_parameter:
             "void keep(EITHER(out, inout) vec2 best, vec2 hit) { if (hit.x < best.x) best = hit; }
              main: vec2 best = vec2(9); for (int i = 0; i < 3; i++) keep(best, uv * i); color = best.xyxy;" => "never-written";
+        frag an_out_parameter_in_a_selection:
+            "void keep(EITHER(out, inout) vec2 best, vec2 hit) { best = best.x < hit.x ? best : hit; }
+             main: vec2 best = vec2(9); for (int i = 0; i < 20; i++) keep(best, uv * i); color = vec4(best, 0, 1);" => "never-written";
         comp behind_a_test_of_the_counter:
             "float best; for (uint i = 0; i < k; i++) if (i == 0 || data[i] < best) best = data[i]; data[0] = best;";
         comp behind_a_flag:
@@ -353,7 +363,6 @@ mod hlsl {
         Some(fs::read(user.path("a.spv")).unwrap())
     }
 
-    /// The optimizer may remove a fault, and must add none.
     fn assert_twins(entry: &str, body: &str, id: &str) -> Option<()> {
         let (stage, ending) = match entry {
             COMPUTE => ("compute", "comp"),
@@ -366,10 +375,8 @@ mod hlsl {
                 [by_slang(stage, &text, "-O0")?, glsl::compile(ending, &text, &["-D", "-e", "main", "-Od"])?]
             {
                 let [plain, optimized] = hazards_in(code)?;
-                assert!(
-                    plain == expected && optimized.iter().all(|it| plain.contains(it)),
-                    "{body}: {plain:?} {optimized:?}"
-                );
+                assert_eq!(plain, expected, "{body}");
+                assert_optimized(&optimized, expected, body);
             }
         }
         None

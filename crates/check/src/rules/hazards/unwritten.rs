@@ -20,8 +20,8 @@ rules! {
         "write the whole output in the stage before; SPVGUARD_REWRITE=zero-init shows whether it matters";
 }
 
-/// A strip of two triangles has four vertices.
-const MOST_TURNS: u32 = 4;
+/// What a first turn leaves undefined is followed to the loop's end, unless the loop takes more.
+const MOST_TURNS: u32 = 256;
 
 pub(super) struct Unwritten<'a> {
     analysis: &'a Analysis<'a>,
@@ -97,12 +97,27 @@ impl<'a> Unwritten<'a> {
         if !self.analysis.flow.has_undefined_first_turn(&self.bits) {
             return Ok(());
         }
-        let events =
-            self.analysis.events_by_block(|it| matches!(it.action, Action::Indexes(..) | Action::Writes(_)));
+        let events = self.analysis.events_by_block(|it| {
+            matches!(it.action, Action::Indexes(..) | Action::Writes(_) | Action::HandsOn(_))
+        });
         self.turn_by_turn(|now, block| {
-            events.get(&block).into_iter().flatten().for_each(|event| now.check_event(event, findings));
+            for event in events.get(&block).into_iter().flatten() {
+                match event.action {
+                    Action::HandsOn(nodes) => now.check_computed_outputs(nodes, findings),
+                    _ => now.check_event(event, findings),
+                }
+            }
             now.check_branch(block, findings);
         })
+    }
+
+    fn check_computed_outputs(&self, handed_on: Span, findings: &mut Findings) {
+        let (flow, graph) = (&self.analysis.flow, &self.analysis.flow.graph);
+        for stored in graph.list(handed_on).iter().map(|it| flow.source_of(*it)) {
+            if graph.node(stored).kind == Kind::Stored && !self.is_moved(stored) {
+                self.report(stored, graph.node(stored).instruction, "an output", findings);
+            }
+        }
     }
 
     /// Calls `visit` at each block that an invocation is certain to come to, with what is undefined at that moment.
