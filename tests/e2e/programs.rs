@@ -225,7 +225,7 @@ fn wgpu_with_faults_that_its_compiler_does_not_guard_against() {
 
 #[test]
 fn mpv_whose_storage_images_have_other_formats() {
-    let options = "--no-config --vo=gpu --gpu-api=vulkan --ao=null --frames=3 --geometry=256x256 --profile=gpu-hq --scale=ewa_lanczos";
+    let options = "--no-config --vo=gpu-next --gpu-api=vulkan --ao=null --frames=3 --geometry=256x256 --profile=gpu-hq --scale=ewa_lanczos";
     let Some(mut words) = windowed::words("", "mpv", options) else { return };
     // It takes a software GPU only by its name.
     let gpu =
