@@ -409,7 +409,11 @@ mod hlsl {
 
     #[test]
     fn a_color_on_one_path() {
-        assert_twins(FRAGMENT, "{|color = 0;} if (at.x > 9) color = at;", "output-on-some-paths");
+        assert_twins(
+            FRAGMENT,
+            "{|color = 0;} if (at.x > 9) color = at; else if (at.y > 9) color = 1;",
+            "output-on-some-paths",
+        );
     }
 
     #[test]

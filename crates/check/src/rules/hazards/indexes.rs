@@ -14,7 +14,6 @@ use crate::rules::Findings;
 const MOST_TURNS: u32 = 4100;
 
 /// The first time that an index is outside.
-
 pub(super) struct Overrun {
     index: NodeId,
     value: u64,
