@@ -23,4 +23,9 @@ BODIES = [
 
 wgpu.backends.wgpu_native.extras.set_instance_extras(backends=["Vulkan"])
 for body in BODIES:
-    compute_with_buffers({0: (ctypes.c_uint32 * 1)(int(sys.argv[1]))}, {1: (16, "f")}, HEAD + body + "}", n=1)
+    compute_with_buffers(
+        {0: (ctypes.c_uint32 * 1)(int(sys.argv[1]))},
+        {1: (16, "f")},
+        HEAD + body + "}",
+        n=1,
+    )

@@ -19,7 +19,9 @@ fn main() { output[0] = normalize(vec2(f32(faulty) - NUMBER, 0)).x; }
 wgpu.backends.wgpu_native.extras.set_instance_extras(backends=["Vulkan"])
 faulty = (ctypes.c_uint32 * 1)(99 if sys.argv[1] == "sound" else 7)
 results = [
-    compute_with_buffers({0: faulty}, {1: (1, "f")}, SOURCE.replace("NUMBER", str(number)), n=1)[1][0]
+    compute_with_buffers(
+        {0: faulty}, {1: (1, "f")}, SOURCE.replace("NUMBER", str(number)), n=1
+    )[1][0]
     for number in range(12)
 ]
 has_glitch = any(map(math.isnan, results))

@@ -25,9 +25,10 @@ macro_rules! create {
             outputs: *mut vk::Pipeline,
         ) -> vk::Result {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
-            let destroy =                 // SAFETY: it gets only pipelines of this call, which the program has not seen.
-|pipeline| {
-                _ = device.next.destroy_pipeline.map(|it| unsafe { it(handle, pipeline, allocator) })
+            let destroy = |pipeline| {
+                let Some(destroy) = device.next.destroy_pipeline else { return };
+                // SAFETY: it gets only pipelines of this call, which the program has not seen.
+                unsafe { destroy(handle, pipeline, allocator) }
             };
             let batch = Batch {
                 command: Command::$command,
@@ -78,9 +79,10 @@ macro_rules! create_or_defer {
                 }
                 result
             };
-            let destroy =                 // SAFETY: it gets only pipelines of this call, which the program has not seen.
-|pipeline| {
-                _ = device.next.destroy_pipeline.map(|it| unsafe { it(handle, pipeline, allocator) })
+            let destroy = |pipeline| {
+                let Some(destroy) = device.next.destroy_pipeline else { return };
+                // SAFETY: it gets only pipelines of this call, which the program has not seen.
+                unsafe { destroy(handle, pipeline, allocator) }
             };
             let batch = Batch {
                 command: Command::$command,
