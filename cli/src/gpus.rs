@@ -66,7 +66,12 @@ impl Working {
 impl Choice {
     pub fn options(&self, wants_statistics: bool) -> DriverOptions {
         let time_limit = Duration::from_secs(self.call_time_limit.into());
-        DriverOptions { time_limit, memory_limit: u64::from(self.memory_limit) << 20, wants_statistics }
+        DriverOptions {
+            time_limit,
+            memory_limit: u64::from(self.memory_limit) << 20,
+            wants_statistics,
+            wants_listings: false,
+        }
     }
 
     /// At least one, and `local` where none is named. Fails for a name that does not work.
@@ -97,8 +102,12 @@ impl Choice {
 type Found = std::result::Result<Vec<Working>, String>;
 
 fn probe(gpu: &Gpu) -> std::result::Result<Working, String> {
-    let options =
-        DriverOptions { time_limit: Duration::MAX, memory_limit: u64::MAX, wants_statistics: false };
+    let options = DriverOptions {
+        time_limit: Duration::MAX,
+        memory_limit: u64::MAX,
+        wants_statistics: false,
+        wants_listings: false,
+    };
     // A driver that fails with some feature on is still good for the calls that do without it.
     let plain = Device { api_version: ApiVersion::LATEST, ..Device::default() };
     Ok(Working { device: Driver::start(gpu, &plain, options)?.device, gpu: gpu.clone() })

@@ -33,11 +33,7 @@ fn the_exit_status_leads_to_the_shader_and_its_repair() {
     let Some(mut command) = bisect(&user, "--auto --zip found.zip", "nan") else { return };
     let said = Said::by(&mut command)
         .expect(0, &["compute \"main\"", "finite-outputs: A NaN", "to go", "wrote found.zip"]);
-    assert_eq!(
-        user.spvguard("runs").stdout.matches("python").count(),
-        2,
-        "the last run's folder, and its program"
-    );
+    assert_eq!(user.spvguard("runs").stdout.matches("python").count(), 1, "only the last run stays");
     let shader = assert_cures(&user, &said.stdout);
     user.spvguard("report found.zip").expect(0, &[&format!("bisect: shader {shader}")]);
     let replayed = user.spvguard("replay --format json found.zip").expect(0, &[]);

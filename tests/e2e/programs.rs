@@ -46,6 +46,20 @@ fn compare(game: Game, words: &[OsString], shown: fn(&str) -> bool) -> Compared 
         }
         seen.extend(running.iter().map(|it| short_id(it["id"].as_str().unwrap())));
     }
+    let repairs =
+        spvguard_calls::rewrites::Rewrite::all().filter(|it| it.is_repair()).map(|it| it.to_string());
+    let (result, _, run) = launch(game.clone().set("SPVGUARD_REWRITE", Vec::from_iter(repairs).join(",")));
+    let totals = run.summary()["rewriting"].take();
+    let has_failed = totals["not_rewritten"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .any(|why| !why.contains("valid") && !why.contains("needs"));
+    assert!(
+        result == bare && totals["rewritten"] != 0 && !has_failed,
+        "{result:?}, not {bare:?}: {}",
+        run.stderr()
+    );
     let (guarded, _, run) = launch(game);
     assert_eq!(bare, guarded, "{}", run.stderr());
     assert_replays(&run, complaints);

@@ -76,8 +76,9 @@ fn the_corpus_gives_the_layers_findings() {
             .map(|it| json!([it["shader"], it["id"], it["message"]]).to_string())
             .collect::<std::collections::BTreeSet<_>>()
     });
-    // The layer saw no pipeline, and so no workgroup.
-    let is_of_stage = |it: &String| it.contains("shared memory") || it.contains("workgroup");
+    // The layer saw no pipeline, and so no workgroup and no tessellation mode.
+    let is_of_stage =
+        |it: &String| ["shared memory", "workgroup", "TessLevel"].iter().any(|word| it.contains(word));
     assert!(
         live.len() > 50 && live.is_subset(&offline) && offline.difference(&live).all(is_of_stage),
         "{:#?}",

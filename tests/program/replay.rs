@@ -120,6 +120,10 @@ fn amds_compiler_crashes_on_a_bool_in_a_uint_and_compiles_its_twin() {
         .expect(1, &["SIGSEGV", "libvulkan_radeon.so"]);
     assert_eq!(Vec::from_iter(outcomes(&said, 0).into_iter().map(|it| it.1)), ["crashed", "compiled"]);
     user.spvguard("replay in/uint.spv --on amd:navi10 --stats").expect(0, &["VGPRs", "Mesa's compilers"]);
+    user.spvguard("replay in/uint.spv --on amd:navi10 --assembly code").expect(0, &[]);
+    let [listing] = &machine::files_in(&user.path("code"))[..] else { panic!("one call was replayed") };
+    assert!(fs::read_to_string(listing).unwrap().contains("buffer_store_dword"));
+    user.spvguard("replay in/uint.spv --assembly code").expect(2, &["exists"]);
 }
 
 #[test]

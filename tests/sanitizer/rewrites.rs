@@ -140,7 +140,10 @@ fn hide_in_each_stage() {
         let Some((_, shown)) = play(&game, &words, &program, 0) else { return };
         assert!(shown.iter().any(|it| *it != 0), "{}", case.stage);
         for (kind, code) in &program.stages {
-            let game = rewriting(&format!("hide:{}", hash(code))).unwrap().with_khronos_layer_below();
+            let game = sanitizing("on")
+                .unwrap()
+                .set("SPVGUARD_REWRITE", format!("hide:{}", hash(code)))
+                .with_khronos_layer_below();
             let (run, hidden) = play(&game, &words, &program, 0).unwrap();
             assert!(hidden.iter().all(|it| *it == 0), "{kind:?}");
             assert_eq!(crate::routes::complaints(&run), [""; 0], "{kind:?}");

@@ -125,7 +125,7 @@ fn a_call_that_the_driver_refuses_is_made_again_as_it_was() {
     assert!(run.findings().is_empty() && run.said("sanitized 1 of 2 stages") == 1, "{}", run.stderr());
     assert_eq!(
         run.summary()["sanitizer"]["not_sanitized"],
-        json!({"the driver refused the call with the sanitized code": 1})
+        json!({"the driver refused the call with the changed code": 1})
     );
 }
 

@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Show registers, spills and scratch memory, where the driver gives them
     #[arg(long)]
     stats: bool,
+    /// Save the driver's own assembly of each call in this new folder, where the driver gives it
+    #[arg(long, value_name = "DIR")]
+    assembly: Option<PathBuf>,
     /// Let calls that were skipped pass
     #[arg(long)]
     allow_unchecked: bool,
@@ -121,8 +124,12 @@ impl Replay<'_> {
         let Self { arguments, tools, collection, wanted } = self;
         let jobs = Vec::from_iter(collection.entries.iter().flat_map(|it| Job::all_of(it, collection)));
         let bar = progress::bar((jobs.len() * (gpus.len() + 1)) as u64).with_message("checking");
-        let (new_engine, options) =
-            (|| offline::engine(tools, collection), arguments.drivers.options(arguments.stats));
+        let new_engine = || offline::engine(tools, collection);
+        let options = spvguard_replay::DriverOptions {
+            wants_listings: arguments.assembly.is_some(),
+            ..arguments.drivers.options(arguments.stats)
+        };
+        arguments.assembly.iter().try_for_each(|it| std::fs::create_dir(it).map_err(at(it)))?;
         let mut rows = on_all_cores(&jobs, new_engine, |engine, job| {
             bar.inc(1);
             Row::new(job.clone(), job.findings(engine, &collection.code), collection, &wanted[&job.device])
@@ -130,14 +137,31 @@ impl Replay<'_> {
         for Working { gpu, .. } in gpus {
             bar.set_message(gpu.name.clone());
             let start = || Ok((new_engine()?, Replayer::new(gpu, options, wanted)));
-            let attempts = on_all_cores(&rows, start, |(engine, replayer), row| {
+            let numbered = Vec::from_iter((1..).zip(&rows));
+            let attempts = on_all_cores(&numbered, start, |(engine, replayer), (number, row)| {
                 bar.inc(1);
-                replayer.replay(&row.job, &row.errors, engine, &collection.code)
+                let mut attempt = replayer.replay(&row.job, &row.errors, engine, &collection.code);
+                // The listings of a large archive would not fit in memory.
+                let listing = std::mem::take(&mut attempt.listing);
+                arguments
+                    .assembly
+                    .iter()
+                    .for_each(|folder| save_listing(folder, *number, row, &gpu.name, &listing));
+                attempt
             })?;
             rows.iter_mut().zip(attempts).for_each(|(row, attempt)| row.add(gpu, attempt));
         }
         bar.finish_and_clear();
         Ok(rows)
+    }
+}
+
+fn save_listing(folder: &std::path::Path, number: usize, row: &Row, gpu: &str, listing: &str) {
+    let Some(first) = row.shaders.first().filter(|_| !listing.is_empty()) else { return };
+    let gpu = gpu.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    let path = folder.join(format!("{}.{number}.{gpu}.txt", first.shader));
+    if let Err(error) = std::fs::write(&path, spvguard_report::printable_lines(listing)) {
+        say(at(&path)(error));
     }
 }
 

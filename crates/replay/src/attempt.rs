@@ -19,6 +19,9 @@ pub struct Attempt {
     /// The last lines that the driver printed.
     pub said: Vec<String>,
     pub statistics: Vec<Executable>,
+    /// The driver's own assembly and intermediate forms.
+    #[serde(skip)]
+    pub listing: String,
     /// Why the call's shaders were tried in made-up pipelines, in place of the call itself.
     pub made_up: Option<String>,
 }
@@ -44,8 +47,8 @@ pub struct Executable {
 
 impl Attempt {
     pub fn new(outcome: Outcome, reason: impl Into<String>) -> Self {
-        let (signal, frames, said, statistics) = Default::default();
-        Self { outcome, reason: reason.into(), signal, frames, said, statistics, made_up: None }
+        let (signal, frames, said, listing, statistics) = Default::default();
+        Self { outcome, reason: reason.into(), signal, frames, said, listing, statistics, made_up: None }
     }
 
     /// The innermost frame outside the C and C++ libraries, through which every `abort` and `memcpy` goes.

@@ -28,6 +28,8 @@ pub struct DriverOptions {
     /// Resident, in bytes.
     pub memory_limit: u64,
     pub wants_statistics: bool,
+    /// It takes the statistics too.
+    pub wants_listings: bool,
 }
 
 pub struct Driver<'a> {
@@ -45,7 +47,8 @@ impl<'a> Driver<'a> {
             profile: wanted.to_profile(),
             rank: gpu.rank,
             executable: wanted.extras.application.as_ref().and_then(|it| it.executable.clone()),
-            wants_statistics: options.wants_statistics,
+            wants_statistics: options.wants_statistics || options.wants_listings,
+            wants_listings: options.wants_listings,
         };
         let (process, profile) = Process::start(gpu, &start)?;
         let device = Device::from_profile(&profile).map_err(|why| why.to_string())?;
@@ -89,7 +92,9 @@ impl<'a> Driver<'a> {
         };
         process.is_used = true;
         let attempt = match process.ask(task, self.options.time_limit, self.options.memory_limit) {
-            Ok(Reply::Compiled(statistics)) => Attempt { statistics, ..Attempt::new(Outcome::Compiled, "") },
+            Ok(Reply::Compiled(statistics, listing)) => {
+                Attempt { statistics, listing, ..Attempt::new(Outcome::Compiled, "") }
+            }
             Ok(Reply::Skipped(why)) => Attempt::new(Outcome::Skipped, why),
             Ok(Reply::Refused(why)) => return process.with_output(Attempt::new(Outcome::Refused, why)),
             Err(failure) => return *failure,

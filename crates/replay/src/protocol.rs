@@ -19,6 +19,7 @@ pub struct Start {
     /// Mesa also chooses its workarounds by the name of the program's file.
     pub executable: Option<String>,
     pub wants_statistics: bool,
+    pub wants_listings: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,7 +31,7 @@ pub struct Task {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Compiled(Vec<Executable>),
+    Compiled(Vec<Executable>, String),
     Refused(String),
     Skipped(String),
 }

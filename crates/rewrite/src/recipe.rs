@@ -80,7 +80,7 @@ impl Recipe {
             [Kind::Uninitialized, Kind::Uniformity, Kind::Races].iter().any(|it| options.kinds.contains(it))
                 && (has_shared || module.all(spirv::Op::ControlBarrier).next().is_some())
                 || has_shared && rewrites.contains(&Rewrite::ZeroInit);
-        let mut rewrites = rewrites.clone();
+        let (is_hidden, mut rewrites) = (rewrites.contains(&Rewrite::Hide), rewrites.clone());
         let has_non_uniform =
             device.api_version >= ApiVersion::new(1, 2) || device.has_extension("VK_EXT_descriptor_indexing");
         let has_arrays = || {
@@ -98,7 +98,8 @@ impl Recipe {
             },
             rewrites,
             not_rewritten,
-            options: options.clone(),
+            // A hidden stage runs none of its code.
+            options: if is_hidden { Options::default() } else { options.clone() },
             shader,
             stage: stage.kind,
             entry: entry.declaration.index,

@@ -40,6 +40,7 @@ struct Compiler {
     device: ash::Device,
     described: Device,
     gives_statistics: bool,
+    gives_listings: bool,
 }
 
 impl Compiler {
@@ -51,7 +52,14 @@ impl Compiler {
         let local = Local::with(wanted.api_version, &application, start.rank)?;
         let described = device::common_part(wanted, latest.device(), &local, start.wants_statistics);
         let gives_statistics = start.wants_statistics && described.has(statistics::FEATURE);
-        Ok(Self { device: device::create(&local, &described)?, local, latest, described, gives_statistics })
+        Ok(Self {
+            device: device::create(&local, &described)?,
+            local,
+            latest,
+            described,
+            gives_statistics,
+            gives_listings: gives_statistics && start.wants_listings,
+        })
     }
 
     fn perform(&self, task: &Task) -> Reply {
@@ -83,6 +91,8 @@ impl Compiler {
             handles.extend(objects.iter().map(|it| it.0).zip(outputs));
         }
         let pipeline = made.last().filter(|it| self.gives_statistics && it.0.makes_pipelines());
-        Ok(Reply::Compiled(pipeline.map(|it| self.statistics(it.1)).unwrap_or_default()))
+        let statistics = pipeline.map(|it| self.statistics(it.1)).unwrap_or_default();
+        let listing = pipeline.filter(|_| self.gives_listings).map(|it| self.listing(it.1, &statistics));
+        Ok(Reply::Compiled(statistics, listing.unwrap_or_default()))
     }
 }

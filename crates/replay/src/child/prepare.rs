@@ -38,7 +38,11 @@ impl Compiler {
             | Flags::DERIVATIVE
             | Flags::CAPTURE_STATISTICS_KHR
             | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
-        let added = if self.gives_statistics { Flags::CAPTURE_STATISTICS_KHR } else { Flags::empty() };
+        let added = match (self.gives_statistics, self.gives_listings) {
+            (_, true) => Flags::CAPTURE_STATISTICS_KHR | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR,
+            (true, _) => Flags::CAPTURE_STATISTICS_KHR,
+            _ => Flags::empty(),
+        };
         *owner.get_mut("flags") =
             Value::Number(owner.number("flags") & !u64::from(dropped.as_raw()) | u64::from(added.as_raw()));
     }
