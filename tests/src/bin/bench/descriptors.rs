@@ -50,10 +50,10 @@ pub fn compare(file: &Path) {
             median(frames.iter().map(|it| it.as_secs_f64() * 1e9 / f64::from(data.calls)).collect())
         });
     }
-    row("a million descriptors, 8 to a set (MiB)", 1, &|runner| {
+    row("100,000 descriptors, 8 to a set (MiB)", 1, &|runner| {
         let peak = || peak_mib(std::process::id().cast_signed()).unwrap();
         let before = peak();
-        runner.fill_sets(125_000);
+        runner.fill_sets(12_500);
         peak() - before
     });
     println!();
