@@ -59,16 +59,10 @@ impl GateArguments {
 impl Gate {
     /// With no notes and no files yet.
     pub fn apply(&self, summary: Summary, diagnostics: Vec<Diagnostic>, input: String) -> Outcome {
-        let baseline = self.baseline.clone().unwrap_or_default();
-        let of_known_kind =
-            Vec::from_iter(diagnostics.iter().map(|it| self.is_by_kind && baseline.has_kind_of(it)));
-        let known = baseline
-            .recognize(&diagnostics)
-            .into_iter()
-            .zip(of_known_kind)
-            .map(|it| it.0 || it.1)
-            .collect::<Vec<_>>();
+        let known = self.baseline.clone().unwrap_or_default().recognize(&diagnostics);
         let findings = diagnostics.into_iter().zip(known).map(|(diagnostic, is_known)| {
+            let is_known = is_known
+                || self.is_by_kind && self.baseline.as_ref().is_some_and(|it| it.has_kind_of(&diagnostic));
             let counts = match diagnostic.severity {
                 Severity::Error => true,
                 Severity::Warning => self.fail_on == FailOn::Warning,

@@ -25,11 +25,8 @@ macro_rules! create {
             outputs: *mut vk::Pipeline,
         ) -> vk::Result {
             let (device, next) = below!(handle, $hook, UNKNOWN_DEVICE);
-            let destroy = |pipeline| {
-                let Some(destroy) = device.next.destroy_pipeline else { return };
-                // SAFETY: it gets only pipelines of this call, which the program has not seen.
-                unsafe { destroy(handle, pipeline, allocator) }
-            };
+            // SAFETY: it gets only pipelines of this call, which the program has not seen.
+            let destroy = unsafe { destroyer(&device, handle, allocator) };
             let batch = Batch {
                 command: Command::$command,
                 definition: &$definition,
@@ -79,11 +76,8 @@ macro_rules! create_or_defer {
                 }
                 result
             };
-            let destroy = |pipeline| {
-                let Some(destroy) = device.next.destroy_pipeline else { return };
-                // SAFETY: it gets only pipelines of this call, which the program has not seen.
-                unsafe { destroy(handle, pipeline, allocator) }
-            };
+            // SAFETY: it gets only pipelines of this call, which the program has not seen.
+            let destroy = unsafe { destroyer(&device, handle, allocator) };
             let batch = Batch {
                 command: Command::$command,
                 definition: &$definition,
@@ -202,5 +196,19 @@ impl WrappedPipeline {
 
     pub fn wrapper(&self) -> *const Wrapper {
         self.replaced.as_ref().map_or(self.original, |it| &raw const it.0)
+    }
+}
+
+/// # Safety
+/// The result is given only pipelines that this device has made with this allocator, and that nothing uses.
+unsafe fn destroyer(
+    device: &Device,
+    handle: vk::Device,
+    allocator: *const vk::AllocationCallbacks,
+) -> impl Fn(vk::Pipeline) {
+    move |pipeline| {
+        let Some(destroy) = device.next.destroy_pipeline else { return };
+        // SAFETY: the caller's promise.
+        unsafe { destroy(handle, pipeline, allocator) }
     }
 }
