@@ -24,6 +24,14 @@ fn passes_and_offenders_are_kept() {
     assert_eq!(play(&game.set("SPVGUARD_CACHE_DIR", "off"), "", 128).counts(["cached"]), [0]);
 }
 
+/// A dump's text has its findings in the order in which the checking threads ended.
+fn sorted_paragraphs(file: &[u8]) -> Vec<String> {
+    let text = file.escape_ascii().to_string();
+    let mut paragraphs = Vec::from_iter(text.trim_end_matches("\\n").split("\\n\\n").map(String::from));
+    paragraphs.sort();
+    paragraphs
+}
+
 #[test]
 fn a_second_run_reports_and_dumps_an_offender_without_a_worker() {
     let game =
@@ -47,13 +55,13 @@ fn a_second_run_reports_and_dumps_an_offender_without_a_worker() {
             )
             .unwrap();
         });
-        let dumps =
-            machine::files_in(&run.folder().join("shaders")).into_iter().map(|it| fs::read(it).unwrap());
+        let dumps = machine::files_in(&run.folder().join("shaders"));
+        let dumps = dumps.iter().map(|it| sorted_paragraphs(&fs::read(it).unwrap()));
         let findings = BTreeSet::from_iter(run.findings().iter().map(|it| it.to_string()));
         (!fs::read(run.home().join("workers")).unwrap().is_empty(), findings, Vec::from_iter(dumps))
     });
     assert_eq!((first.0, second.0, first.1.len(), first.2.len()), (true, false, 9, 12));
-    assert!(first.1 == second.1 && first.2 == second.2);
+    assert_eq!((first.1, first.2), (second.1, second.2));
 }
 
 #[test]
