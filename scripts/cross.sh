@@ -3,7 +3,8 @@
 
 cross_folder=$(realpath -m "${CARGO_TARGET_DIR:-target}")/cross
 # shellcheck disable=SC2034
-linux_32=i686-unknown-linux-gnu windows=x86_64-pc-windows-gnu
+linux_32=i686-unknown-linux-gnu linux_arm=aarch64-unknown-linux-gnu windows=x86_64-pc-windows-gnu windows_32=i686-pc-windows-gnu
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 
 # usage: cargo_for TARGET COMMAND ARGUMENTS...
 # Where rustup has not added the target, the standard library is built from conda-forge's copy of its source.
@@ -18,8 +19,21 @@ cargo_for() {
     version=$(rustc -vV | sed -n 's/^release: //p')
     source=${XDG_CACHE_HOME:-$HOME/.cache}/spvguard-rust-src-$version
     [ -d "$source/lib" ] || micromamba create -y -q -p "$source" -c conda-forge --no-deps "rust-src=$version" >&2
-    RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source/lib/rustlib/src/rust/library \
+    source=$source/lib/rustlib/src/rust/library
+    [ "$target" != "$windows_32" ] || build_startup_objects "$source"
+    RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source \
         cargo "$command" -Zbuild-std --locked --target "$target" --target-dir "$cross_folder" "$@"
+}
+
+# usage: build_startup_objects SOURCE
+# Unwinding on 32-bit MinGW needs these two, which Cargo does not build with the standard library.
+build_startup_objects() {
+    local name folder=$cross_folder/startup
+    mkdir -p "$folder"
+    for name in rsbegin rsend; do
+        RUSTC_BOOTSTRAP=1 rustc -O --target "$windows_32" --emit obj -o "$folder/$name.o" "$1/rtstartup/$name.rs"
+    done
+    export CARGO_TARGET_I686_PC_WINDOWS_GNU_RUSTFLAGS="-Lnative=$folder"
 }
 
 # A check links nothing, so MSVC's compiler may do nothing, and its librarian write an empty file.

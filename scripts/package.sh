@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Writes the relocatable Linux archive and the Windows zip to dist/.
-# usage: scripts/package.sh [linux|windows]
+# Writes the relocatable Linux archives and the Windows zip to dist/.
+# usage: scripts/package.sh [linux] [arm] [windows]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/packages.sh
@@ -32,13 +32,25 @@ lay_out() {
     scripts/licences.sh "$2" "$1/share/doc/spvguard/licences"
 }
 
+# usage: pack_for_linux NAME PROGRAM, with a spvguard that runs on this machine
+pack_for_linux() {
+    local share=$stage/$1/share
+    "$2" man "$share/man/man1"
+    "$2" completions bash | install -D -m 644 /dev/stdin "$share/bash-completion/completions/spvguard"
+    "$2" completions zsh | install -D -m 644 /dev/stdin "$share/zsh/site-functions/_spvguard"
+    "$2" completions fish | install -D -m 644 /dev/stdin "$share/fish/vendor_completions.d/spvguard.fish"
+    add_manifest "$stage/$1" VkLayer_spvguard.json ../../../lib/libVkLayer_spvguard.so 64
+    tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "dist/$1.tar.gz" "$1"
+    echo "dist/$1.tar.gz"
+}
+
 # The 64-bit libraries in the archives have the validator, so they also work without the program.
 linux() {
     local name=spvguard-$version-linux-x86_64 library=libVkLayer_spvguard.so
     local prefix=$stage/$name built=${CARGO_TARGET_DIR:-target}/release
     local narrow=$cross_folder/$linux_32/release/$library
     local validator
-    need_packages g++ binutils gcc-multilib
+    need_packages g++ binutils "${packages_for_32_bits[@]}"
     validator=$(scripts/validator.sh)
     cargo_for "$linux_32" build --release --package spvguard-layer --no-default-features
     SPVGUARD_CARRY_32=$narrow cargo build --release --locked "${shipped[@]}"
@@ -48,37 +60,57 @@ linux() {
     install -s -D -t "$prefix/lib/i386-linux-gnu" "$narrow"
     install -D -t "$prefix/lib/spvguard" "$validator"/lib/libSPIRV-Tools{,-opt}.so
     install -D -m 644 -t "$prefix/share/doc/spvguard/licences/SPIRV-Tools" "$validator/LICENSE"
-    "$built/spvguard" man "$prefix/share/man/man1"
-    "$built/spvguard" completions bash | install -D -m 644 /dev/stdin "$prefix/share/bash-completion/completions/spvguard"
-    "$built/spvguard" completions zsh | install -D -m 644 /dev/stdin "$prefix/share/zsh/site-functions/_spvguard"
-    "$built/spvguard" completions fish | install -D -m 644 /dev/stdin "$prefix/share/fish/vendor_completions.d/spvguard.fish"
-    add_manifest "$prefix" VkLayer_spvguard.json "../../../lib/$library" 64
     add_manifest "$prefix" VkLayer_spvguard_32.json "../../../lib/i386-linux-gnu/$library" 32
-    tar -C "$stage" --owner=0 --group=0 --numeric-owner -czf "dist/$name.tar.gz" "$name"
-    echo "dist/$name.tar.gz"
+    pack_for_linux "$name" "$built/spvguard"
+}
+
+arm() {
+    local name=spvguard-$version-linux-aarch64 library=libVkLayer_spvguard.so
+    local prefix=$stage/$name built=$cross_folder/$linux_arm/release strip=aarch64-linux-gnu-strip
+    need_packages "${packages_for_arm[@]}" qemu-user
+    cargo_for "$linux_arm" build --release --package spvguard-layer --no-default-features
+    "$strip" -o "$stage/$library" "$built/$library"
+    SPVGUARD_CARRY=$stage/$library cargo_for "$linux_arm" build --release "${shipped[@]}"
+    lay_out "$prefix" "$linux_arm" "-Wl,-rpath,\${libdir} "
+    install -s --strip-program "$strip" -t "$prefix/bin" "$built/spvguard"
+    install -s --strip-program "$strip" -t "$prefix/lib" "$built/$library" "$built/libspvguard.so"
+    pack_for_linux "$name" run_on_arm
+}
+
+run_on_arm() {
+    local root=/usr/aarch64-linux-gnu
+    qemu-aarch64 "$root/lib/ld-linux-aarch64.so.1" --library-path "$root/lib" "$cross_folder/$linux_arm/release/spvguard" "$@"
 }
 
 windows() {
     local name=spvguard-$version-windows-x86_64 library=VkLayer_spvguard.dll
     local prefix=$stage/$name built=$cross_folder/$windows/release strip=x86_64-w64-mingw32-strip
-    need_packages "${packages_for_windows[@]}"
+    local narrow=$stage/32/$library
+need_packages "${packages_for_windows[@]}"
+    cargo_for "$windows_32" build --release --package spvguard-layer --no-default-features
+    install -s --strip-program i686-w64-mingw32-strip -D "$cross_folder/$windows_32/release/$library" "$narrow"
     cargo_for "$windows" build --release --package spvguard-layer --no-default-features
     "$strip" -o "$stage/$library" "$built/$library"
-    SPVGUARD_CARRY=$stage/$library cargo_for "$windows" build --release "${shipped[@]}"
+    SPVGUARD_CARRY=$stage/$library SPVGUARD_CARRY_32=$narrow cargo_for "$windows" build --release "${shipped[@]}"
     lay_out "$prefix" "$windows" ""
     "$strip" -o "$prefix/bin/spvguard.exe" "$built/spvguard.exe"
     "$strip" -o "$prefix/lib/$library" "$built/$library"
     "$strip" -o "$prefix/bin/spvguard.dll" "$built/spvguard.dll"
     cp "$built/libspvguard.dll.a" "$prefix/lib"
     add_manifest "$prefix" VkLayer_spvguard.json '..\\\\..\\\\..\\\\lib\\\\VkLayer_spvguard.dll' 64
-    (cd "$stage" && zip -qrX "$name.zip" "$name")
+    install -D -t "$prefix/lib/x86" "$narrow"
+    add_manifest "$prefix" VkLayer_spvguard_32.json '..\\\\..\\\\..\\\\lib\\\\x86\\\\VkLayer_spvguard.dll' 32
+(cd "$stage" && zip -qrX "$name.zip" "$name")
     mv "$stage/$name.zip" dist
     echo "dist/$name.zip"
 }
 
-case ${1:-both} in
-    linux) linux ;;
-    windows) windows ;;
-    both) linux; windows ;;
-    *) echo "usage: scripts/package.sh [linux|windows]" >&2; exit 2 ;;
-esac
+[ $# -gt 0 ] || set -- linux arm windows
+for system; do
+    case $system in
+        linux) linux ;;
+        arm) arm ;;
+        windows) windows ;;
+        *) echo "usage: scripts/package.sh [linux] [arm] [windows]" >&2; exit 2 ;;
+    esac
+done

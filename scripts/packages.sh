@@ -6,9 +6,12 @@
 {
     packages_for_tests=(g++ binutils libvulkan1 mesa-vulkan-drivers spirv-tools spirv-cross vulkan-tools xvfb xauth)
     packages_for_programs=(glmark2-x11 libgl1-mesa-dri libglx-mesa0 libgl1 vkd3d-demos mpv)
-    packages_for_windows=(g++-mingw-w64-x86-64-posix zip)
-    packages_for_clients=(gcc-multilib g++-mingw-w64-x86-64-posix libvulkan1:i386 mesa-vulkan-drivers:i386 wine wine64
-        unzip bubblewrap cmake make pkgconf)
+    packages_for_windows=(g++-mingw-w64-x86-64-posix gcc-mingw-w64-i686-posix zip)
+    # Plain gcc-multilib cannot be installed beside a cross compiler.
+    packages_for_32_bits=("gcc-$(cc -dumpversion)-multilib")
+    packages_for_arm=(g++-aarch64-linux-gnu)
+    packages_for_clients=("${packages_for_windows[@]}" "${packages_for_32_bits[@]}" "${packages_for_arm[@]}" qemu-user wine wine64 wine32:i386
+        {libvulkan1,mesa-vulkan-drivers}:{i386,arm64} unzip bubblewrap cmake make pkgconf)
 }
 
 # A bare name is listed once for each architecture, and means the native one.
@@ -29,7 +32,9 @@ need_packages() {
     [ ${#missing[@]} -gt 0 ] || return 0
     [ "$(id -u)" = 0 ] || sudo=(sudo)
     echo "installing ${missing[*]}" >&2
-    [[ ${missing[*]} != *:i386* ]] || "${sudo[@]}" dpkg --add-architecture i386
+    for package in "${missing[@]}"; do
+        [[ $package != *:* ]] || "${sudo[@]}" dpkg --add-architecture "${package#*:}"
+    done
     "${sudo[@]}" apt-get update -qq >&2
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }

@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 /// The installed manifests name links in another folder, and nothing else leads to the installation.
 fn imported(user: Game) -> Option<Game> {
-    let folder = unpack(&user, ".tar.gz")?;
+    let folder = unpack(&user, LINUX)?;
     Said::by(user.command(folder.join("bin/spvguard")).args(["install", "--prefix", "host"])).expect(0, &[]);
     fs::remove_dir_all(folder).unwrap();
     for file in machine::files_in(&user.path("host/share/vulkan/explicit_layer.d")) {

@@ -52,7 +52,7 @@ fn cargo(folder: &Path) -> Command {
 #[test]
 fn cargo_installs_a_working_layer_without_assertions() {
     // The archive's build has compiled the dependencies for this profile.
-    let Some(_) = machine::package(".tar.gz") else { return };
+    let Some(_) = machine::package(LINUX) else { return };
     let (user, repository) = (Game::user(), Repository::new());
     // Cargo takes a git checkout to be unchanged, and would install the archive's program.
     Said::by(cargo(machine::root()).args(["clean", "--release", "--package=spvguard"])).expect(0, &[]);
@@ -73,7 +73,7 @@ fn cargo_installs_a_working_layer_without_assertions() {
 
 #[test]
 fn the_manuals_rust_test_fails_for_a_faulty_shader_and_passes_for_its_twin() {
-    let Some(_) = machine::package(".tar.gz") else { return };
+    let Some(_) = machine::package(LINUX) else { return };
     let (project, repository) = (tempfile::tempdir().unwrap(), Repository::new());
     let write = |name: &str, content: &[u8]| fs::write(project.path().join(name), content).unwrap();
     let package =

@@ -26,7 +26,7 @@ pub fn assert_vkcube_is_checked(user: &Game) {
 #[test]
 fn the_archive_installs_and_is_then_not_needed() {
     let user = Game::user();
-    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let Some(folder) = unpack(&user, LINUX) else { return };
     Said::by(user.command(folder.join("bin/spvguard")).arg("install")).expect(0, &[]);
     fs::remove_dir_all(folder).unwrap();
     assert_vkcube_is_checked(&user);
@@ -39,7 +39,7 @@ fn the_archive_installs_and_is_then_not_needed() {
 #[test]
 fn the_archives_validator_serves_a_run_and_gives_way_where_it_does_not_load() {
     let user = Game::user();
-    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let Some(folder) = unpack(&user, LINUX) else { return };
     let run =
         || Said::by(user.command(folder.join("bin/spvguard")).arg("run").arg(machine::built().join("demo")));
     run().expect(0, &["the validator is SPIRV-Tools v2026.4", "3 offenders"]);
@@ -54,7 +54,7 @@ fn the_archives_validator_serves_a_run_and_gives_way_where_it_does_not_load() {
 fn the_archive_alone_agrees_with_a_current_spirv_val_on_the_corpus() {
     let user = Game::user();
     let (Some(folder), Some(corpus), Some(carried)) =
-        (unpack(&user, ".tar.gz"), machine::material("corpus"), machine::carried_validator())
+        (unpack(&user, LINUX), machine::material("corpus"), machine::carried_validator())
     else {
         return;
     };
@@ -82,14 +82,14 @@ fn the_archive_alone_agrees_with_a_current_spirv_val_on_the_corpus() {
 #[test]
 fn the_archive_works_where_it_is_unpacked() {
     let user = Game::user();
-    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let Some(folder) = unpack(&user, LINUX) else { return };
     assert_vkcube_is_checked(&user.set("VK_ADD_LAYER_PATH", folder.join("share/vulkan/explicit_layer.d")));
 }
 
 #[test]
 fn the_archive_has_its_licences_and_needs_only_glibc_and_libgcc() {
     let user = Game::user();
-    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let Some(folder) = unpack(&user, LINUX) else { return };
     assert_has_licences(&folder, &["SPIRV-Tools: Apache-2.0", "libstdc++", "\nlibc v"]);
     assert!(folder.join("share/doc/spvguard/licences/SPIRV-Tools/LICENSE").is_file());
     // The validator that it carries needs libstdc++ too, and the program does without it.
@@ -107,7 +107,7 @@ fn the_archive_has_its_licences_and_needs_only_glibc_and_libgcc() {
 #[test]
 fn the_example_builds_from_the_archive_with_pkg_config_and_with_cmake() {
     let user = on_system_stack();
-    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let Some(folder) = unpack(&user, LINUX) else { return };
     user.write("CMakeLists.txt", from_the_manual("cmake"));
     fs::copy(folder.join("share/doc/spvguard/examples/check.c"), user.path("check.c")).unwrap();
     // pkg-config escapes the spaces in the folder's name, for a shell to read.

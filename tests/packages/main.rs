@@ -1,5 +1,6 @@
 //! What users get: the archives of `scripts/package.sh`, and `cargo install`.
 
+mod arm;
 mod container;
 mod from_git;
 mod linux;
@@ -21,7 +22,9 @@ mod prelude {
 
     pub const LAYER: &str = "VK_LAYER_SPVGUARD_validation";
 
-    /// Gives the unpacked folder of the `.tar.gz` or the `.zip`.
+    pub const LINUX: &str = "linux-x86_64.tar.gz";
+
+    /// Gives the unpacked folder of the archive whose name ends so.
     pub fn unpack(user: &Game, ending: &str) -> Option<PathBuf> {
         let (archive, folder) = (machine::package(ending)?, user.path("down loads/x").with_file_name(""));
         let [tool, flags] = if ending == ".zip" { ["unzip", "-q"] } else { ["tar", "xf"] };

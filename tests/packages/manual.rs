@@ -41,7 +41,7 @@ fn every_command_runs_as_written() {
     else {
         return;
     };
-    let Some(folder) = unpack(&owner, ".tar.gz") else { return };
+    let Some(folder) = unpack(&owner, LINUX) else { return };
     let (docs, report, mut count) = (folder.join("share/doc/spvguard"), report(), 0);
     let pages = machine::files_in(&docs).into_iter().filter(|it| it.extension().is_some_and(|it| it == "md"));
     for page in pages.filter(|it| !it.ends_with("platforms.md")) {
@@ -79,7 +79,7 @@ fn every_command_runs_as_written() {
 #[test]
 fn the_archive_has_man_pages_and_completions() {
     let user = Game::user().set("PATH", "/usr/bin:/bin");
-    let Some(folder) = unpack(&user, ".tar.gz") else { return };
+    let Some(folder) = unpack(&user, LINUX) else { return };
     let page = fs::read_to_string(folder.join("share/man/man1/spvguard-reduce.1")).unwrap();
     assert!(
         page.contains(".TH")

@@ -28,7 +28,7 @@ fn play(user: &Game, client: &Path) -> [Value; 2] {
 #[test]
 fn each_width_gets_its_own_library_and_the_same_verdicts() {
     let user = on_system_stack();
-    let (Some(folder), Some(narrow)) = (unpack(&user, ".tar.gz"), machine::client("client")) else { return };
+    let (Some(folder), Some(narrow)) = (unpack(&user, LINUX), machine::client("client")) else { return };
     assert_eq!(fs::read(&narrow).unwrap()[..5], *b"\x7fELF\x01");
     let unpacked = user.clone().set("VK_ADD_LAYER_PATH", folder.join("share/vulkan/explicit_layer.d"));
     let in_archive = play(&unpacked.set("VK_INSTANCE_LAYERS", LAYER), &narrow);
@@ -44,7 +44,7 @@ fn each_width_gets_its_own_library_and_the_same_verdicts() {
 #[test]
 fn a_32_bit_journal_names_the_shader_that_the_game_died_in() {
     let user = on_system_stack();
-    let (Some(folder), Some(narrow)) = (unpack(&user, ".tar.gz"), machine::client("client")) else { return };
+    let (Some(folder), Some(narrow)) = (unpack(&user, LINUX), machine::client("client")) else { return };
     // Without a program at hand, this library only records.
     let library = user.path("alone/lib/here/layer.so");
     fs::rename(folder.join("lib/i386-linux-gnu/libVkLayer_spvguard.so"), &library).unwrap();

@@ -27,9 +27,13 @@ fn the_zip_has_its_licences_and_needs_only_what_windows_has() {
     let Some(folder) = unpack(&user, ".zip") else { return };
     assert_has_licences(&folder, &["SPIRV-Tools: Apache-2.0", "mingw-w64", "\nwindows-sys v"]);
     let manifests = folder.join("share/vulkan/explicit_layer.d");
-    let library =
-        read_json(&only_entry(&manifests))["layer"]["library_path"].as_str().unwrap().replace('\\', "/");
-    for binary in [folder.join("bin/spvguard.exe"), folder.join("bin/spvguard.dll"), manifests.join(library)]
+    let libraries = ["VkLayer_spvguard.json", "VkLayer_spvguard_32.json"].map(|name| {
+        manifests.join(
+            read_json(&manifests.join(name))["layer"]["library_path"].as_str().unwrap().replace('\\', "/"),
+        )
+    });
+    for binary in
+        [folder.join("bin/spvguard.exe"), folder.join("bin/spvguard.dll")].into_iter().chain(libraries)
     {
         let needed = imports(&binary);
         assert!(
@@ -114,6 +118,22 @@ fn a_game_ends_clean_with_or_without_closing_its_device() {
 }
 
 #[test]
+fn a_32_bit_game_has_the_64_bit_checker_and_the_same_verdicts() {
+    let Some(wine) = Wine::new() else { return };
+    let narrow = r"wine x86/client.exe --through 'zip\lib\x86\VkLayer_spvguard.dll'";
+    let [of_narrow, of_wide] = [narrow, CLIENT].map(|client| {
+        wine.run(&format!("SPVGUARD_MODE=refuse {client} good.comp.spv bad.spv tiles.comp.spv"))
+            .expect(0, &["process of its own", "bad.spv: Err", "3 modules, 2 stages, 2 offenders"]);
+        let run = wine.take_run();
+        (read_json(&run.join("device.json")), fs::read_to_string(run.join("findings.jsonl")).unwrap())
+    });
+    assert_eq!(of_narrow, of_wide);
+    wine.run(&format!("SPVGUARD_MODE=wait {narrow} --end crash good.comp.spv bad.spv; true"))
+        .expect(0, &["client.exe died"]);
+    assert_eq!(read_json(&wine.take_run().join("summary.json"))["in_flight"], in_flight());
+}
+
+#[test]
 fn the_library_alone_checks_on_threads_and_report_finishes_its_journal() {
     let Some(wine) = Wine::new() else { return };
     fs::copy(wine.user.path("zip/lib/VkLayer_spvguard.dll"), wine.user.path("alone.dll")).unwrap();
@@ -153,6 +173,7 @@ fn install_registers_the_layer_for_the_user_and_uninstall_takes_it_back() {
         &[
             r"Vulkan\ExplicitLayers",
             r"explicit_layer.d\VkLayer_spvguard.json    REG_DWORD    0x0",
+            r"explicit_layer.d\VkLayer_spvguard_32.json    REG_DWORD    0x0",
             r"Vulkan\ImplicitLayers",
             "_auto.json    REG_DWORD    0x0",
         ],

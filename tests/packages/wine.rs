@@ -16,7 +16,7 @@ fn prefix() -> PathBuf {
 }
 
 impl Wine {
-    /// The working folder has `client.exe`, its shaders, and the unpacked zip as `zip`.
+    /// The working folder has `client.exe`, `x86/client.exe`, their shaders, and the unpacked zip as `zip`.
     pub fn new() -> Option<Self> {
         static IS_MADE: AtomicBool = AtomicBool::new(false);
         let user =
@@ -27,6 +27,7 @@ impl Wine {
         machine::program("wine")?;
         fs::rename(unpack(&user, ".zip")?, user.path("zip")).unwrap();
         fs::copy(machine::client("client.exe")?, user.path("client.exe")).unwrap();
+        fs::copy(machine::client("client-32.exe")?, user.path("x86/client.exe")).unwrap();
 
         let turn = File::create(prefix().with_extension("lock")).unwrap();
         turn.lock().unwrap();
@@ -34,9 +35,13 @@ impl Wine {
         if !IS_MADE.swap(true, Ordering::Relaxed) {
             _ = fs::remove_dir_all(prefix());
             wine.run("wine wineboot").expect(0, &[]);
-            let library = prefix().join("drive_c/windows/system32/bcryptprimitives.dll");
-            if !library.exists() {
-                fs::copy(machine::client("bcryptprimitives.dll")?, library).unwrap();
+            for (folder, ours) in
+                [("system32", "bcryptprimitives.dll"), ("syswow64", "bcryptprimitives-32.dll")]
+            {
+                let library = prefix().join(format!("drive_c/windows/{folder}/bcryptprimitives.dll"));
+                if !library.exists() {
+                    fs::copy(machine::client(ours)?, library).unwrap();
+                }
             }
         }
         _ = fs::remove_dir_all(wine.local("spvguard"));

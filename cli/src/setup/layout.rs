@@ -13,8 +13,9 @@ use spvguard_os::{self as os, LayerKind, user_folder};
 use crate::{Result, at, files};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer"));
-/// Empty but in a packaged Linux build.
+/// Empty but in a packaged build for x86-64.
 const LIBRARY_32: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer-32"));
+const FOLDER_32: &str = if cfg!(windows) { "x86" } else { "i386-linux-gnu" };
 const MANIFEST: &str = include_str!("../../../manifest/VkLayer_spvguard.json");
 const SWITCH: &str = include_str!("../../../manifest/VkLayer_spvguard_auto.json");
 
@@ -112,7 +113,7 @@ impl Layout {
                 self.prefix.join(CARRIED_FOLDER).join(format!("{DLL_PREFIX}SPIRV-Tools-opt{DLL_SUFFIX}"))
             }
             Part::Library => self.prefix.join("lib").join(library),
-            Part::Library32 => self.prefix.join("lib").join("i386-linux-gnu").join(library),
+            Part::Library32 => self.prefix.join("lib").join(FOLDER_32).join(library),
             Part::Manifest => self.manifests().join("VkLayer_spvguard.json"),
             Part::Manifest32 => self.manifests().join("VkLayer_spvguard_32.json"),
             Part::Switch => {
