@@ -1,6 +1,7 @@
 //! `spvguard rules`, `explain` and `targets`.
 
-use clap::ValueEnum;
+use crate::format::TextOrJson;
+
 use serde_json::{Value, json};
 use spvguard_calls::Ignore;
 use spvguard_calls::device::targets;
@@ -10,14 +11,6 @@ use spvguard_check::rules::catalogue::{self, LEFT_OUT, LeftOut, NOTICES, RUNNING
 use spvguard_check::rules::explanation::{self, Explanation, validator_ids};
 
 use crate::Result;
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Format {
-    /// Markdown, which reads as plain text too
-    #[default]
-    Text,
-    Json,
-}
 
 const INTRODUCTION: &str = "# Rules
 
@@ -36,8 +29,8 @@ fn topics() -> impl Iterator<Item = (&'static str, Vec<&'static Rule>)> {
     listed.chain([("Known driver bugs", catalogue::driver_bugs().collect())])
 }
 
-pub fn rules(format: Format) -> String {
-    if let Format::Json = format {
+pub fn rules(format: TextOrJson) -> String {
+    if let TextOrJson::Json = format {
         let rules = topics().flat_map(|(topic, rules)| rules.into_iter().map(move |it| (topic, it))).map(|(topic, rule)| {
             let ids: Vec<_> = rule.full_ids().collect();
             json!({ "ids": ids, "topic": topic, "severity": rule.severity, "meaning": rule.meaning, "fix": rule.fix.text() })
@@ -66,9 +59,8 @@ pub fn rules(format: Format) -> String {
 
 pub fn explain(word: &str) -> Result<String> {
     let word = word.trim().trim_matches(['[', ']']);
-    let spellings =
-        [word.into(), format!("VUID-{word}"), format!("SPVGUARD-{word}")].map(|it| Ignore::parse(&it));
-    let is_named = |id: &str| spellings.iter().flatten().any(|it| it.names(id, None));
+    let spellings = Ignore::spellings_of_id(word);
+    let is_named = |id: &str| spellings.iter().any(|it| it.has_id(id));
     let explained = catalogue::all()
         .filter(|rule| rule.has_id(word) || rule.full_ids().any(|id| is_named(&id)))
         .map(|rule| {
@@ -93,17 +85,17 @@ pub fn explain(word: &str) -> Result<String> {
     Ok(text.or_else(of_validator).or(left_out).ok_or_else(missing)?)
 }
 
-pub fn targets(format: Format) -> String {
+pub fn targets(format: TextOrJson) -> String {
     const CREDIT: &str = "The figures are from KhronosGroup/Vulkan-Profiles; the GPU reports are vulkan.gpuinfo.org's (CC BY 4.0).";
     let all = targets::built_in().iter();
     match format {
-        Format::Json => {
+        TextOrJson::Json => {
             let list = all.map(
                 |it| json!({ "name": it.name, "description": it.description, "api_version": it.api_version, "chip": it.chip() }),
             );
             format!("{:#}\n", list.collect::<Value>())
         }
-        Format::Text => {
+        TextOrJson::Text => {
             let line = |it: &targets::BuiltIn| {
                 let chip = it.chip().map(|chip| format!(" (also for --on, as {chip})")).unwrap_or_default();
                 format!("{:<17}Vulkan {}  {}{chip}\n", it.name, it.api_version, it.description)

@@ -17,6 +17,14 @@ pub enum Format {
     Junit,
 }
 
+/// For a command that prints no findings.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
 impl Format {
     /// `None` for text, which each command lays out in its own way.
     pub fn render(self, outcome: &Outcome) -> Result<Option<String>> {

@@ -12,7 +12,7 @@ use spvguard_calls::text::Printable;
 use spvguard_replay::{Driver, DriverOptions, Gpu, LOCAL, Machine, VENDORS, Vendor};
 
 use crate::Result;
-use crate::catalogue::Format;
+use crate::format::TextOrJson;
 use crate::progress::on_all_cores;
 
 pub const ONLY_MESA: &str = "GPUs other than local are Mesa's compilers, not the vendors' Windows drivers.";
@@ -23,7 +23,7 @@ pub struct Arguments {
     #[command(flatten)]
     mesa: Mesa,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: TextOrJson,
 }
 
 #[derive(clap::Args)]
@@ -149,7 +149,9 @@ pub fn list(arguments: &Arguments) -> Result<()> {
         }
     }
     crate::show(&match arguments.format {
-        Format::Text => format!("{lines}\n{ONLY_MESA}\nAny other chip that Mesa knows can be named too.\n"),
-        Format::Json => format!("{:#}\n", Value::from(rows)),
+        TextOrJson::Text => {
+            format!("{lines}\n{ONLY_MESA}\nAny other chip that Mesa knows can be named too.\n")
+        }
+        TextOrJson::Json => format!("{:#}\n", Value::from(rows)),
     })
 }

@@ -92,13 +92,13 @@ enum Command {
     },
     /// List every rule
     Rules {
-        #[arg(long, value_enum, default_value_t)]
-        format: catalogue::Format,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: format::TextOrJson,
     },
     /// List the GPUs and profiles that --device and --targets know by name
     Targets {
-        #[arg(long, value_enum, default_value_t)]
-        format: catalogue::Format,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: format::TextOrJson,
     },
     /// Register the layer for this user, so that SPVGUARD=1 turns it on; needs no root
     Install {

@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::sync::mpsc::channel;
 
 use spirv::Module;
+use spvguard_calls::Shaders;
 use spvguard_calls::pipeline::Flags;
-use spvguard_calls::sanitizer::{Kind, Order, Outcome, Shaders};
+use spvguard_calls::sanitizer::{Kind, Order, Outcome};
 use spvguard_calls::{
     BorrowedCode, Code, DeviceSetup, ResolvedCall, ResolvedPipeline, ResolvedStage, Route, Stage, StageCode,
     in_memory,
@@ -18,7 +19,7 @@ use spvguard_check::Severity;
 use spvguard_check::diagnostic::render;
 use spvguard_check::stage::stage_of;
 use spvguard_check::targets::default_device;
-use spvguard_checker::internal::{CheckedCall, Engine, Isolation, Request};
+use spvguard_checker::internal::{CheckedCall, Engine, Request};
 
 use crate::{Result, at, files, offline, say};
 
@@ -72,7 +73,7 @@ pub fn rewrite(Arguments { input, with, device, out, entry }: &Arguments) -> Res
     }
     let is_text = |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spvasm"));
     let bytes = if is_text(input) {
-        offline::assemble(input, "vulkan1.3")?
+        offline::assemble(input, "vulkan1.3").map_err(at(input))?
     } else {
         fs::read(input).map_err(at(input))?
     };
@@ -86,14 +87,9 @@ pub fn rewrite(Arguments { input, with, device, out, entry }: &Arguments) -> Res
     let rewrites = Rewrites(with.iter().flatten().map(|it| (*it, Shaders::default())).collect());
     let mut engine = offline::start_engine(&settings.tools)?;
     let profile = match device {
-        Some(name) => spvguard_calls::Target::find_each(&[name], |file| file.into())
-            .into_iter()
-            .next()
-            .expect("one was asked for")
+        Some(name) => spvguard_calls::Target::find_device(name, &[], |file| file.into())
             .map_err(|why| format!("--device {name}: {why}"))?
-            .swap_remove(0)
-            .profile
-            .to_string(),
+            .to_profile(),
         None => {
             // Robust access would spare some checks.
             let mut device = default_device();
@@ -105,7 +101,7 @@ pub fn rewrite(Arguments { input, with, device, out, entry }: &Arguments) -> Res
     let order = Order { options, rewrites, ..Order::default() };
     let words = change(&mut engine, &bytes, entry.as_deref(), &order).map_err(at(input))?;
     let content = match is_text(out) {
-        true => engine.assembler(Isolation::OwnWorkers).disassemble(&Module::read(&words)).text().into(),
+        true => offline::disassembly(&words, &engine).into(),
         false => spirv::bytes(&words),
     };
     files::write(out, |file| Ok(file.write_all(&content)?))

@@ -13,6 +13,7 @@ use spvguard_report::{Contents, grouped, printable_lines};
 use crate::Result;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
+const MEMORY_LIMIT: u64 = 2 << 30;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Language {
@@ -63,7 +64,7 @@ fn run(program: &str, add_arguments: impl FnOnce(&mut Command, &Path)) -> Result
     let (folder, mut command) = (tempfile::tempdir()?, os::clean_command(program));
     let (out, log) = (folder.path().join("out"), File::create(folder.path().join("log"))?);
     add_arguments(command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log), &out);
-    match os::run_within(&mut command, Some(TIME_LIMIT)) {
+    match os::run_within(&mut command, Some(TIME_LIMIT), Some(MEMORY_LIMIT)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Ok(Ending::Exited(status)) if status.success() => Ok(Some(fs::read(out)?)),
         Ok(Ending::Exited(status)) => {

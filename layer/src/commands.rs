@@ -21,7 +21,7 @@ macro_rules! with_hooked_commands {
                 pipelines::create_data_graph: crate::newer_commands::CreateDataGraph = c"vkCreateDataGraphPipelinesARM";
                 pipelines::deferred_result: vk::PFN_vkGetDeferredOperationResultKHR = c"vkGetDeferredOperationResultKHR";
                 pipelines::destroy_deferred: vk::PFN_vkDestroyDeferredOperationKHR = c"vkDestroyDeferredOperationKHR";
-                objects::destroy_module: vk::PFN_vkDestroyShaderModule = c"vkDestroyShaderModule";
+                shaders::destroy_module: vk::PFN_vkDestroyShaderModule = c"vkDestroyShaderModule";
                 objects::destroy_shader: vk::PFN_vkDestroyShaderEXT = c"vkDestroyShaderEXT";
                 objects::destroy_pipeline: vk::PFN_vkDestroyPipeline = c"vkDestroyPipeline";
                 state::create_set_layout: vk::PFN_vkCreateDescriptorSetLayout = c"vkCreateDescriptorSetLayout";
@@ -134,7 +134,7 @@ pub enum Hooked {
     Labelling,
     /// Addresses or descriptors are checked.
     FollowingBuffers,
-    /// Shaders are replaced or sanitized.
+    /// Shaders are replaced, sanitized or rewritten.
     ChangingCode,
 }
 

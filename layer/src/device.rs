@@ -1,6 +1,7 @@
 //! What we keep of a device.
 
 use crate::descriptors::Descriptors;
+use crate::replacing::Replacer;
 use crate::swapping::{SwappedCall, Swapper};
 use spvguard_calls::sanitizer::Mismatch;
 use std::ffi::c_void;
@@ -87,7 +88,7 @@ impl Device {
             Hooked::CheckingDescriptors | Hooked::Labelling => self.descriptors.is_some(),
             Hooked::FollowingBuffers => self.hooks(Hooked::CheckingAddresses) || self.descriptors.is_some(),
             Hooked::ChangingCode => {
-                self.swapper.is_some() || self.recording.as_ref().is_some_and(Recording::replaces)
+                self.swapper.is_some() || self.recording.as_ref().is_some_and(|it| it.replacer.is_some())
             }
         }
     }
@@ -99,10 +100,10 @@ impl Device {
     }
 }
 
-/// Each is the method of that name of the recording, the watch or the sanitizer, with its panics contained.
+/// These methods call the device's parts, contain their panics, and do nothing in a forked child.
 impl Device {
     /// # Safety
-    /// As for that method.
+    /// As for `Recording::replace`.
     pub unsafe fn replace(
         &self,
         definition: &'static Definition,
@@ -114,7 +115,7 @@ impl Device {
     }
 
     /// # Safety
-    /// As for that method.
+    /// As for `Swapper::swap`.
     pub unsafe fn swap(
         &self,
         call: Option<&RecordedCall>,
@@ -238,6 +239,10 @@ impl Device {
             .as_ref()
             .filter(|_| self.generation.is_current())
             .and_then(|watch| contained(|| work(watch)))
+    }
+
+    pub fn with_replacer<T>(&self, work: impl FnOnce(&Replacer) -> T) -> Option<T> {
+        self.with_recording(|it| it.replacer.as_ref().map(work))?
     }
 
     pub fn with_swapper<T>(&self, work: impl FnOnce(&Swapper) -> T) -> Option<T> {

@@ -36,9 +36,11 @@ unsafe fn values(setting: &vk::LayerSettingEXT) -> Vec<String> {
             Type::INT32 | Type::UINT32 => {
                 raw::items(values.cast(), count).iter().map(u32::to_string).collect()
             }
-            // Only a shader's hash needs so many bits.
+            // Only a shader's hash needs so many bits, and a smaller number is a count.
             Type::UINT64 => {
-                raw::items(values.cast::<u64>(), count).iter().map(|hash| format!("{hash:016x}")).collect()
+                let spelled =
+                    |it: &u64| if *it > u32::MAX.into() { format!("{it:016x}") } else { it.to_string() };
+                raw::items(values.cast(), count).iter().map(spelled).collect()
             }
             other => vec![format!("a {other:?}")],
         }

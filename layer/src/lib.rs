@@ -16,6 +16,7 @@ mod loader;
 mod newer_commands;
 mod panics;
 mod recording;
+mod replacing;
 mod sanitizer;
 mod swapping;
 mod table;

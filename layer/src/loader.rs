@@ -28,7 +28,7 @@ struct LayerCreateInfo {
     link: *const Link,
 }
 
-/// Of a device's. Its last member is a union of pointers.
+/// The size of the loader's create info for a device, whose last member is a union of pointers.
 pub const CREATE_INFO_SIZE: usize = size_of::<LayerCreateInfo>();
 
 /// The layer below us. An instance's link and a device's differ only in their last member.

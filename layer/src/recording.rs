@@ -1,5 +1,6 @@
 //! Puts one device's calls into the journal, and applies the mode to them.
 
+use crate::replacing::Replacer;
 use spvguard_check::rules::bound::Needs;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -7,9 +8,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk;
+use spvguard_calls::Shaders;
 use spvguard_calls::capture::{Capture, DeviceState, PendingCall, Replaced};
 use spvguard_calls::model::Definition;
-use spvguard_calls::sanitizer::{Coverage, Order, Outcome, Shaders};
+use spvguard_calls::sanitizer::{Coverage, Order, Outcome};
 use spvguard_calls::{Call, CallId, Command, CreateInfo, Device, DeviceId, Handle, ObjectId, ObjectKind};
 use spvguard_check::Severity;
 use spvguard_journal::Record;
@@ -27,6 +29,7 @@ pub struct Recording {
     mode: Mode,
     instance: Arc<Instance>,
     pub state: DeviceState,
+    pub replacer: Option<Replacer>,
     /// A fault has gone to the journal, and the program's messengers have not heard of it.
     has_untold: AtomicBool,
 }
@@ -58,17 +61,14 @@ impl Recording {
             mode: settings.mode,
             instance,
             state: DeviceState::default(),
+            replacer: Replacer::new(recorder),
             has_untold: AtomicBool::new(false),
         }
     }
 
-    pub fn replaces(&self) -> bool {
-        self.recorder.replacements.is_some()
-    }
-
     /// For a key that the driver has made of code that may be a replacement.
     pub fn scramble(&self, key: &mut [u8]) {
-        self.recorder.replacements.iter().for_each(|it| it.salt.scramble(key));
+        self.replacer.iter().for_each(|it| it.salt().scramble(key));
     }
 
     /// `None` where the user replaces no shader.
@@ -81,9 +81,10 @@ impl Recording {
         infos: *const c_void,
         count: u32,
     ) -> Option<Replaced> {
-        let salt = self.recorder.replacements.as_ref()?.salt;
+        let replacer = self.replacer.as_ref()?;
         // SAFETY: the caller's promise, and the recorder is never freed.
-        let replaced = unsafe { Replaced::new(definition, infos, count, &self.state, salt, &self.recorder) };
+        let replaced =
+            unsafe { Replaced::new(definition, infos, count, &self.state, replacer.salt(), replacer) };
         if let Some(kind) = replaced.obstacle {
             log_once!(
                 warn,

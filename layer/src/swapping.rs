@@ -26,7 +26,7 @@ use crate::sanitizer::Sanitizer;
 pub struct Swapper {
     order: Arc<Order>,
     device: vk::Device,
-    /// The report buffer's. Without a buffer the order has no checks, or an obstacle for every stage.
+    /// The report buffer's address. Without a buffer the order has no checks, or an obstacle for every stage.
     address: u64,
     /// Keeps this device's code out of the program's caches.
     pub salt: Salt,
@@ -190,13 +190,13 @@ impl<'a> Stages<'a> {
 }
 
 impl<'a> Substitutes<'a> for Stages<'a> {
-    fn code(&self, place: Option<StagePlace>, _: BorrowedCode) -> Option<&'a [u32]> {
+    fn code(&self, place: Option<StagePlace>, _: BorrowedCode, _: Option<&str>) -> Option<&'a [u32]> {
         let words = self.words(place?)?;
         self.swapped.borrow_mut().push((place?, vk::ShaderModule::null()));
         Some(words)
     }
 
-    fn module(&self, place: StagePlace) -> Option<Handle> {
+    fn module(&self, place: StagePlace, _: Handle) -> Option<Handle> {
         let (info, mut module) =
             (vk::ShaderModuleCreateInfo::default().code(self.words(place)?), vk::ShaderModule::null());
         // SAFETY: the device lives during its call, and the code is valid.

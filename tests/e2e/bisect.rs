@@ -148,3 +148,11 @@ fn questions_at_a_terminal_with_a_wrong_answer_and_an_interruption() {
     assert!(terminal.child.wait().unwrap().success(), "{end}");
     assert_cures(&user, &end);
 }
+
+#[test]
+fn a_restart_forgets_a_search_that_cannot_be_read() {
+    let user = Game::user();
+    user.write("runs/bisect.json", "x").spvguard("bisect").expect(2, &["bisect.json"]);
+    user.spvguard("bisect --restart").expect(0, &[]);
+    assert!(!user.path("runs/bisect.json").exists());
+}

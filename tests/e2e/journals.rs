@@ -41,6 +41,8 @@ fn assert_finishes_whole(run: &Run) {
         (run.counts(["modules", "stages"]), &summary["ended"], &summary["incomplete"]),
         ([5, 5], &json!("died"), &json!(false))
     );
+    let listed = run.lines("shaders.jsonl");
+    assert!(listed.len() == 5 && listed.iter().any(|it| it["name"] == "tiles"), "{listed:?}");
     assert!(run.text("spvguard.log").contains("named \"tiles\", pipeline \"culling\""));
 }
 
@@ -59,6 +61,8 @@ fn a_journal_of_this_version_is_finished_whole() {
         }
     }
     assert_finishes_whole(&run);
+    // One of them was made before the checkpoint.
+    assert!(run.lines("shaders.jsonl").iter().any(|it| it["name"] == "tiles" && it["pipelines"] == 2));
 }
 
 #[test]

@@ -28,6 +28,7 @@ mod replacements;
 mod report;
 mod routes;
 mod settings;
+mod shader_names;
 mod snapshots;
 mod targets;
 mod validation;

@@ -156,8 +156,8 @@ fn a_file_that_cannot_be_used_leaves_the_original_and_says_why() {
             "not a SPIR-V module",
             "cut off",
             "OpNonsense",
-            "was never used",
-            "other.spv: it replaces nothing",
+            &format!("{}.comp.spv was never used", hash(&valid(4))),
+            "other.spv was never used",
         ];
         assert_eq!(
             (words.map(|it| run.said(it)), run.said("stays as it is")),

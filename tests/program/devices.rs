@@ -163,6 +163,22 @@ fn a_report_of_gpuinfo_spells_values_in_its_own_way() {
 }
 
 #[test]
+fn a_limit_of_64_bits_may_be_written_as_text() {
+    use spvguard_calls::device::Property;
+    let limit = |text: &str| {
+        let properties = json!({"VkPhysicalDeviceMaintenance4Properties": {"maxBufferSize": text}});
+        let profile = json!({"capabilities": {"a": {"properties": properties}}, "profiles": {"p": {"api-version": "1.3", "capabilities": ["a"]}}});
+        spvguard_calls::Device::from_profile(&profile.to_string())
+            .ok()
+            .map(|it| it.properties[&Property::maxBufferSize].clone())
+    };
+    assert_eq!(
+        [" 8589934592", "0x100", "lots"].map(limit),
+        [Some(json!(1u64 << 33)), Some(json!(256)), None]
+    );
+}
+
+#[test]
 fn a_gpu_with_a_target_and_a_compiler_has_the_same_names_everywhere() {
     let user = Game::user();
     user.write("a.spv", samples::with_shared("GLCompute", 10_000));

@@ -55,12 +55,14 @@ fn a_run_folder_without_a_list_of_its_files_is_sent_and_removed_but_for_what_was
 
 #[test]
 fn an_installation_is_upgraded_and_removed() {
-    let user = Game::user();
-    let receipt = fs::read_to_string(sample("installed-1.json")).unwrap();
-    let receipt = receipt.replace("/prefix", user.path("prefix").to_str().unwrap());
-    user.write("prefix/share/spvguard/installed.json", receipt)
-        .write("prefix/lib/i386-linux-gnu/libVkLayer_spvguard.so", "");
-    user.spvguard("install --prefix prefix").expect(0, &[]);
-    user.spvguard("uninstall --prefix prefix").expect(0, &[]);
-    assert!(!user.path("prefix").exists());
+    for name in ["installed-1.json", "installed-2.json"] {
+        let user = Game::user();
+        let receipt = fs::read_to_string(sample(name)).unwrap();
+        let receipt = receipt.replace("/prefix", user.path("prefix").to_str().unwrap());
+        user.write("prefix/share/spvguard/installed.json", receipt)
+            .write("prefix/lib/i386-linux-gnu/libVkLayer_spvguard.so", "");
+        user.spvguard("install --prefix prefix").expect(0, &[]);
+        user.spvguard("uninstall --prefix prefix").expect(0, &[]);
+        assert!(!user.path("prefix").exists(), "{name}");
+    }
 }

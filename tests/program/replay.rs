@@ -124,6 +124,23 @@ fn amds_compiler_crashes_on_a_bool_in_a_uint_and_compiles_its_twin() {
     let [listing] = &machine::files_in(&user.path("code"))[..] else { panic!("one call was replayed") };
     assert!(fs::read_to_string(listing).unwrap().contains("buffer_store_dword"));
     user.spvguard("replay in/uint.spv --assembly code").expect(2, &["exists"]);
+
+    let holding = |count: u32| {
+        let source = format!(
+            "#version 450\nlayout(local_size_x = 64) in;\nlayout(binding = 0) buffer Data {{ float data[]; }};
+             void main() {{ uint id = gl_GlobalInvocationID.x; float all[{count}];
+             for (int i = 0; i < {count}; i++) all[i] = data[id * 64 + i];
+             data[id] = all[uint(data[id]) % {count}]; }}"
+        );
+        spvguard_tests::glsl::compile("comp", &source, &[])
+    };
+    for (name, count) in [("a", 8), ("b", 30), ("c", 2)] {
+        let Some(code) = holding(count) else { return };
+        user.write(&format!("costs/{name}.spv"), code);
+    }
+    let text = user.spvguard("replay costs --on amd:navi10 --stats").expect(0, &[]).stdout;
+    let [a, b, c] = ["a", "b", "c"].map(|name| text.rfind(&format!("{name}.spv")).unwrap());
+    assert!(b < a && a < c, "{text}");
 }
 
 #[test]

@@ -28,8 +28,8 @@ fn with_tools(user: Game) -> Option<Game> {
 }
 
 #[test]
-fn a_run_lists_its_shaders_and_says_which_it_lacks() {
-    let Some(all) = played("all") else { return };
+fn a_run_lists_its_shaders() {
+    let Some(all) = played("offenders") else { return };
     let said = all.spvguard("shaders").expect(
         0,
         &[
@@ -45,7 +45,21 @@ fn a_run_lists_its_shaders_and_says_which_it_lacks() {
             .iter()
             .any(|it| it["shader"] == hash(&valid(1)) && it["size"] == valid(1).len() && it["findings"] == 0)
     );
-    played("offenders").unwrap().spvguard("shaders").expect(0, &["these are 1 of 2 shaders"]);
+    let released = machine::root().join("tests/released/report-1.zip");
+    Said::by(all.spvguard_command("shaders").arg(released))
+        .expect(0, &["compute \"main\"", "an earlier release"]);
+}
+
+#[test]
+fn both_kinds_of_debug_info_name_the_source_file() {
+    for flag in ["-g", "-gV", "-gVS"] {
+        let Some(code) = glsl::compile("comp", SOURCE, &[flag]) else { return };
+        assert_eq!(
+            spirv::Outline::of(&spirv::words(&code)).source_file.as_deref(),
+            Some("shader.comp"),
+            "{flag}"
+        );
+    }
 }
 
 #[test]
@@ -83,11 +97,16 @@ fn check_takes_glsl_and_says_what_it_needs_for_that() {
 }
 
 #[test]
-fn glsl_replaces_a_shader() {
+fn glsl_replaces_a_shader_whatever_its_entry_point_is_called() {
     let Some(game) = with_tools(Game::new()) else { return };
-    game.write(&format!("fixed/{}.comp", hash(&invalid(1))), "#version 450\nvoid main() {}");
-    let run =
-        game.set("SPVGUARD_REPLACE_DIR", "fixed").play(|| _ = Setup::default().create().module(&invalid(1)));
+    let mut code = invalid(1);
+    let name = code.windows(4).position(|it| it == b"main").unwrap();
+    code[name..name + 4].copy_from_slice(b"cull");
+    game.write(&format!("fixed/{}.comp", hash(&code)), "#version 450\nvoid main() {}");
+    let run = game.set("SPVGUARD_REPLACE_DIR", "fixed").play(|| {
+        let gpu = Setup::default().create();
+        gpu.compute(&Stage::compute(gpu.module(&code).unwrap()).entry(c"cull")).unwrap();
+    });
     assert!(run.findings().is_empty() && run.stderr().contains("is replaced by"), "{}", run.stderr());
 }
 
@@ -127,6 +146,42 @@ fn run_prints_its_findings_in_a_format() {
 }
 
 #[test]
+fn sarif_of_several_processes_leads_to_the_dumps_of_each() {
+    let user = Game::user();
+    user.write("a.spv", invalid(1)).write("b.spv", invalid(2));
+    let mut command = user.spvguard_command("run --format sarif -- /bin/sh -c");
+    let said =
+        Said::by(command.arg(r#""$0" a.spv >&2; "$0" b.spv >&2"#).arg(machine::built().join("client")));
+    let log: Value = serde_json::from_str(&said.expect(0, &[]).stdout).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    let files = results
+        .iter()
+        .map(|it| it["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(files.map(|it| user.home().join(it).is_file())), [true; 2], "{log:#}");
+}
+
+#[test]
+fn a_list_of_shaders_that_the_user_changed_is_not_taken_for_the_next_checks() {
+    let user = Game::user();
+    user.write("a.spv", valid(1)).spvguard("check a.spv --out found").expect(0, &[]);
+    user.write("found/shaders.jsonl", "mine")
+        .spvguard("check a.spv --out found")
+        .expect(2, &["shaders.jsonl", "it stays"]);
+}
+
+#[test]
+fn a_brief_report_without_findings_keeps_its_demands() {
+    let user = Game::user();
+    user.write("a.spv", samples::with_shared("GLCompute", 100))
+        .spvguard("check a.spv --out found")
+        .expect(0, &[]);
+    user.spvguard("report found --zip brief.zip --brief").expect(0, &[]);
+    let mut zip = zip::ZipArchive::new(fs::File::open(user.path("brief.zip")).unwrap()).unwrap();
+    let summary: Value = serde_json::from_reader(zip.by_name("summary.json").unwrap()).unwrap();
+    assert!(summary["demands"].as_array().unwrap().iter().any(|it| it["wanted"] == 400), "{summary}");
+}
+
+#[test]
 fn a_checker_takes_hazards_targets_and_ignores() {
     use spvguard_checker::{Checker, Device};
     let (mut checker, code) =
@@ -145,7 +200,7 @@ fn a_checker_takes_hazards_targets_and_ignores() {
         [0, 1, 0, 1]
     );
     assert!(
-        [("hazards", "some"), ("targets", "none"), ("ignore", "x"), ("mode", "wait")]
+        [("hazards", "some"), ("targets", "none"), ("mode", "wait")]
             .iter()
             .all(|it| checker.set(it.0, it.1).is_err())
     );

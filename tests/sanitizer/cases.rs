@@ -268,7 +268,10 @@ pub const RACES: &[Case] = &[
         if (id == 0) count = 0; if (P == 0) barrier(); atomicAdd(count, 1); // here"),
     plain("shared uint flag; main: if (id == 0) flag = 0; barrier(); if (id > P) flag = 1; barrier(); dst[id] = flag;"),
     plain("shared uint count; main: if (id == 0) count = P; barrier(); atomicAdd(count, id); barrier(); dst[id] = count;"),
-    plain("shared uint tile[64]; main: tile[id] = id; subgroupBarrier(); dst[id] = tile[id ^ P];"),
+    
+    faulty("shared-race", "the shared %tile", "shared uint tile[64], count; main: count = 0; memoryBarrierShared(); barrier();
+        dst[id] = atomicAdd(count, 0); tile[id] = id; dst[id] = tile[id ^ P]; // here"),
+plain("shared uint tile[64]; main: tile[id] = id; subgroupBarrier(); dst[id] = tile[id ^ P];"),
     plain("shared uvec2 pairs[32]; main: pairs[id / 2][id & 1] = id + P; barrier(); dst[id] = pairs[id & 31].x;"),
 ];
 

@@ -2,6 +2,7 @@
 
 mod bound;
 mod cases;
+mod code;
 mod corpus;
 mod hazards;
 mod mutants;

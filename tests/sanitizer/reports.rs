@@ -1,6 +1,7 @@
 //! What becomes of a fault once a shader has reported it.
 
 use ash::vk;
+use spvguard_tests::browser::Browser;
 use spvguard_tests::game::signal;
 use spvguard_tests::gpu::MESSAGES;
 use spvguard_tests::run::wait_for_log;
@@ -48,6 +49,14 @@ fn a_fault_in_every_pixel_of_every_frame_is_one_finding_with_all_that_was_seen()
         "{}",
         run.stderr()
     );
+
+    game.spvguard("report --html page.html").expect(0, &[]);
+    let Some(mut page) = Browser::open(&game.path("page.html")) else { return };
+    page.fill("words", "index 9 of 8");
+    page.wait_until("$$('article').filter(it => it.checkVisibility()).length === 1");
+    let card = page.eval("$$('article').find(it => it.checkVisibility()).innerText");
+    let words = ["SPVGUARD-array-bounds", "index 9 of 8", "pixel (5, 0)", "3 invocations", "under test"];
+    assert!(words.iter().all(|it| card.as_str().unwrap().contains(it)), "{card}");
 }
 
 #[test]

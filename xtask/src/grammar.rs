@@ -59,8 +59,15 @@ impl Grammar {
 
     /// The numbers of the extended instructions that lead to a source line.
     pub fn debug_info(prefix: &Path) -> Result<String> {
-        const WANTED: [&str; 6] =
-            ["SOURCE", "SOURCE_CONTINUED", "LINE", "NO_LINE", "GLOBAL_VARIABLE", "DECLARE"];
+        const WANTED: [&str; 7] = [
+            "COMPILATION_UNIT",
+            "SOURCE",
+            "SOURCE_CONTINUED",
+            "LINE",
+            "NO_LINE",
+            "GLOBAL_VARIABLE",
+            "DECLARE",
+        ];
         let grammar = Self::named(prefix, "extinst.nonsemantic.shader.debuginfo.100")?;
         let rows = WANTED.iter().map(|name| {
             let own = format!("Debug{}", name.replace('_', ""));

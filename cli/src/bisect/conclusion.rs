@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use spvguard_calls::ShaderHash;
+use spvguard_calls::Shaders;
 use spvguard_calls::rewrites::{Rewrite, Rewrites};
-use spvguard_calls::sanitizer::Shaders;
 use spvguard_calls::text::Printable;
-use spvguard_report::{Contents, KeptShader, bundle};
+use spvguard_report::{Contents, ListedShader, bundle};
 use spvguard_run::settings::Tools;
 
 use super::search::Conclusion;
@@ -45,9 +45,9 @@ fn tell_found(
 ) -> Result<()> {
     let has_one = |it: &Contents| shaders.iter().any(|shader| it.dumps.contains_key(shader));
     let contents = folders.iter().filter_map(|it| runs::read(it, tools).ok()).find(has_one);
-    let kept = contents.as_ref().map(Contents::kept_shaders).transpose()?.unwrap_or_default();
+    let kept = contents.as_ref().map(Contents::shaders).transpose()?.unwrap_or_default();
     let describe = |hash: &ShaderHash| {
-        kept.iter().find(|it| it.shader == *hash).map_or(format!("shader {hash}"), KeptShader::description)
+        kept.iter().find(|it| it.shader == *hash).map_or(format!("shader {hash}"), ListedShader::description)
     };
     let mut lines = Vec::from_iter(shaders.iter().map(describe));
     lines.extend(rewrites.iter().map(|it| format!("{it}: {}", it.cause())));

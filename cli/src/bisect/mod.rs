@@ -73,15 +73,20 @@ pub fn bisect(arguments: &Arguments) -> Result<ExitCode> {
     let file = settings.dump_dir.join(state::FILE_NAME);
     let program = Vec::from_iter(arguments.words.iter().map(|it| it.to_string_lossy().into_owned()));
     let with = BTreeSet::from_iter(arguments.with.iter().copied());
-    let state = match State::read(&file)? {
-        Some(_) if program.is_empty() && arguments.restart => {
-            return Ok(std::fs::remove_file(file).map(|()| ExitCode::SUCCESS)?);
+    if arguments.restart && file.exists() {
+        // A file that cannot be read is forgotten too.
+        State::read(&file).into_iter().flatten().for_each(|it| it.runs.iter().for_each(remove_folders));
+        std::fs::remove_file(&file)?;
+        if program.is_empty() {
+            return Ok(ExitCode::SUCCESS);
         }
+    }
+    let state = match State::read(&file)? {
         Some(state) if program.is_empty() => state,
         None if program.is_empty() => {
             return Err("no search is under way; start one with `spvguard bisect -- PROGRAM`".into());
         }
-        Some(state) if !arguments.restart && state.next().is_err() && !state.runs.is_empty() => {
+        Some(state) if state.next().is_err() && !state.runs.is_empty() => {
             if state.program != program || !with.is_empty() && with != state.with {
                 let name = state.program.join(" ");
                 return Err(format!("another search is under way, with {name}; --restart forgets it").into());
@@ -140,7 +145,7 @@ impl Bisection<'_> {
         // An empty variable would let a settings file speak.
         command.env("SPVGUARD_REWRITE", if setting.is_empty() { "off" } else { &setting });
         let limit = time_limit.or(auto.then_some(600)).map(Duration::from_secs);
-        let ending = os::run_within(&mut command, limit)
+        let ending = os::run_within(&mut command, limit, None)
             .map_err(|it| format!("cannot run {}: {it}", words[0].display()))?;
         match ending {
             Ending::TimedOut => say("the run was ended at its time limit"),

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::ShaderHash;
+use spvguard_calls::Shaders;
 use spvguard_calls::rewrites::{Rewrite, Rewrites};
-use spvguard_calls::sanitizer::Shaders;
 
 /// After so many runs in a row that tell nothing, more are not asked for.
 const MOST_UNDECIDED: usize = 15;

@@ -20,7 +20,7 @@ pub use text::shortfall;
 SPVGUARD_IGNORE, SPVGUARD_DUMP, SPVGUARD_CACHE_DIR and the other variables apply as in a game."
 )]
 pub struct Arguments {
-    /// .spv and .spvasm files, folders, Fossilize archives, Hookshot caches, run folders, reports, any file with SPIR-V inside, or - for stdin
+    /// .spv, .spvasm and GLSL files, folders, Fossilize archives, Hookshot caches, run folders, reports, any file with SPIR-V inside, or - for stdin
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Keep the run folder here, with each offender's code, disassembly and reasons

@@ -56,7 +56,6 @@ pub fn read_glsl(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
     let version = Device::from_profile(&reader.devices[device as usize - 1].profile)?.api_version;
     let minor = (0..=3).rfind(|it| version >= spvguard_calls::device::ApiVersion::new(1, *it)).unwrap_or(0);
     let code = crate::sources::compile(&input.path, &format!("vulkan1.{minor}"))?;
-    let hash = reader.run.add_module(device, BorrowedCode::new(&code), Vec::new());
-    reader.run.add_origin(hash, input.origin());
+    reader.add_module(code, input.origin());
     Ok(Ok(()))
 }

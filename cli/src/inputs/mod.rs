@@ -8,7 +8,7 @@ mod modules;
 mod run_folder;
 mod scan;
 
-use spvguard_run::replacements::is_glsl;
+use spvguard_calls::StageKind;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom};
@@ -215,7 +215,7 @@ impl<'a> InputReader<'a> {
             } else if head.starts_with(&hookshot::MAGIC) {
                 hookshot::read(self, input, file)?
             } else if input.is_named
-                && is_glsl(&input.path)
+                && StageKind::is_glsl_file(&input.path)
                 && !head.contains(&0)
                 && !assembly::is_assembly(input, &head)
             {

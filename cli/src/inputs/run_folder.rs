@@ -1,9 +1,8 @@
 //! An earlier run: its kept calls and dumped shaders, with the stages that they were used in and the devices that they were made on.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs::{self, File};
-use std::io;
-use std::path::{self, Path, PathBuf};
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spvguard_calls::text::{Count, counted};
@@ -12,12 +11,10 @@ use spvguard_calls::{
     with_all_they_use,
 };
 use spvguard_check::diagnostic::{Diagnostic, Origin};
-use spvguard_report::layout::{SHADERS, STAGES, device_file, is_device_file, read_lines};
+use spvguard_report::layout::{SHADERS, STAGES, device_file, is_device_file, read_growing};
 use spvguard_report::{
     Contents, KeptCall, KeptCalls, OwnFiles, StageLine, Summary, WITHOUT_SHADERS, dumped_shader,
 };
-use spvguard_run::folder::is_run_folder;
-use spvguard_run::settings::Tools;
 
 use super::{Input, InputReader, Outcome, Recorded, read_at, shown, walk};
 use crate::{Result, runs};
@@ -39,13 +36,19 @@ pub struct EarlierRun {
 }
 
 impl EarlierRun {
-    fn open(folder: &Path, tools: &Tools) -> Result<Self> {
-        let Contents { summary, findings, .. } = runs::read(folder, tools)?;
+    fn open(folder: &Path, reader: &mut InputReader) -> Result<Self> {
+        let contents = runs::read(folder, reader.tools)?;
+        for (shader, name) in contents.shader_names()? {
+            reader.run.name_shader(shader, &name);
+        }
+        let Contents { summary, findings, .. } = contents;
         let mut uses: HashMap<_, BTreeMap<_, Stages>> = HashMap::new();
         for (shader, device) in findings.iter().filter_map(|it| Some((it.shader?, it.device.clone()))) {
             uses.entry(shader).or_default().entry(Some(device)).or_default();
         }
-        for StageLine { shader, route, device, details, .. } in lines(folder, STAGES)? {
+        for StageLine { shader, route, device, details, .. } in
+            read_growing(folder, STAGES, summary.ended.is_some())?
+        {
             let own = uses.entry(shader).or_default();
             let of_findings = || own.keys().next().filter(|_| own.len() == 1).cloned().flatten();
             own.entry(device.or_else(of_findings)).or_default().push((route, details));
@@ -93,28 +96,15 @@ impl EarlierRun {
     }
 }
 
-fn lines<T: serde::de::DeserializeOwned>(run: &Path, name: &str) -> Result<Vec<T>> {
-    match fs::read(run.join(name)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        bytes => Ok(read_lines(&bytes?).map_err(|error| format!("{name}: {error}"))?),
-    }
-}
-
 /// `None` for a file that is no dump in a run folder. `work` gets that run, and the hash in the file's name.
 fn with_run_of_dump<T>(
     reader: &mut InputReader,
     file: &Path,
     work: impl FnOnce(&mut InputReader, &mut EarlierRun, ShaderHash) -> Result<T>,
 ) -> Result<Option<T>> {
-    let file = path::absolute(file)?;
-    let folder = file
-        .parent()
-        .filter(|it| it.ends_with(SHADERS))
-        .and_then(Path::parent)
-        .filter(|it| is_run_folder(it));
-    let Some((folder, shader)) = folder.zip(dumped_shader(&file)) else { return Ok(None) };
+    let Some((folder, shader)) = runs::of_dump(file) else { return Ok(None) };
     let last = reader.run_of_last_dump.take().filter(|it| it.folder == folder);
-    let mut earlier = last.map_or_else(|| EarlierRun::open(folder, reader.tools), Ok)?;
+    let mut earlier = last.map_or_else(|| EarlierRun::open(&folder, reader), Ok)?;
     let outcome = work(reader, &mut earlier, shader);
     reader.run_of_last_dump = Some(earlier);
     outcome.map(Some)
@@ -175,7 +165,7 @@ fn add_dump(
 }
 
 pub fn read(reader: &mut InputReader, input: &Input) -> Result<Outcome> {
-    let mut earlier = EarlierRun::open(&input.path, reader.tools)?;
+    let mut earlier = EarlierRun::open(&input.path, reader)?;
     let kept = KeptCalls::read(&input.path, earlier.summary.ended.is_some())?;
     let origin = |path: &Path| -> Result<Origin> {
         let name = shown(path.strip_prefix(&input.path)?);

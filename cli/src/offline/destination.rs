@@ -64,7 +64,7 @@ fn clear(run: &Path, inputs: &[PathBuf]) -> Result<()> {
     let own = OwnFiles::read(run);
     let changed = Vec::from_iter(own.others().into_iter().filter(|it| layout::is_run_file(it)));
     // The new run can do without a shader's text, and without nothing else.
-    let is_text = |name: &&String| name.starts_with(layout::SHADERS) && !name.ends_with(".spv");
+    let is_text = |name: &&String| layout::dumped_shader(name.as_ref()).is_some() && !name.ends_with(".spv");
     if let Some(needed) = changed.iter().find(|it| !is_text(it)) {
         return Err(at(&run.join(needed))(
             "it is not as spvguard wrote it, so it stays; move it, or give --out another folder",

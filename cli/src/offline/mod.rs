@@ -5,6 +5,7 @@ pub mod device;
 
 use std::path::{Path, PathBuf};
 
+use spvguard_calls::text;
 use spvguard_calls::{DeviceId, Program};
 use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::{Assembler, Isolation, Options, select_validator};
@@ -14,7 +15,6 @@ use spvguard_run::collection::Collection;
 use spvguard_run::folder::{LOG, new_run};
 use spvguard_run::log::{self, LogSettings};
 use spvguard_run::offline::OfflineRun;
-use spvguard_run::replacements::read_text;
 use spvguard_run::settings::{FILE_NAME, Settings, Tools};
 use tempfile::TempDir;
 
@@ -94,7 +94,7 @@ pub fn engine(tools: &Tools, collection: &Collection) -> std::io::Result<Engine>
 
 /// The file holds assembly or GLSL.
 pub fn assemble(file: &Path, target_env: &str) -> Result<Vec<u8>> {
-    if spvguard_run::replacements::is_glsl(file) {
+    if spvguard_calls::StageKind::is_glsl_file(file) {
         return crate::sources::compile(file, target_env);
     }
     let validator =
@@ -102,7 +102,7 @@ pub fn assemble(file: &Path, target_env: &str) -> Result<Vec<u8>> {
             .validator;
     let mut assembler = Assembler::new(validator.library(), Isolation::OwnWorkers);
     Ok(assembler
-        .assemble(&read_text(file)?, target_env)
+        .assemble(&text::read(file)?, target_env)
         .map_err(|why| format!("it does not assemble: {why}"))?)
 }
 
@@ -117,4 +117,10 @@ pub fn settings() -> Settings {
         ));
     }
     settings
+}
+
+/// Control characters in the module's strings are spelled out.
+pub fn disassembly(words: &[u32], engine: &Engine) -> String {
+    let listing = engine.assembler(Isolation::OwnWorkers).disassemble(&spirv::Module::read(words));
+    spvguard_report::printable_lines(listing.text())
 }

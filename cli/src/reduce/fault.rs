@@ -43,13 +43,9 @@ impl<'a> Fault<'a> {
         engine: &'a mut Engine,
         id: Option<&str>,
     ) -> Result<Self> {
-        let spellings = id.map(|id| id.trim().trim_matches(['[', ']'])).map(|id| {
-            [id.into(), format!("VUID-{id}"), format!("SPVGUARD-{id}")].map(|it| Ignore::parse(&it))
-        });
+        let spellings = id.map(Ignore::spellings_of_id);
         let is_wanted = |it: &Diagnostic| {
-            spellings
-                .as_ref()
-                .is_none_or(|all| all.iter().flatten().any(|spelling| spelling.names(&it.id, None)))
+            spellings.as_ref().is_none_or(|all| all.iter().any(|spelling| spelling.has_id(&it.id)))
         };
         let hash = ShaderHash::of(&spirv::bytes(words));
         let found = contexts.iter().enumerate().flat_map(|(index, context)| {

@@ -3,6 +3,9 @@
 mod context;
 mod fault;
 
+use spvguard_calls::Shaders;
+use spvguard_check::ShaderFacts;
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
@@ -10,17 +13,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use spirv::Module;
 use spvguard_calls::text::{Count, Printable, counted};
 use spvguard_calls::{Hazards, ShaderHash};
 use spvguard_check::diagnostic::Diagnostic;
 use spvguard_checker::internal::Engine;
-use spvguard_checker::internal::Isolation;
-use spvguard_report::layout::SHADERS;
 use spvguard_report::outcome::NoteKind;
-use spvguard_report::{dumped_shader, printable_lines};
-use spvguard_run::collection::Collection;
-use spvguard_run::folder::is_run_folder;
 
 use crate::inputs::Selection;
 use crate::offline::{self, Destination, Inputs, Reading, device};
@@ -34,10 +31,7 @@ use fault::Fault;
 pub struct Arguments {
     /// A module, a run folder or a report, or anything else that check takes
     input: PathBuf,
-    /// The shader's hash, the start of it, or its debug name, where the input has several with a finding
-    #[arg(value_name = "HASH")]
-    hash: Option<String>,
-    #[arg(long, hide = true, conflicts_with = "hash")]
+    /// The shader's hash, the start of it, its debug name or its source file, where the input has several with a finding
     shader: Option<String>,
     /// The module to write. Its disassembly goes beside it, as .spvasm. Only an earlier result is replaced
     #[arg(long, value_name = "FILE")]
@@ -88,8 +82,10 @@ pub fn reduce(arguments: &Arguments) -> Result<()> {
     if notes.iter().any(|it| it.kind == NoteKind::Failure) && collection.entries.is_empty() {
         return Err("there is nothing to reduce".into());
     }
-    let named = arguments.hash.clone().or(arguments.shader.clone()).or(named);
-    let shader = choose_shader(named.as_deref(), &collection, &run.finish(Vec::new())?.1)?;
+    let named = arguments.shader.clone().or(named);
+    let mut shaders = run.shaders().clone();
+    shaders.retain(|hash, _| collection.code.contains_key(hash));
+    let shader = choose_shader(named.as_deref(), &shaders, &run.finish(Vec::new())?.1)?;
     let code = collection.read(shader)?;
     let words = spirv::words(&code);
     if !spirv::is_whole(&words) || !code.len().is_multiple_of(4) {
@@ -181,43 +177,35 @@ fn text_file(Arguments { input, out, .. }: &Arguments) -> Result<PathBuf> {
 fn check_places(file: &Path, text_file: &Path, engine: &Engine) -> Result<()> {
     let Some(taken) = [file, text_file].into_iter().find(|it| files::has_content(it)) else { return Ok(()) };
     let [code, text] = [file, text_file].map(|it| fs::read(it).unwrap_or_default());
-    let is_earlier_result = !code.is_empty() && text == disassembly(&spirv::words(&code), engine).as_bytes();
+    let is_earlier_result =
+        !code.is_empty() && text == offline::disassembly(&spirv::words(&code), engine).as_bytes();
     let why = "it is not as `spvguard reduce` wrote it, so it stays; give --out another name";
     let changed = if files::has_content(text_file) { text_file } else { taken };
     if is_earlier_result { Ok(()) } else { Err(at(changed)(why).into()) }
 }
 
-fn disassembly(words: &[u32], engine: &Engine) -> String {
-    printable_lines(engine.assembler(Isolation::OwnWorkers).disassemble(&Module::read(words)).text())
-}
-
 /// A dump that lies in its run folder is reduced as the run used it.
 fn run_of_dump(file: &Path) -> Option<(PathBuf, Option<String>)> {
-    let file = std::path::absolute(file)
-        .ok()
-        .filter(|it| it.is_file() && it.extension().is_some_and(|it| it == "spv"))?;
-    let run = file.parent().filter(|it| it.ends_with(SHADERS))?.parent().filter(|it| is_run_folder(it))?;
-    Some((run.into(), Some(dumped_shader(&file)?.to_string())))
+    let (run, shader) = crate::runs::of_dump(file)
+        .filter(|_| file.is_file() && file.extension().is_some_and(|it| it == "spv"))?;
+    Some((run, Some(shader.to_string())))
 }
 
 fn choose_shader(
     named: Option<&str>,
-    collection: &Collection,
+    shaders: &BTreeMap<ShaderHash, ShaderFacts>,
     findings: &[Diagnostic],
 ) -> Result<ShaderHash> {
-    let all = BTreeSet::from_iter(collection.code.keys().copied());
-    let candidates: BTreeSet<_> = match named.map(|it| it.trim().to_lowercase()) {
-        Some(start) => {
-            let start = start.split('.').next().unwrap_or_default();
-            let by_name = findings
-                .iter()
-                .filter(|it| it.names.shader_name.as_deref() == named)
-                .filter_map(|it| it.shader);
-            all.into_iter().filter(|hash| hash.to_string().starts_with(start)).chain(by_name).collect()
+    let candidates: BTreeSet<_> = match named.map(str::trim) {
+        Some(word) => {
+            // People also paste the name of a dump.
+            let dumped = word.split('.').next().and_then(|it| it.parse::<ShaderHash>().ok());
+            let wanted = Shaders(vec![dumped.map_or(word.into(), |it| it.to_string())]);
+            shaders.iter().filter(|it| wanted.has(*it.0, &it.1.names())).map(|it| *it.0).collect()
         }
         None => Some(findings.iter().filter_map(|it| it.shader).collect())
             .filter(|it: &BTreeSet<_>| !it.is_empty())
-            .unwrap_or(all),
+            .unwrap_or_else(|| shaders.keys().copied().collect()),
     };
     match Vec::from_iter(candidates)[..] {
         [only] => Ok(only),
@@ -234,7 +222,7 @@ fn choose_shader(
 }
 
 fn write(words: &[u32], file: &Path, text_file: &Path, engine: &Engine) -> Result<()> {
-    let (code, text) = (spirv::bytes(words), disassembly(words, engine));
+    let (code, text) = (spirv::bytes(words), offline::disassembly(words, engine));
     files::write(file, |file| Ok(file.write_all(&code)?))?;
     files::write(text_file, |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use spvguard_calls::device::{ApiVersion, Feature};
+use spvguard_calls::device::Feature;
 use spvguard_calls::{
     BorrowedCode, Code, CodeStore, Device, DeviceId, DeviceSetup, Hazards, Policy, ResolvedCall, Route,
     ShaderHash, Stage, WholeCall,
@@ -65,7 +65,7 @@ pub fn wanted_devices(
 ) -> crate::Result<HashMap<DeviceId, Device>> {
     // Few programs pay for robust access, and it changes what is compiled.
     let is_robust = |feature: &Feature| feature.to_string().starts_with("robust");
-    let everything = Device { api_version: ApiVersion::LATEST, ..Device::boundless() };
+    let everything = Device::boundless();
     let everything = Device {
         features: everything.features.iter().copied().filter(|it| !is_robust(it)).collect(),
         ..everything
@@ -192,6 +192,7 @@ fn worse(mut first: Attempt, second: Attempt) -> Attempt {
     match (first.outcome, second.outcome) {
         (Outcome::Compiled, Outcome::Compiled) => {
             first.statistics.extend(second.statistics);
+            first.listing += &second.listing;
             first
         }
         (Outcome::Compiled, _) => second,

@@ -88,7 +88,7 @@ fn table(rows: &[Row], gpus: &[Working]) -> Vec<String> {
     cells.iter().map(line).chain(left_out).collect()
 }
 
-/// With whose bug it is.
+/// A row's failures, and whether the bug is the generator's, the program's or the driver's.
 fn failures(row: &Row) -> Vec<String> {
     if !has_failure(row) {
         return Vec::new();
@@ -136,13 +136,14 @@ fn skips(rows: &[Row]) -> Vec<String> {
 }
 
 /// Of the statistics whose names have one of these words.
+/// The sum of those figures, in the row's worst stage. One figure alone may be the same for every shader, as RADV's SGPRs are.
 fn greatest(row: &Row, words: &[&str]) -> u64 {
-    let values = row.results.iter().flat_map(|it| &it.attempt.statistics).flat_map(|it| &it.values);
-    values
-        .filter(|it| words.iter().any(|word| it.0.to_lowercase().contains(word)))
-        .map(|it| *it.1 as u64)
-        .max()
-        .unwrap_or(0)
+    let sum = |stage: &Executable| {
+        let wanted =
+            stage.values.iter().filter(|it| words.iter().any(|word| it.0.to_lowercase().contains(word)));
+        wanted.map(|it| *it.1).sum::<f64>() as u64
+    };
+    row.results.iter().flat_map(|it| &it.attempt.statistics).map(sum).max().unwrap_or(0)
 }
 
 /// Those that spill the most come first, and then those with the most registers.

@@ -77,7 +77,9 @@ pub fn report(arguments: &Arguments) -> Result<()> {
     }
 
     let mut contents = contents.into_shareable(!arguments.no_shaders)?;
-    crate::sources::add_glsl(&mut contents);
+    if arguments.html.is_some() || arguments.zip.is_some() {
+        crate::sources::add_glsl(&mut contents);
+    }
     if let [first, others @ ..] = &contents.changed[..] {
         let more =
             (!others.is_empty()).then(|| format!(" and {}", counted(others.len() as u64, "more file")));

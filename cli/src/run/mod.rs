@@ -44,7 +44,7 @@ pub struct Arguments {
     /// Where run folders go [default: spvguard in the user's state folder]
     #[arg(long, value_name = "DIR")]
     dump_dir: Option<PathBuf>,
-    /// Shaders to use in place of the program's: .spv or .spvasm files, named as in a run's shaders/
+    /// Shaders to use in place of the program's: .spv, .spvasm or GLSL files, each named after a shader's hash or name
     #[arg(long, value_name = "DIR")]
     replace: Option<PathBuf>,
     /// Follow binds and submits, to name the suspects if the device is lost

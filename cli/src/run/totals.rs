@@ -89,10 +89,7 @@ impl Runs {
     }
 
     pub fn into_outcome(self) -> Outcome {
-        let all = self.outcomes.into_iter().reduce(|mut all, next| {
-            all.findings.extend(next.findings);
-            all
-        });
+        let all = self.outcomes.into_iter().reduce(Outcome::join);
         let all = all.unwrap_or_else(|| Gate::default().apply(Summary::default(), Vec::new(), String::new()));
         // So that a run without findings is one test that passes.
         Outcome { files: Vec::from_iter(all.findings.is_empty().then(|| all.input.clone())), ..all }

@@ -12,8 +12,8 @@ use spvguard_run::settings::Settings;
 use walkdir::WalkDir;
 
 use super::Run;
-use crate::catalogue::Format;
 use crate::files::Output;
+use crate::format::TextOrJson;
 use crate::{FAILED, FOUND_ERRORS, Result, at, say};
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Arguments {
     new: PathBuf,
     /// json gives a line for each kind of fault
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: TextOrJson,
     /// Also write the page of NEW, or of its latest run, with the changes
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -43,8 +43,8 @@ pub fn diff(arguments: &Arguments) -> Result<ExitCode> {
         (read_side(&arguments.old, &settings)?, read_side(&arguments.new, &settings)?);
     let diff = Diff::new(&old, &new);
     match arguments.format {
-        Format::Text => crate::show(&diff.text())?,
-        Format::Json => {
+        TextOrJson::Text => crate::show(&diff.text())?,
+        TextOrJson::Json => {
             crate::show(&String::from_iter(diff.groups.iter().map(json_line)))?;
             diff.notes.iter().chain([&diff.totals()]).for_each(say);
         }

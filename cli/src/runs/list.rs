@@ -8,7 +8,7 @@ use spvguard_report::folder::read_summary;
 use spvguard_report::{Ending, Summary};
 use spvguard_run::history;
 
-use crate::catalogue::Format;
+use crate::format::TextOrJson;
 use crate::{Result, at};
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Arguments {
     /// A folder of runs [default: SPVGUARD_DUMP_DIR]
     folder: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: TextOrJson,
 }
 
 /// A run as it stands on disk. Nothing is checked for it.
@@ -83,10 +83,10 @@ pub fn list(arguments: &Arguments) -> Result<()> {
         json!({ "name": it.name, "folder": it.folder.to_string_lossy(), "state": it.ending(), "summary": summary })
     };
     crate::show(&match arguments.format {
-        Format::Text => {
+        TextOrJson::Text => {
             format!("{}{} in {}\n", table(&runs), counted(runs.len() as u64, "run"), Printable(place))
         }
-        Format::Json => format!("{:#}\n", Value::from_iter(runs.iter().map(row))),
+        TextOrJson::Json => format!("{:#}\n", Value::from_iter(runs.iter().map(row))),
     })
 }
 

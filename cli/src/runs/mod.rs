@@ -4,6 +4,8 @@ pub mod clean;
 pub mod diff;
 pub mod list;
 
+use spvguard_calls::ShaderHash;
+use spvguard_report::layout;
 use std::path::{self, Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
@@ -110,4 +112,12 @@ fn with_progress<T>(run: &Path, work: impl FnOnce() -> T) -> T {
         let _working = working;
         work()
     })
+}
+
+/// The run folder that a dump lies in, and the hash in the dump's name.
+pub fn of_dump(file: &Path) -> Option<(PathBuf, ShaderHash)> {
+    let file = std::path::absolute(file).ok()?;
+    let run =
+        file.parent().filter(|it| it.ends_with(layout::SHADERS))?.parent().filter(|it| is_run_folder(it))?;
+    Some((run.into(), layout::dumped_shader(&file)?))
 }

@@ -4,6 +4,8 @@ use crate::model::Definition;
 use crate::model::structures::*;
 
 pub const MAGIC: &[u8] = b"\x81FOSSILIZEDB\0\0\0";
+/// The format of a payload that is compressed.
+pub const DEFLATE: u32 = 2;
 /// We write the container and the JSON in this version.
 pub const VERSION: u8 = 6;
 

@@ -13,6 +13,11 @@ impl ShaderHash {
     pub fn of(code: &[u8]) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(code))
     }
+
+    /// A word of under six digits may be a name such as `face`, and would stand for many shaders.
+    pub fn is_abbreviated_as(self, word: &str) -> bool {
+        word.len() >= 6 && self.to_string().get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
+    }
 }
 
 impl fmt::Display for ShaderHash {

@@ -32,6 +32,10 @@ pub struct ResolvedPipeline {
 }
 
 impl ResolvedPipeline {
+    /// Its stages and then its shader groups', without those of its libraries.
+    pub fn own_stages(&self) -> impl Iterator<Item = &ResolvedStage> {
+        self.stages.iter().chain(self.shader_groups.iter().flat_map(|it| &it.stages))
+    }
     pub(crate) fn link<'a>(&mut self, libraries: impl Iterator<Item = &'a Self>) {
         // Several libraries may hold the same one.
         let mut seen = HashSet::default();

@@ -6,7 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::ShaderHash;
-use crate::sanitizer::{Outcome, Shaders};
+use crate::Shaders;
+use crate::sanitizer::Outcome;
 
 /// They are applied in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,8 +103,8 @@ impl Rewrites {
         self.0.is_empty()
     }
 
-    pub fn of(&self, shader: ShaderHash, name: Option<&str>) -> BTreeSet<Rewrite> {
-        self.0.iter().filter(|it| it.1.has(shader, name)).map(|it| *it.0).collect()
+    pub fn of(&self, shader: ShaderHash, names: &[&str]) -> BTreeSet<Rewrite> {
+        self.0.iter().filter(|it| it.1.has(shader, names)).map(|it| *it.0).collect()
     }
 }
 
@@ -171,9 +172,7 @@ mod tests {
         assert_eq!(Rewrites::parse(&all.to_string()), (all.clone(), Vec::new()));
         assert_eq!(complaints[0], "\"tint:\" names no shader");
         assert!(complaints[1].starts_with("there is no rewrite \"hid\"; there are zero-init, "));
-        let is_hidden = |hash, name| all.of(ShaderHash(hash), name).contains(&Rewrite::Hide);
-        assert!(
-            is_hidden(0xab12 << 48, None) && is_hidden(1, Some("sky: far")) && !is_hidden(1, Some("sky"))
-        );
+        let is_hidden = |hash, names: &[&str]| all.of(ShaderHash(hash), names).contains(&Rewrite::Hide);
+        assert!(is_hidden(0xab12 << 48, &[]) && is_hidden(1, &["sky: far"]) && !is_hidden(1, &["sky"]));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ShaderHash;
+use crate::Ignore;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -47,7 +47,16 @@ pub enum Hazards {
     All,
 }
 
+impl Hazards {
+    /// The values of the setting. The first is the default.
+    pub const CHOICES: [(&str, Self); 3] =
+        [("certain", Self::Certain), ("off", Self::Off), ("all", Self::All)];
+}
+
 impl Policy {
+    pub fn ignores_by_name(&self) -> bool {
+        self.ignored.iter().any(|it| matches!(it, Ignore::Name(_)))
+    }
     pub fn add_targets(&mut self, found: Vec<Target>) {
         for target in found {
             if !self.targets.contains(&target) {
@@ -63,30 +72,4 @@ pub struct Target {
     /// The name as the user wrote it, with `#profile` added where a file has several.
     pub name: String,
     pub profile: Arc<str>,
-}
-
-/// Findings that the user does not want to hear of.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Ignore {
-    Id(String),
-    /// Ids move between prefixes and keep their numbers.
-    Number(u32),
-    Shader(ShaderHash),
-}
-
-impl Ignore {
-    pub fn parse(word: &str) -> Option<Self> {
-        let id = word.to_lowercase();
-        let is_id = id.starts_with("vuid-") || id.starts_with("spvguard-");
-        let number = word.parse().ok().filter(|_| word.len() <= 5).map(Self::Number);
-        word.parse().ok().map(Self::Shader).or(number).or(is_id.then_some(Self::Id(id)))
-    }
-
-    pub fn names(&self, id: &str, shader: Option<ShaderHash>) -> bool {
-        match self {
-            Self::Id(ignored) => ignored.eq_ignore_ascii_case(id),
-            Self::Number(number) => id.rsplit('-').next().and_then(|it| it.parse().ok()) == Some(*number),
-            Self::Shader(hash) => shader == Some(*hash),
-        }
-    }
 }

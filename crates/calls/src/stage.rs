@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -84,6 +85,17 @@ impl StageKind {
 
     pub fn file_suffix(self) -> &'static str {
         self.names().1
+    }
+
+    pub fn file_suffixes() -> [&'static str; 14] {
+        STAGES.map(|it| it.1)
+    }
+
+    /// glslang takes the stage from the name, such as `sky.frag` or `sky.frag.glsl`.
+    pub fn is_glsl_file(file: &Path) -> bool {
+        let is_glsl = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("glsl"));
+        let name = if is_glsl { file.with_extension("") } else { file.into() };
+        name.extension().is_some_and(|ending| Self::file_suffixes().iter().any(|it| ending == *it))
     }
 
     pub fn is_file_suffix(word: &str) -> bool {

@@ -39,6 +39,10 @@ pub fn clipped(text: &str, limit: usize) -> String {
     text.char_indices().nth(limit).map_or(text.into(), |(end, _)| format!("{}...", &text[..end]))
 }
 
+pub fn read(file: &std::path::Path) -> std::io::Result<String> {
+    decode(&std::fs::read(file)?).map_err(std::io::Error::other)
+}
+
 /// Shows a number with commas between its thousands.
 #[derive(Clone, Copy)]
 pub struct Count(pub u64);

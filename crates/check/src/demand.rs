@@ -16,8 +16,6 @@ pub enum Resource {
 }
 
 impl Resource {
-    pub const ALL: [Self; 2] = [Self::SharedMemory, Self::Invocations];
-
     pub fn limit(self, kind: StageKind) -> Property {
         match (self, kind) {
             (Self::SharedMemory, StageKind::TASK) => Property::maxTaskSharedMemorySize,

@@ -12,7 +12,7 @@ use spirv::Instruction;
 pub enum Severity {
     /// Certainly against the specification, on this device.
     Error,
-    /// Only some drivers refuse it.
+    /// It is not certainly an error here: an undefined result, a driver's bug or failure, or a limit of another GPU.
     Warning,
     /// We could not judge.
     Unchecked,

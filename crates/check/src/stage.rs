@@ -1,6 +1,9 @@
 //! A module as a Vulkan stage uses it: which stage an entry point is for, and the program's specialization values.
 
+use ash::vk::DescriptorType;
 use spirv::{Constants, Editor, ExecutionModel as Model, Module, NumberKind, Op, SpecConstant};
+use spirv::{Dim, StorageClass, Variable};
+use spvguard_calls::values;
 use spvguard_calls::{MapEntry, Specialization, StageKind};
 
 /// For each bit of `VkShaderStageFlags`, from the lowest.
@@ -25,7 +28,30 @@ pub fn stage_of(model: Model) -> StageKind {
     StageKind(MODELS_OF_STAGES.iter().position(|models| models.contains(&model)).map_or(0, |bit| 1 << bit))
 }
 
-/// That of the first entry point, for which the module need not be read.
+/// The plainest type of descriptor that fits the variable.
+pub fn descriptor_type(module: &Module, variable: &Variable) -> Option<DescriptorType> {
+    if module.is_storage_buffer(variable) {
+        return Some(DescriptorType::STORAGE_BUFFER);
+    } else if variable.class == StorageClass::Uniform {
+        return Some(DescriptorType::UNIFORM_BUFFER);
+    }
+    let declaration = module.definition(module.resource_type(variable)?)?;
+    let image = module.as_image(declaration.word((declaration.op == Op::TypeSampledImage).into())?);
+    Some(match (declaration.op, image.map(|it| (it.dim, it.is_sampled))) {
+        (Op::TypeSampler, _) => DescriptorType::SAMPLER,
+        (Op::TypeAccelerationStructureKHR, _) => DescriptorType::ACCELERATION_STRUCTURE_KHR,
+        (Op::TypeTensorARM, _) => DescriptorType::from_raw(values::DESCRIPTOR_TYPE_TENSOR_ARM as i32),
+        (_, Some((Dim::Buffer, true))) => DescriptorType::UNIFORM_TEXEL_BUFFER,
+        (_, Some((Dim::Buffer, false))) => DescriptorType::STORAGE_TEXEL_BUFFER,
+        (_, Some((Dim::SubpassData, _))) => DescriptorType::INPUT_ATTACHMENT,
+        (Op::TypeSampledImage, _) => DescriptorType::COMBINED_IMAGE_SAMPLER,
+        (_, Some((_, true))) => DescriptorType::SAMPLED_IMAGE,
+        (_, Some((_, false))) => DescriptorType::STORAGE_IMAGE,
+        _ => return None,
+    })
+}
+
+/// The stage of the first entry point, found without reading the module.
 pub fn first_stage(words: &[u32]) -> Option<StageKind> {
     spirv::first_model(words).map(stage_of)
 }

@@ -26,7 +26,7 @@ pub struct Criteria {
     pub can_name: bool,
     /// The options and the device of each target, in the policy's order.
     pub targets: Vec<(Options, Device)>,
-    /// The hash of all other fields.
+    /// The hash of the device, the options, the policy, and the versions of spvguard and the validator.
     pub(crate) digest: u128,
 }
 

@@ -89,7 +89,7 @@ impl Stored {
 pub struct Found<'a> {
     pub frame: Frame<'a>,
     source: &'a Arc<Source>,
-    /// Of its payload.
+    /// Where the payload starts in the file.
     offset: u64,
 }
 

@@ -97,7 +97,7 @@ impl JournalPaths {
         self.folders().any(|folder| is_held_in(folder, owner))
     }
 
-    /// Of any run. Its folder may be gone, or out of this process's sight.
+    /// Removes those of any run, since its folder may be gone or out of this process's sight.
     pub fn remove_old_overflows() {
         let is_overflow = |name: &OsStr| {
             name.to_str()

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use spvguard_calls::rewrites::Rewriting;
 use spvguard_calls::sanitizer::{Coverage, Mismatch, Report};
 use spvguard_calls::{
-    Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, ShaderHash, Unfinished,
+    Call, CallId, CreateInfo, DeviceId, DeviceSetup, Fault, Handle, ObjectId, Program, Unfinished,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,10 +67,10 @@ pub enum Record {
         device: DeviceId,
         unfinished: Vec<Unfinished>,
     },
-    /// The user has a file to replace this shader with.
-    Replaceable(ShaderHash, String),
-    /// The program has made that shader.
-    Replaced(ShaderHash),
+    /// The user has this file to replace a shader with.
+    Replaceable(String),
+    /// The program has made the shader that this file is for.
+    Replaced(String),
     /// Adds to the sanitizer's totals.
     Sanitized(Coverage),
     /// What running shaders have reported, or count anew. With a new fault, `unfinished` is what may have been running.
@@ -82,6 +82,8 @@ pub enum Record {
     Mismatch(DeviceId, Box<Mismatch>),
     /// Adds to the totals of rewrites.
     Rewritten(Rewriting),
+    /// The calls from here on come this many milliseconds after the first device.
+    Clock(u64),
 }
 
 impl Record {

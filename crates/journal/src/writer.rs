@@ -78,7 +78,7 @@ impl Writer {
         self.drop_middle()
     }
 
-    /// For when nobody reads it any more.
+    /// Caps the journal's size, once no checker reads it.
     pub fn limit_size(&mut self) {
         self.next_dropped.get_or_insert(self.number + KEPT_UNREAD[0]);
     }

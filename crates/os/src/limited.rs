@@ -15,8 +15,9 @@ pub enum Ending {
 }
 
 /// Unless the program ends by itself, it is killed with the processes that it has started.
-pub fn run_within(command: &mut Command, limit: Option<Duration>) -> io::Result<Ending> {
+pub fn run_within(command: &mut Command, limit: Option<Duration>, memory: Option<u64>) -> io::Result<Ending> {
     let (mut job, start) = (Job::start(command)?, Instant::now());
+    memory.inspect(|bytes| crate::limit_memory(&job.child, *bytes));
     let ending = loop {
         if job.is_interrupted() {
             break Ending::Interrupted;

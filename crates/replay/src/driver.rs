@@ -28,7 +28,7 @@ pub struct DriverOptions {
     /// Resident, in bytes.
     pub memory_limit: u64,
     pub wants_statistics: bool,
-    /// It takes the statistics too.
+    /// Listings turn the statistics on too.
     pub wants_listings: bool,
 }
 

@@ -1,5 +1,6 @@
 //! The zip file for a bug report: a run folder without its log, and the page.
 
+use crate::inventory::ShaderLine;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -34,7 +35,7 @@ pub struct Packed {
 
 /// With as much of the brief contents as can be attached.
 pub fn pack_briefly(contents: &Contents) -> Result<Packed> {
-    let mut most = contents.findings.len();
+    let mut most = contents.findings.len().max(1);
     loop {
         let brief = contents.brief(most);
         let packed = pack(&brief)?;
@@ -68,7 +69,7 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
                 serde_json::from_str(&text).map_err(|error| format!("{name}: {error}"))?;
             add(&name, format!("{:#}\n", mask.json(&profile)?).as_bytes())?;
         } else if name == layout::STAGES {
-            let stages: Vec<StageLine> = layout::read_lines(&fs::read(run.join(&name))?)?;
+            let stages: Vec<StageLine> = layout::read_growing(run, &name, summary.ended.is_some())?;
             let mut uses = HashMap::new();
             let kept =
                 stages.iter().filter(|it| dumps.contains_key(&it.shader) && has_room(&mut uses, it.shader));
@@ -79,6 +80,14 @@ pub fn pack(contents: &Contents) -> Result<Packed> {
         }
     }
 
+    let mut inventory = contents.inventory()?;
+    inventory.retain(|hash, _| contents.has_shaders && !is_brief || dumps.contains_key(hash));
+    if !inventory.is_empty() {
+        let lines = inventory
+            .into_iter()
+            .map(|(shader, facts)| Ok(layout::json_line(&ShaderLine { shader, facts: mask.json(&facts)? })));
+        add(layout::INVENTORY, lines.collect::<Result<String>>()?.as_bytes())?;
+    }
     if !contents.replay.is_empty() && !is_brief {
         add(layout::REPLAY, contents.replay.iter().map(layout::json_line).collect::<String>().as_bytes())?;
     }

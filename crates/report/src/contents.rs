@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::Value;
 use spvguard_calls::ShaderHash;
@@ -42,16 +41,7 @@ pub struct Contents {
 impl Contents {
     /// The folder may be another person's, so no path in it is followed.
     pub fn read(run: &Path, summary: Summary) -> Result<Self> {
-        let mut lines = match fs::read(run.join(layout::FINDINGS)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            bytes => bytes?,
-        };
-        if summary.ended.is_none() {
-            // The checker may be in the middle of a line.
-            lines.truncate(memchr::memrchr(b'\n', &lines).unwrap_or(0));
-        }
-        let findings: Vec<Diagnostic> =
-            layout::read_lines(&lines).map_err(|error| format!("{}: {error}", layout::FINDINGS))?;
+        let findings: Vec<Diagnostic> = layout::read_growing(run, layout::FINDINGS, summary.ended.is_some())?;
         consistency::check(run, &summary, &findings)?;
         let mut dumps: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for name in layout::files_in(run).into_iter().filter(|it| it.starts_with(layout::SHADERS)) {
@@ -59,8 +49,7 @@ impl Contents {
                 .into_iter()
                 .for_each(|hash| dumps.entry(hash).or_default().push(name.clone()));
         }
-        let replay = fs::read(run.join(layout::REPLAY)).map_or(Ok(Vec::new()), |it| layout::read_lines(&it));
-        let replay = replay.map_err(|error| format!("{}: {error}", layout::REPLAY))?;
+        let replay = layout::read_growing(run, layout::REPLAY, true)?;
         Ok(Self {
             folder: run.into(),
             summary,
@@ -75,7 +64,7 @@ impl Contents {
         })
     }
 
-    /// None where the game's code must stay behind.
+    /// There are no calls where the game's code must stay behind.
     pub(crate) fn calls(&self) -> Result<KeptCalls> {
         if self.has_shaders {
             KeptCalls::read_without(&self.folder, self.summary.ended.is_some(), &self.changed)
@@ -92,7 +81,7 @@ impl Contents {
         let dumps: BTreeMap<_, _> =
             shaders.filter_map(|hash| Some((hash, self.dumps.get(&hash)?.clone()))).collect();
         let mut summary = self.summary.with_lists_cut(most.saturating_mul(100));
-        summary.shader_names.retain(|hash, _| dumps.contains_key(hash));
+
         if findings.len() < self.findings.len() {
             let (kept, all) = (Count(findings.len() as u64), counted(self.findings.len() as u64, "finding"));
             summary
@@ -119,10 +108,6 @@ impl Contents {
         let mut brief = self.brief(MOST_FINDINGS);
         for &hash in shaders {
             brief.dumps.extend(self.dumps.get(&hash).map(|it| (hash, it.clone())));
-            brief
-                .summary
-                .shader_names
-                .extend(self.summary.shader_names.get(&hash).map(|it| (hash, it.clone())));
         }
         brief
     }

@@ -1,14 +1,15 @@
 //! Writes the run folder. `docs/formats.md` describes its files.
 
-use std::collections::{HashMap, HashSet};
+use crate::inventory::InventoryWriter;
+use spvguard_check::ShaderFacts;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use spvguard_calls::text::{Printable, decode};
-use spvguard_calls::{CodeStore, DebugNames, DeviceId, Object, Policy, Route, ShaderHash, Stage, WholeCall};
+use spvguard_calls::{CodeStore, DebugNames, DeviceId, Object, Route, ShaderHash, Stage, WholeCall};
 use spvguard_check::causes;
 use spvguard_check::diagnostic::{Diagnostic, Origin, render};
-use spvguard_check::rules::overlap::is_ignored_by;
 
 use crate::calls::{CallWriter, KeptCall};
 use crate::dump::{Dumps, ShaderUse};
@@ -22,6 +23,7 @@ pub struct RunFolder {
     files: Files,
     dumps: Dumps,
     calls: CallWriter,
+    inventory: InventoryWriter,
     groups: Groups,
     /// Holds room for the summary.
     reserve: Option<PathBuf>,
@@ -49,6 +51,7 @@ impl RunFolder {
         Self {
             dumps: Dumps::resume(&mut files),
             calls: CallWriter::resume(&mut files),
+            inventory: InventoryWriter::default(),
             files,
             groups,
             reserve,
@@ -88,21 +91,28 @@ impl RunFolder {
         );
     }
 
-    /// Gives the findings that are not ignored, each with its text. `shader` is there wherever it may be dumped.
+    /// `changed` are those of `all` that have changed since the last call.
+    pub fn save_shaders(
+        &mut self,
+        all: &BTreeMap<ShaderHash, ShaderFacts>,
+        changed: &BTreeSet<ShaderHash>,
+        is_last_time: bool,
+    ) {
+        self.inventory.save(&mut self.files, all, changed, is_last_time);
+    }
+
+    /// Gives the findings as they are written, each with its text. `shader` is there wherever it may be dumped.
     pub fn add_findings(
         &mut self,
         findings: &[Diagnostic],
         shader: Option<ShaderUse>,
         device: DeviceId,
-        policy: &Policy,
+        dumps_all: bool,
     ) -> Vec<(Diagnostic, String)> {
-        let is_ignored =
-            |it: &&Diagnostic| policy.ignored.iter().any(|ignore| is_ignored_by(ignore, &it.id, it.shader));
-        let (ignored, reported): (Vec<_>, Vec<_>) = findings.iter().partition(is_ignored);
-        self.ignored.extend(ignored.iter().map(|it| it.identity()));
+        let reported = Vec::from_iter(findings);
 
-        let shader = shader.filter(|_| policy.dumps_all || !reported.is_empty());
-        let with_text = policy.dumps_all || reported.iter().any(|it| self.groups.shows_in_full(it));
+        let shader = shader.filter(|_| dumps_all || !reported.is_empty());
+        let with_text = dumps_all || reported.iter().any(|it| self.groups.shows_in_full(it));
         let had_text = shader.is_some_and(|it| self.dumps.has_text(it.shader.hash));
         let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings, with_text));
         let leads = causes::leads(&reported);

@@ -1,102 +1,121 @@
-//! The shaders whose code a run has kept, and what each goes by.
+//! `shaders.jsonl`, which lists every shader of a run and what it goes by.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use serde::Serialize;
-use spirv::{Module, Op};
+use serde::{Deserialize, Serialize};
 use spvguard_calls::ShaderHash;
-use spvguard_calls::sanitizer::Shaders;
 use spvguard_calls::text::counted;
-use spvguard_check::stage::stage_of;
+use spvguard_check::ShaderFacts;
 
+use crate::files::Files;
+use crate::layout::{INVENTORY, json_line, read_growing};
 use crate::{Contents, Result};
 
-/// Part of the output of `spvguard shaders --format json`.
-#[derive(Serialize)]
-pub struct KeptShader {
+/// A later line about a shader takes the place of the earlier ones.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ShaderLine<Facts> {
     pub shader: ShaderHash,
-    pub name: Option<String>,
-    /// Each with its stage.
-    pub entry_points: Vec<(String, String)>,
-    pub source_file: Option<String>,
-    pub size: u64,
-    /// How many of the kept pipelines and shader objects have it.
-    pub pipelines: u64,
-    pub pipeline_names: BTreeSet<String>,
+    #[serde(flatten)]
+    pub facts: Facts,
+}
+
+#[derive(Default)]
+pub(crate) struct InventoryWriter {
+    /// How many lines this checker has in the file. What an earlier checker left there may be torn or ahead of the journal.
+    lines: usize,
+}
+
+impl InventoryWriter {
+    /// Appends the changes, so that a save costs little. A finished run has one line for each shader.
+    pub fn save(
+        &mut self,
+        files: &mut Files,
+        all: &BTreeMap<ShaderHash, ShaderFacts>,
+        changed: &BTreeSet<ShaderHash>,
+        is_last_time: bool,
+    ) {
+        let line = |shader: &ShaderHash| json_line(&ShaderLine { shader: *shader, facts: &all[shader] });
+        let (lines, most) = (self.lines + changed.len(), all.len() * if is_last_time { 1 } else { 2 });
+        if self.lines == 0 && !all.is_empty() || lines > most {
+            files.replace(INVENTORY, all.keys().map(line).collect::<String>());
+            self.lines = all.len();
+        } else if !changed.is_empty() {
+            files.append(INVENTORY, &changed.iter().map(line).collect::<String>());
+            self.lines = lines;
+        }
+    }
+}
+
+/// A line of `spvguard shaders --format json`.
+#[derive(Serialize)]
+pub struct ListedShader {
+    pub shader: ShaderHash,
+    #[serde(flatten)]
+    pub facts: ShaderFacts,
     pub findings: u64,
+    /// `None` where the run has not kept its code.
     #[serde(skip)]
-    pub file: PathBuf,
+    pub file: Option<PathBuf>,
 }
 
 impl Contents {
-    /// In the order of their hashes.
-    pub fn kept_shaders(&self) -> Result<Vec<KeptShader>> {
-        let kept = self.calls()?;
-        let dumped = self.dumps.iter().filter_map(|(hash, files)| {
+    /// Empty for a run of a release that wrote no such list.
+    pub(crate) fn inventory(&self) -> Result<BTreeMap<ShaderHash, ShaderFacts>> {
+        let lines: Vec<ShaderLine<_>> = read_growing(&self.folder, INVENTORY, self.summary.ended.is_some())?;
+        Ok(lines.into_iter().map(|it| (it.shader, it.facts)).collect())
+    }
+
+    pub fn shader_names(&self) -> Result<BTreeMap<ShaderHash, String>> {
+        let of_findings = self.findings.iter().filter_map(|it| it.shader.zip(it.names.shader_name.clone()));
+        let listed = self.inventory()?.into_iter().filter_map(|(shader, facts)| Some((shader, facts.name?)));
+        Ok(of_findings.chain(listed).collect())
+    }
+
+    /// In the order in which the program first made them.
+    pub fn shaders(&self) -> Result<Vec<ListedShader>> {
+        let (mut facts, mut files) = (self.inventory()?, self.calls()?.code);
+        files.extend(self.dumps.iter().filter_map(|(hash, files)| {
             Some((*hash, self.folder.join(files.iter().find(|it| it.ends_with(".spv"))?)))
-        });
-        let mut all = BTreeMap::new();
-        for (hash, file) in BTreeMap::from_iter(kept.code.clone().into_iter().chain(dumped)) {
-            all.insert(hash, KeptShader::read(hash, file, self.summary.shader_names.get(&hash).cloned())?);
-        }
-        let pipelines =
-            kept.calls.iter().flat_map(|it| &it.call.objects).filter(|it| it.pipeline().is_some());
-        for (_, hash) in
-            BTreeSet::from_iter(pipelines.flat_map(|it| it.shaders().map(|code| (it.key, code.hash))))
-        {
-            all.entry(hash).and_modify(|it| it.pipelines += 1);
-        }
-        for finding in &self.findings {
-            if let Some(shader) = finding.shader.and_then(|it| all.get_mut(&it)) {
-                shader.findings += 1;
-                shader.name = shader.name.take().or(finding.names.shader_name.clone());
-                shader.pipeline_names.extend(finding.names.pipeline_name.clone());
+        }));
+        for (hash, file) in &files {
+            if !facts.contains_key(hash) {
+                facts.insert(*hash, ShaderFacts::of_code(&crate::calls::read_code(file)?));
             }
         }
-        Ok(all.into_values().collect())
+        let listed = |(shader, facts)| {
+            (shader, ListedShader { shader, facts, findings: 0, file: files.remove(&shader) })
+        };
+        let mut all = BTreeMap::from_iter(facts.into_iter().map(listed));
+        for finding in &self.findings {
+            if let Some(ListedShader { facts, findings, .. }) = finding.shader.and_then(|it| all.get_mut(&it))
+            {
+                *findings += 1;
+                facts.name = facts.name.take().or(finding.names.shader_name.clone());
+                finding.names.pipeline_name.iter().for_each(|it| facts.add_pipeline_name(it));
+            }
+        }
+        let mut all = Vec::from_iter(all.into_values());
+        all.sort_by_key(|it| it.facts.first_made_ms);
+        Ok(all)
     }
 }
 
-impl KeptShader {
-    fn read(shader: ShaderHash, file: PathBuf, name: Option<String>) -> Result<Self> {
-        let code = crate::calls::read_code(&file)?;
-        let words = spirv::words(&code);
-        let module = Module::read(&words);
-        Ok(Self {
-            shader,
-            name,
-            entry_points: module.entry_points().map(|it| (stage_of(it.model).to_string(), it.name)).collect(),
-            source_file: module.all(Op::Source).find_map(|it| Some(module.definition(it.word(2)?)?.text(1))),
-            size: code.len() as u64,
-            pipelines: 0,
-            pipeline_names: BTreeSet::new(),
-            findings: 0,
-            file,
-        })
-    }
-
-    /// `word` is its hash, the start of that, its debug name or its source file.
-    pub fn goes_by(&self, word: &str) -> bool {
-        Shaders(vec![word.into()]).has(self.shader, self.name.as_deref())
-            || self.source_file.as_deref() == Some(word)
-    }
-
-    /// It is not yet printable.
+impl ListedShader {
+    /// The text has the game's own names in it, so show it through `Printable`.
     pub fn description(&self) -> String {
-        let name = self.name.iter().map(|it| format!("named \"{it}\""));
-        let entries = self.entry_points.iter().take(3).map(|(stage, name)| format!("{stage} \"{name}\""));
-        let source = self.source_file.iter().map(|it| format!("from {it}"));
-        let counts = [(self.size, "byte"), (self.pipelines, "pipeline"), (self.findings, "finding")];
-        let counts = counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun));
-        let pipelines = self.pipeline_names.iter().take(3).map(|it| format!("in \"{it}\""));
-        let parts = [format!("shader {}", self.shader)]
-            .into_iter()
-            .chain(name)
-            .chain(entries)
-            .chain(source)
-            .chain(counts)
-            .chain(pipelines);
-        Vec::from_iter(parts).join(", ")
+        const MOST_NAMES: usize = 3;
+        let facts = &self.facts;
+        let mut parts = vec![format!("shader {}", self.shader)];
+        parts.extend(facts.name.iter().map(|it| format!("named \"{it}\"")));
+        parts.extend(
+            facts.entry_points.iter().take(MOST_NAMES).map(|(stage, name)| format!("{stage} \"{name}\"")),
+        );
+        parts.extend(facts.source_file.iter().map(|it| format!("from {it}")));
+        let counts = [(facts.size, "byte"), (facts.pipelines, "pipeline"), (self.findings, "finding")];
+        parts.extend(counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)));
+        parts.extend(facts.pipeline_names.iter().take(MOST_NAMES).map(|it| format!("in \"{it}\"")));
+        parts.extend(facts.first_made_ms.map(|it| format!("first made after {:.2} s", it as f64 / 1000.0)));
+        parts.join(", ")
     }
 }

@@ -13,6 +13,8 @@ pub use spvguard_calls::text::LOG;
 pub const OWN_FILES: &str = "files.jsonl";
 pub const FINDINGS: &str = "findings.jsonl";
 pub const STAGES: &str = "stages.jsonl";
+/// Lists every shader, clean ones too.
+pub const INVENTORY: &str = "shaders.jsonl";
 pub const CALLS: &str = "calls.jsonl";
 /// Only from `spvguard replay`.
 pub const REPLAY: &str = "replay.jsonl";
@@ -26,6 +28,18 @@ pub const CODE: &str = "code";
 pub fn read_lines<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<Vec<T>> {
     let text = decode(bytes).map_err(io::Error::other)?;
     Ok(serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>()?)
+}
+
+/// The lines of a run's file, which may be missing. Until the run `has_ended`, the checker may be in the middle of one.
+pub fn read_growing<T: DeserializeOwned>(run: &Path, name: &str, has_ended: bool) -> Result<Vec<T>, String> {
+    let mut bytes = match fs::read(run.join(name)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        bytes => bytes.map_err(|error| format!("{name}: {error}"))?,
+    };
+    if !has_ended {
+        bytes.truncate(memchr::memrchr(b'\n', &bytes).unwrap_or(0));
+    }
+    read_lines(&bytes).map_err(|error| format!("{name}: {error}"))
 }
 
 pub fn device_file(id: DeviceId) -> String {
@@ -53,7 +67,7 @@ pub fn is_data_file(name: &str) -> bool {
         Some((top, file)) => {
             top == SHADERS && !file.contains(['/', '\\', ':']) && dumped_shader(file.as_ref()).is_some()
         }
-        None => [SUMMARY, FINDINGS, STAGES, CALLS, REPLAY].contains(&name) || is_device_file(name),
+        None => [SUMMARY, FINDINGS, STAGES, INVENTORY, CALLS, REPLAY].contains(&name) || is_device_file(name),
     }
 }
 

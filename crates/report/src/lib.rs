@@ -30,7 +30,7 @@ pub use calls::{KeptCall, KeptCalls};
 pub use contents::{Contents, WITHOUT_SHADERS};
 pub use dump::{ShaderUse, StageLine, printable_lines};
 pub use groups::grouped;
-pub use inventory::KeptShader;
+pub use inventory::ListedShader;
 pub use layout::dumped_shader;
 pub use own_files::OwnFiles;
 pub use pattern::pattern;

@@ -1,7 +1,6 @@
 //! `summary.json`, and the same for people.
 
 use spvguard_calls::rewrites::Rewriting;
-use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::fmt::Write;
 
@@ -61,9 +60,7 @@ pub struct Summary {
     /// It is there where a rewrite was on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rewriting: Option<Rewriting>,
-    /// The debug names, where all shaders are dumped.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub shader_names: BTreeMap<ShaderHash, String>,
+
     /// Bytes of the journal that wait to be checked.
     pub backlog: u64,
     /// Records were lost, or files could not be written.
@@ -236,7 +233,7 @@ impl Summary {
     }
 
     /// Without the groups of which every shader has another that names the same missing feature.
-    pub fn causes(&self) -> Vec<&Group> {
+    fn causes(&self) -> Vec<&Group> {
         let mut lacks = Vec::from_iter(self.findings.iter().enumerate().filter(|it| !it.1.needs.is_empty()));
         lacks.sort_by_key(|it| !causes::names_a_feature(&it.1.needs));
         let follows = |rank: &usize| {
@@ -281,7 +278,7 @@ impl Summary {
         self.validator.as_ref().map(|it| format!("validated with {it}"))
     }
 
-    /// The stages that were not read, and the targets.
+    /// What was sanitized, rewritten or not read, and the targets.
     pub fn details(&self) -> Vec<String> {
         let own = self.own_warnings.filter(|_| !self.targets.is_empty());
         let own = own.map(|it| format!("on the device itself: {}", counted(it, "warning")));

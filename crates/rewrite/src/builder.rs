@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use spirv::{Editor, Id, Instruction, Module, New, Number, NumberKind, Op, Section, Type, text_words};
+use spirv::{MemorySemantics, Scope};
 
 /// A scalar or a vector.
 #[derive(Clone, Copy, PartialEq)]
@@ -346,6 +347,14 @@ impl Builder<'_> {
     pub fn go_on_at(&mut self, label: Id) {
         self.emit(Op::Branch, &[label]);
         self.emit(Op::Label, &[label]);
+    }
+
+    /// The scope and the semantics that order a group's accesses to shared memory.
+    pub fn barrier_operands(&mut self) -> [Id; 2] {
+        let order = MemorySemantics::AcquireRelease.0 | MemorySemantics::WorkgroupMemory.0;
+        let visibility = MemorySemantics::MakeAvailable.0 | MemorySemantics::MakeVisible.0;
+        let semantics = if self.has_vulkan_memory_model() { order | visibility } else { order };
+        [Scope::Workgroup.0, semantics].map(|it| self.uint(it).id)
     }
 
     /// Adds a function of 32-bit unsigned parameters, which returns nothing.

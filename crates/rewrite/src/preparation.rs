@@ -11,8 +11,13 @@ use crate::sanitize::ReportBuffer;
 pub fn prepare(module: &Module, recipe: &Recipe) -> (Draft, Option<ReportBuffer>) {
     let mut buffer = None;
     let draft = Draft::new(module, |builder| {
-        let main = module.instructions[recipe.entry].words[1];
-        let (reached, mut is_reached) = (reached_from(module, main), true);
+        let entry = module
+            .entry_points()
+            .find(|it| it.declaration.index == recipe.entry)
+            .expect("the recipe was made of this module");
+        let functions = module.usage(&entry).instructions.into_iter().filter(|it| it.op == Op::Function);
+        let (main, reached, mut is_reached) =
+            (entry.function, HashSet::from_iter(functions.map(|it| it.words[1])), true);
         let wrapper = builder.function(|builder, []| builder.call(main, &[]));
         for &instruction @ Instruction { index, op, words } in &module.instructions {
             if op == Op::Function {
@@ -32,15 +37,6 @@ pub fn prepare(module: &Module, recipe: &Recipe) -> (Draft, Option<ReportBuffer>
         buffer = (!recipe.options.kinds.is_empty()).then(|| ReportBuffer::declare(builder, recipe));
     });
     (draft, buffer)
-}
-
-fn reached_from(module: &Module, main: spirv::Id) -> HashSet<spirv::Id> {
-    let (mut reached, mut pending) = (HashSet::from_iter([main]), vec![main]);
-    while let Some(function) = pending.pop() {
-        let calls = module.function(function).iter().filter(|it| it.op == Op::FunctionCall);
-        pending.extend(calls.map(|it| it.words[2]).filter(|callee| reached.insert(*callee)));
-    }
-    reached
 }
 
 /// Findings take their lines from the program's own module. Here debug info would only be in the way, and may be faulty.

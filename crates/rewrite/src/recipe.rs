@@ -16,7 +16,7 @@ pub struct Recipe {
     pub(crate) rewrites: BTreeSet<Rewrite>,
     /// The names of the driver's bugs, where their workarounds are asked for.
     pub(crate) workarounds: Vec<String>,
-    /// Why one that was asked for is not among them.
+    /// Why a rewrite that was asked for is not in `rewrites`.
     pub(crate) not_rewritten: Option<String>,
     pub(crate) shader: ShaderHash,
     pub(crate) stage: StageKind,
@@ -48,7 +48,7 @@ pub struct Surroundings<'a> {
     pub device: &'a Device,
     pub flags: Flags,
     pub layout: Option<&'a Layout>,
-    pub lacks_alpha_to_coverage: bool,
+    pub allows_early_tests: bool,
 }
 
 impl Recipe {
@@ -67,9 +67,7 @@ impl Recipe {
         if matches!(entry.model, ExecutionModel::TaskNV | ExecutionModel::MeshNV) {
             return Err("it is a shader of VK_NV_mesh_shader".into());
         }
-        let has_buffers = device.has(Feature::robustBufferAccess);
-        let has_images = device.has(Feature::robustImageAccess) || device.has(Feature::robustImageAccess2);
-        let [uniform_buffers, storage_buffers, images] = flags.robustness;
+        let [uniform_buffers, storage_buffers, images] = flags.robustness_on(device);
         let has_subgroups = |bit| {
             device.api_version >= ApiVersion::new(1, 1)
                 && device.has_flag(Property::subgroupSupportedOperations, bit) == Some(true)
@@ -104,14 +102,14 @@ impl Recipe {
             stage: stage.kind,
             entry: entry.declaration.index,
             is_robust: Robustness {
-                uniform_buffers: uniform_buffers.unwrap_or(has_buffers),
+                uniform_buffers,
                 // An index of 64 bits may pass every length that 32 bits can hold.
-                storage_buffers: storage_buffers.unwrap_or(has_buffers) || has_wide_indexes(module, flags),
-                images: images.unwrap_or(has_images),
+                storage_buffers: storage_buffers || has_wide_indexes(module, flags),
+                images,
             },
             has_null_descriptors: device.has(Feature::nullDescriptor),
             descriptor_counts: around.layout.map(|it| descriptor_counts(module, it)).unwrap_or_default(),
-            allows_early_tests: around.lacks_alpha_to_coverage && stage.kind == StageKind::FRAGMENT,
+            allows_early_tests: around.allows_early_tests && stage.kind == StageKind::FRAGMENT,
             has_ballots: has_subgroups("VK_SUBGROUP_FEATURE_BALLOT_BIT"),
             has_subgroup_arithmetic: has_subgroups("VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"),
             workgroup: needs_shared.then(|| rules::workgroup_room(module, stage, device)).flatten(),

@@ -1,6 +1,8 @@
 //! A run without a game: it is handed calls from files, and uses every core.
 
+use spvguard_check::ShaderFacts;
 use spvguard_checker::internal::CheckItem;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::path::Path;
@@ -150,6 +152,15 @@ impl OfflineRun {
         }
     }
 
+    /// Call it before the shader is added, so that the user can ignore it by this name.
+    pub fn name_shader(&mut self, shader: ShaderHash, name: &str) {
+        self.reporter.engine.name_shader(shader, name);
+    }
+
+    pub fn shaders(&self) -> &BTreeMap<ShaderHash, ShaderFacts> {
+        &self.reporter.engine.totals.inventory.shaders
+    }
+
     pub fn take_names_from(&mut self, findings: impl IntoIterator<Item = Diagnostic>) {
         self.named.extend(findings);
     }
@@ -180,6 +191,7 @@ impl OfflineRun {
     /// `notes` say what of the input was not checked. Gives the findings, in the order of the input.
     pub fn finish(mut self, notes: Vec<String>) -> io::Result<(Summary, Vec<Diagnostic>)> {
         self.settle();
+        self.reporter.save_inventory(true);
         let mut file = BufReader::new(self.origins.into_inner()?);
         file.rewind()?;
         let origins = std::iter::from_fn(|| message::receive(&mut file).ok());

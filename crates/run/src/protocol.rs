@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::CallId;
-use spvguard_calls::sanitizer::{Order, Outcome, Shaders};
+use spvguard_calls::Shaders;
+use spvguard_calls::sanitizer::{Order, Outcome};
 use spvguard_check::Severity;
 
 use crate::log::LogSettings;
@@ -49,7 +50,7 @@ pub enum Request {
     Verdict(CallId),
     /// Answered with the outcomes of the call's stages.
     Sanitize(CallId, Arc<Order>),
-    /// Answered with what those of the call's stages need of their descriptors.
+    /// The reply says what the selected stages of the call need of their descriptors.
     Reflect(CallId, Arc<Shaders>),
     /// Answered with the faults that running shaders have reported since the last such request.
     Faults,

@@ -106,7 +106,7 @@ impl Reporter {
 
     /// A shader that is reported already gets a line with its new name.
     pub fn name(&mut self, items: &[Nameable], kind: ObjectKind, name: &str) {
-        for item in self.engine.names.give(items, kind, name) {
+        for item in self.engine.name_object(items, kind, name) {
             if let Some(shader) = item.shader.filter(|_| self.reported.contains(&item)) {
                 self.folder.add_names(shader, &self.engine.names.of(item));
             }
@@ -115,13 +115,16 @@ impl Reporter {
 
     /// A finding's whole text is kept only where it `is_awaited`, since only a game that waits for verdicts reads it.
     pub fn report(&mut self, result: JobResult, is_awaited: bool) {
-        let Checked { key, item, criteria, findings, shader } = self.engine.finish(result);
+        let Checked { key, item, criteria, mut findings, shader } = self.engine.finish(result);
+        let code = shader.as_ref().map(|it| &it.code[..]);
+        let ignored = findings.extract_if(.., |it| it.is_ignored(&criteria.policy, code));
+        self.folder.ignored.extend(ignored.map(|it| it.identity()));
         let shader = shader.as_ref().map(|shader| ShaderUse {
             shader,
             stage: item.stage.as_deref(),
             options: &criteria.options,
         });
-        let reported = self.folder.add_findings(&findings, shader, item.device, &criteria.policy);
+        let reported = self.folder.add_findings(&findings, shader, item.device, criteria.policy.dumps_all);
         let faults = reported.iter().filter(|it| it.0.seen.is_some());
         self.untold.extend(faults.map(|(it, text)| Notice {
             severity: it.severity,
@@ -157,6 +160,11 @@ impl Reporter {
         debug!("the verdicts that passed are forgotten, to free memory");
     }
 
+    pub fn save_inventory(&mut self, is_last_time: bool) {
+        let inventory = &mut self.engine.totals.inventory;
+        self.folder.save_shaders(&inventory.shaders, &std::mem::take(&mut inventory.changed), is_last_time);
+    }
+
     /// Adds what the checker and the findings say.
     pub fn complete(&self, summary: Summary) -> Summary {
         let totals = &self.engine.totals;
@@ -171,11 +179,8 @@ impl Reporter {
         self.folder.complete(Summary {
             watched: self.engine.setups().values().any(|it| it.is_watched),
             validator: Some(self.engine.validator()),
-            shader_names: match self.engine.devices().any(|it| it.1.policy.dumps_all) {
-                true => self.engine.names.shaders.clone(),
-                false => Default::default(),
-            },
-            modules: totals.modules.len() as u64,
+
+            modules: totals.inventory.shaders.len() as u64,
             stages: totals.stages,
             cached: totals.cached,
             devices: self

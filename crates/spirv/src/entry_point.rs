@@ -61,28 +61,26 @@ impl<'a> Module<'a> {
     }
 
     pub fn usage(&self, entry: &EntryPoint) -> Usage<'a> {
-        let mut instructions = Vec::<Instruction>::new();
+        let (mut instructions, mut globals) = (Vec::<Instruction>::new(), Vec::new());
         let mut reached = BTreeSet::from([entry.function]);
         let mut pending = vec![entry.function];
-        while let Some(function) = pending.pop() {
-            let body = self.function(function);
-            let calls = body.iter().filter(|instruction| instruction.op == Op::FunctionCall);
-            pending.extend(calls.filter_map(|call| call.word(2)).filter(|callee| reached.insert(*callee)));
-            instructions.extend(body);
-        }
-
         let global = |id: Id| {
             let Instruction { index, op, words } = self.definition(id)?;
             let is_variable = matches!(op, Op::Variable | Op::UntypedVariableKHR);
             (is_variable && *words.get(2)? != StorageClass::Function.0).then_some((index, id))
         };
-        // Before SPIR-V 1.4 the interface lists only inputs and outputs.
-        let mut globals = Vec::from_iter(entry.interface.iter().filter_map(|id| global(*id)));
-        for instruction in &instructions {
-            for id in instruction.ids() {
+        while let Some(function) = pending.pop() {
+            let body = self.function(function);
+            for id in body.iter().flat_map(Instruction::ids) {
+                // Cooperative matrices name functions too, as callbacks.
+                let is_function = self.definition(id).is_some_and(|it| it.op == Op::Function);
+                pending.extend((is_function && reached.insert(id)).then_some(id));
                 globals.extend(global(id));
             }
+            instructions.extend(body);
         }
+        // Before SPIR-V 1.4 the interface lists only inputs and outputs.
+        globals.extend(entry.interface.iter().filter_map(|id| global(*id)));
         globals.sort_unstable();
         globals.dedup();
         Usage {

@@ -92,7 +92,7 @@ pub struct Operands<'a> {
     /// The operands that an enumerant brings with it, the next one on top.
     brought: Vec<Kind>,
     own: &'static [Kind],
-    /// Of any after those.
+    /// The kind of each operand after those.
     further: Kind,
 }
 

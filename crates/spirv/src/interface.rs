@@ -145,7 +145,7 @@ impl<'a> Walk<'a, '_> {
             variable,
             location: module.part_decoration(&variable, Some(0), Decoration::Location)?.into(),
             component: module.decoration(variable.id, Decoration::Component).unwrap_or(0),
-            number: Number { kind: crate::NumberKind::Float, width: 32 },
+            number: Number::FLOAT,
             count: 1,
             is_per_patch,
             is_per_primitive: module.is_decorated(variable.id, Decoration::PerPrimitiveEXT),

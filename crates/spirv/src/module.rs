@@ -32,7 +32,7 @@ pub fn is_whole(words: &[u32]) -> bool {
     offsets(words).last() == Some(words.len())
 }
 
-/// That of the first entry point, for which the module need not be read.
+/// The first entry point's model, found without reading the module.
 pub fn first_model(words: &[u32]) -> Option<ExecutionModel> {
     offsets(words).find_map(|offset| match *words.get(offset..)? {
         [first, model, ..] if Op(first & 0xffff) == Op::EntryPoint => Some(ExecutionModel(model)),
@@ -80,7 +80,7 @@ impl Definitions {
         Self { dense: vec![0; bound], sparse: HashMap::default() }
     }
 
-    /// The first stays.
+    /// An id that is defined twice keeps its first definition.
     fn add(&mut self, id: Id, index: usize) {
         let slot = self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default());
         if *slot == 0 {

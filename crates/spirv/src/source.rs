@@ -33,6 +33,20 @@ impl<'a> Module<'a> {
         Some(SourceLine { file: file.clone(), line, column: Some(column).filter(|it| *it > 0), text })
     }
 
+    /// The file that was compiled, and not one that it includes.
+    pub(crate) fn source_file(&self) -> Option<String> {
+        let of_unit = |instruction| match self.as_debug_info(instruction)? {
+            (debug_info::COMPILATION_UNIT, &[_, _, source, ..]) => {
+                self.as_debug_info(self.definition(source)?)?.1.first().copied()
+            }
+            _ => None,
+        };
+        let files = self.all(Op::Source).filter_map(|it| it.word(2));
+        let mut names =
+            files.chain(self.all(Op::ExtInst).filter_map(of_unit)).filter_map(|it| self.string(it));
+        names.next().filter(|it| !it.is_empty())
+    }
+
     /// A mark holds until the next one or the end of its block.
     fn marked_at(&self, index: usize) -> Option<Position> {
         let opens = |op| [Op::Label, Op::Function, Op::FunctionParameter].contains(&op);

@@ -60,6 +60,13 @@ pub struct Image {
     pub format: ImageFormat,
 }
 
+impl Variable<'_> {
+    pub fn initializer(&self) -> Option<Id> {
+        // An untyped variable has its data type before that.
+        self.declaration.word(if self.declaration.op == Op::UntypedVariableKHR { 4 } else { 3 })
+    }
+}
+
 impl Image {
     pub fn is_input_attachment(self) -> bool {
         self.dim == Dim::SubpassData
@@ -189,10 +196,13 @@ impl<'a> Module<'a> {
     pub fn unsized_uniform_buffers(&self) -> impl Iterator<Item = Variable<'a>> {
         let uniform =
             self.variables().filter(|it| it.class == StorageClass::Uniform && !self.is_storage_buffer(it));
-        uniform.filter(|variable| {
-            let last = self.parts(variable).pop().filter(|part| part.0.is_some());
-            matches!(last.map(|part| self.as_type(part.1)), Some(Type::Array { length: None, .. }))
-        })
+        uniform.filter(|variable| self.ends_without_length(variable))
+    }
+
+    /// Whether the block's last member is a runtime array.
+    pub fn ends_without_length(&self, block: &Variable) -> bool {
+        let last = self.parts(block).pop().filter(|part| part.0.is_some());
+        matches!(last.map(|part| self.as_type(part.1)), Some(Type::Array { length: None, .. }))
     }
 
     /// A type much as GLSL would write it: `uint[4224]`, `float3[64][2]`.

@@ -15,8 +15,8 @@ use std::sync::atomic::AtomicBool;
 
 use ash::vk;
 use foldhash::HashSet;
+use spvguard_calls::Shaders;
 use spvguard_calls::device::Feature;
-use spvguard_calls::sanitizer::Shaders;
 use spvguard_calls::{Device, Handle, ObjectKind};
 use spvguard_check::rules::bound::Sampler;
 use spvguard_os::sync::Mutex;

@@ -1,4 +1,4 @@
-//! What a program keeps in its cache in place of code. These are hooked only while shaders are replaced or sanitized.
+//! What a program keeps in its cache in place of code. These are hooked only while shaders are replaced, sanitized or rewritten.
 //!
 //! The sanitizer scrambles an identifier only on its way down. So the driver never knows one and gets the code, and the
 //! program's cache stays good for a run without us.
@@ -6,7 +6,7 @@
 use std::ffi::c_void;
 use std::slice;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 use spvguard_calls::model::structures::VkShaderModuleCreateInfo;
 
 use super::forward::{UNKNOWN_DEVICE, below};
@@ -19,6 +19,8 @@ pub unsafe extern "system" fn module_identifier(
     output: *mut vk::ShaderModuleIdentifierEXT,
 ) {
     let (device, next) = below!(handle, module_identifier);
+    let module =
+        device.with_replacer(|it| it.substitute(module.as_raw())).flatten().map_or(module, Handle::from_raw);
     // SAFETY: valid usage, and the driver has written the output.
     unsafe {
         next(handle, module, output);

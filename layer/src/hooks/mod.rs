@@ -1,4 +1,4 @@
-//! The commands that we stand in front of. Each passes its arguments down untouched, unless the user has shaders replaced or sanitized.
+//! The commands that we stand in front of. Each passes its arguments down untouched, unless the user has shaders replaced, sanitized or rewritten.
 
 mod binds;
 mod buffers;

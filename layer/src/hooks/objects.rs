@@ -25,7 +25,6 @@ macro_rules! destroy {
     };
 }
 
-destroy!(destroy_module, vk::ShaderModule, Module);
 destroy!(destroy_pipeline, vk::Pipeline, Pipeline);
 destroy!(destroy_shader, vk::ShaderEXT, Shader);
 destroy!(destroy_set_layout, vk::DescriptorSetLayout, SetLayout);
@@ -42,7 +41,7 @@ pub unsafe extern "system" fn set_name(
     let (device, next) = below!(handle, set_name, UNKNOWN_DEVICE);
     // SAFETY: valid usage.
     unsafe {
-        record_name(&device, (*info).object_type, (*info).object_handle, (*info).p_object_name);
+        record_name(handle, &device, (*info).object_type, (*info).object_handle, (*info).p_object_name);
         next(handle, info)
     }
 }
@@ -56,6 +55,7 @@ pub unsafe extern "system" fn set_marker_name(
     unsafe {
         // The two enums agree on the objects of Vulkan 1.0.
         record_name(
+            handle,
             &device,
             vk::ObjectType::from_raw((*info).object_type.as_raw()),
             (*info).object,
@@ -66,8 +66,14 @@ pub unsafe extern "system" fn set_marker_name(
 }
 
 /// # Safety
-/// `name` is null or a C string.
-unsafe fn record_name(device: &Device, object_type: vk::ObjectType, handle: u64, name: *const c_char) {
+/// `name` is null or a C string, and `device_handle` is that of `device`.
+unsafe fn record_name(
+    device_handle: vk::Device,
+    device: &Device,
+    object_type: vk::ObjectType,
+    handle: u64,
+    name: *const c_char,
+) {
     // SAFETY: the caller's promise.
     let Some(name) = unsafe { raw::text(name) }.filter(|name| !name.is_empty()) else { return };
     let kind = match object_type {
@@ -79,5 +85,9 @@ unsafe fn record_name(device: &Device, object_type: vk::ObjectType, handle: u64,
         }
         _ => return device.with_descriptors(|it| it.name(object_type, handle, &name)).unwrap_or_default(),
     };
-    device.record(|device| Record::Named(ObjectId { device, kind, handle }, name));
+    device.record(|device| Record::Named(ObjectId { device, kind, handle }, name.clone()));
+    if kind == ObjectKind::Module {
+        // SAFETY: the caller's promise.
+        unsafe { super::shaders::replace_by_name(device_handle, device, handle, &name) };
+    }
 }

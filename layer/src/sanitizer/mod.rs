@@ -28,7 +28,7 @@ const TIME_AS_ENDLESS: Duration = Duration::from_secs(2);
 
 pub struct Sanitizer {
     pub checks_addresses: bool,
-    /// The report buffer's, or 0.
+    /// The report buffer's address, or 0.
     pub address: u64,
     /// What the device lacks, each with the `VkShaderStageFlags` that it rules out.
     pub obstacles: Vec<(u32, String)>,
@@ -50,7 +50,7 @@ struct Reader {
 pub enum Depth {
     /// This costs the program's thread one word, unless a new fault has come.
     NewFaults,
-    /// So are counts that have doubled, which keeps a fault in every frame to a few records.
+    /// Counts that have doubled are read too, which keeps a fault in every frame to a few records.
     GrownCounts,
     Everything,
 }

@@ -89,7 +89,7 @@ impl CommandBuffers {
 /// The command buffers of one submit.
 pub struct Submitted<'a> {
     pub all: &'a CommandBuffers,
-    /// Those in descriptors that could be updated until now.
+    /// The mismatches in descriptors that could be updated until this submit.
     pub mismatches: Vec<Mismatch>,
 }
 

@@ -6,7 +6,7 @@ use std::ptr;
 use ash::vk;
 use spvguard_calls::Fault;
 
-/// Of addresses, and of the vendor's codes.
+/// The limit on addresses, and on the vendor's codes.
 const MOST_ENTRIES: u32 = 64;
 
 pub struct FaultQuery(vk::Device, vk::PFN_vkGetDeviceFaultInfoEXT);

@@ -346,3 +346,17 @@ mod hlsl {
         assert_twins(COMPUTE, body, "shared-race");
     }
 }
+
+mod members_of_a_struct_value {
+    use super::*;
+
+    cases! {
+        frag select_their_own_case:
+            "struct S { int mode; }; S get() { S s; s.mode = EITHER(3, 2); return s; }
+             main: float c; switch (get().mode) { case 2: c = 1.0; break; default: break; } color = vec4(c);"
+            => "never-written";
+        comp keep_their_64_bits_in_a_shift:
+            "struct S { uint64_t v; }; S get() { S s; s.v = 1ul << EITHER(3, 32); return s; } main: n = uint(k / (get().v >> 4));"
+            => "divisor-range";
+    }
+}

@@ -14,6 +14,7 @@ const HEADER: &str = "#version 460
 #extension GL_KHR_shader_subgroup_clustered : enable
 #extension GL_EXT_shared_memory_block : enable
 #extension GL_EXT_null_initializer : enable
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable
 #ifdef FAULTY
 #define EITHER(faulty, correct) faulty
 #else

@@ -24,8 +24,7 @@ pub fn changed(
     let entry = module.entry_points().next().ok_or("it has no entry point")?;
     let stage = Stage { kind: stage_of(entry.model), entry: Some(entry.name), ..Stage::default() };
     let options = Options { kinds: Kind::named(kinds)?.into_iter().collect(), ..Options::default() };
-    let around =
-        Surroundings { device, flags: Default::default(), layout: None, lacks_alpha_to_coverage: true };
+    let around = Surroundings { device, flags: Default::default(), layout: None, allows_early_tests: true };
     let recipe = Recipe::new(ShaderHash(1), &module, &stage, &around, &options, rewrites)?;
     Ok(change(&module, &recipe, |words| Library::built_in().inline(words)))
 }

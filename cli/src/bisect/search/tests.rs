@@ -24,7 +24,7 @@ fn simulate(
         let setting = step.rewrites.to_string();
         let read = Rewrites::parse(&setting).0;
         let (effect, seen) =
-            play(trials.len(), &|number, rewrite| read.of(shader(number), None).contains(&rewrite));
+            play(trials.len(), &|number, rewrite| read.of(shader(number), &[]).contains(&rewrite));
         assert!(setting.len() < 4000 && trials.len() < 100, "{} runs: {setting}", trials.len());
         trials.push(Trial { setting, seen, effect });
     }

@@ -1,5 +1,6 @@
 //! The container: a header, then records that each have a key, four numbers and a payload.
 
+use spvguard_calls::fossilize::DEFLATE;
 use std::io::{self, BufReader, Read, Seek};
 
 use memchr::memmem;
@@ -10,7 +11,7 @@ use super::super::{number_at, read_at};
 const VERSIONS: [u8; 2] = [5, 6];
 const HEAD_SIZE: usize = 56;
 const RAW: u32 = 1;
-const DEFLATE: u32 = 2;
+
 /// Room for the largest code that we read, at five bytes a word.
 const LARGEST_PAYLOAD: u32 = 96 << 20;
 

@@ -11,8 +11,8 @@ use super::ignored::Place;
 use super::plan::{Plan, Step};
 use super::{DeviceState, Scope, View, raw};
 use crate::model::structures::{
-    VkPipelineShaderStageCreateInfo, VkPipelineShaderStageModuleIdentifierCreateInfoEXT,
-    VkShaderCreateInfoEXT,
+    VkDebugUtilsObjectNameInfoEXT, VkPipelineShaderStageCreateInfo,
+    VkPipelineShaderStageModuleIdentifierCreateInfoEXT, VkShaderCreateInfoEXT,
 };
 use crate::model::{Definition, Element, Shape};
 use crate::{BorrowedCode, Handle, MAX_CODE_SIZE};
@@ -55,13 +55,16 @@ pub struct StagePlace {
 
 /// What takes the place of a program's code.
 pub trait Substitutes<'r> {
-    /// For code in a create info. A module's own has no place.
-    fn code(&self, place: Option<StagePlace>, original: BorrowedCode) -> Option<&'r [u32]>;
+    /// For code in a create info. A module's own has no place, and only a stage's inline code has a debug name.
+    fn code(
+        &self,
+        place: Option<StagePlace>,
+        original: BorrowedCode,
+        name: Option<&str>,
+    ) -> Option<&'r [u32]>;
 
     /// For a stage that names a module.
-    fn module(&self, _: StagePlace) -> Option<Handle> {
-        None
-    }
+    fn module(&self, place: StagePlace, original: Handle) -> Option<Handle>;
 }
 
 /// Owns the copies.
@@ -181,7 +184,8 @@ impl Walk<'_, '_> {
                     patches.extend(self.scrambled(bytes(size)).map(|it| (offset, it)))
                 }
                 Shape::Code(size) => {
-                    if let Some(words) = self.substitutes.code(self.stage, BorrowedCode::new(bytes(size))) {
+                    let (original, name) = (BorrowedCode::new(bytes(size)), head.and_then(debug_name));
+                    if let Some(words) = self.substitutes.code(self.stage, original, name.as_deref()) {
                         patches.extend([
                             (offset, words.as_ptr().expose_provenance()),
                             (offsets[size], size_of_val(words)),
@@ -195,8 +199,10 @@ impl Walk<'_, '_> {
                     if *definition == VkPipelineShaderStageCreateInfo && owner.is_set(member.name) =>
                 {
                     // A handle takes two patches where a pointer has 32 bits.
-                    let module =
-                        self.stage.and_then(|it| self.substitutes.module(it)).map(Handle::to_ne_bytes);
+                    let module = self
+                        .stage
+                        .and_then(|it| self.substitutes.module(it, owner.number(member.name)))
+                        .map(Handle::to_ne_bytes);
                     let parts =
                         module.iter().flat_map(|it| it.as_chunks().0).map(|it| usize::from_ne_bytes(*it));
                     patches.extend((offset..).step_by(size_of::<usize>()).zip(parts));
@@ -242,4 +248,10 @@ impl Walk<'_, '_> {
         self.replaced.blocks.push(block);
         copy.expose_provenance()
     }
+}
+
+fn debug_name(stage: View) -> Option<String> {
+    let name = stage.chained(&VkDebugUtilsObjectNameInfoEXT)?.number("pObjectName") as usize;
+    // SAFETY: valid usage, under which it is null or a C string.
+    unsafe { raw::text(std::ptr::with_exposed_provenance(name)) }
 }

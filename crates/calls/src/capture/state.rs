@@ -94,7 +94,7 @@ impl DeviceState {
         }
     }
 
-    /// A render pass that we missed may have done the same.
+    /// A render pass that we missed counts as having no attachments, so no pointer is followed for them.
     pub(super) fn attachments(&self, render_pass: Handle, subpass: u64) -> Attachments {
         match self.notes().get(&(ObjectKind::RenderPass, render_pass)) {
             Some((_, Note::RenderPass(all))) => all.get(subpass as usize).copied().unwrap_or_default(),

@@ -87,7 +87,7 @@ pub struct Application {
 impl Device {
     /// Has every feature and no limit, so that only what is wrong on any GPU is wrong on it.
     pub fn boundless() -> Self {
-        // With that one, any bytes would pass as code.
+        // With VK_NV_glsl_shader, any bytes would pass as code.
         let extensions =
             EXTENSIONS.iter().filter(|it| it.name != "VK_NV_glsl_shader").map(|it| it.name.into()).collect();
         Self {

@@ -232,6 +232,10 @@ fn typed(name: &'static str, kind: Type, value: &Value) -> Result<Value, Profile
             let number = written().trim().parse::<f64>().ok().filter(|it| it.fract() == 0.0);
             number.map(|it| (it as i64).into()).ok_or_else(|| wrong("a whole number"))
         }
+        (Type::U64 | Type::Size, Value::String(text)) => {
+            let (digits, radix) = text.trim().strip_prefix("0x").map_or((text.trim(), 10), |it| (it, 16));
+            u64::from_str_radix(digits, radix).map(Value::from).map_err(|_| wrong("a whole number"))
+        }
         (Type::Bool, _) => match written().trim() {
             "true" | "1" => Ok(true.into()),
             "false" | "0" => Ok(false.into()),

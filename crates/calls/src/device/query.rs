@@ -180,8 +180,8 @@ impl<Member> Output<Member> {
         Self { structure, memory: bytes.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)).collect() }
     }
 
-    /// Links them, and gives the head. The Vulkan 1.0 features, which have no type, become
-    /// `VkPhysicalDeviceFeatures2`. The first one is the head.
+    /// Links the outputs in their order, and gives the first. The Vulkan 1.0 features, which have no type, become
+    /// `VkPhysicalDeviceFeatures2`.
     pub fn chain(outputs: &mut [Self]) -> *mut vk::BaseOutStructure<'static> {
         outputs.iter_mut().rev().fold(ptr::null_mut(), |p_next, output| {
             let s_type = (output.structure.structure_type)

@@ -6,6 +6,8 @@ mod heap;
 mod layout;
 mod state;
 
+use crate::Device;
+use crate::device::Feature;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -71,5 +73,14 @@ impl Context {
     /// Copies the context, with `Stage::without_values` applied to the stage before.
     pub fn without_values(&self) -> Self {
         Self { previous: self.previous.as_ref().map(|it| it.without_values().into()), ..self.clone() }
+    }
+}
+
+impl Flags {
+    /// Whether uniform buffers, storage buffers and images are robust. The device decides where the stage does not.
+    pub fn robustness_on(self, device: &Device) -> [bool; 3] {
+        let buffers = device.has(Feature::robustBufferAccess);
+        let images = device.has(Feature::robustImageAccess) || device.has(Feature::robustImageAccess2);
+        [0, 1, 2].map(|at| self.robustness[at].unwrap_or([buffers, buffers, images][at]))
     }
 }

@@ -44,7 +44,7 @@ pub struct FragmentState {
     pub has_fragment_region: bool,
     pub shades_only_some_samples: bool,
     pub has_alpha_to_coverage: bool,
-    /// It is static, and off.
+    /// Alpha to coverage is static, and off.
     pub lacks_alpha_to_coverage: bool,
     pub has_sample_locations: bool,
     pub orders_depth_or_stencil_access: bool,
@@ -95,6 +95,10 @@ impl State {
 }
 
 impl FragmentState {
+    /// Whether the state lets a shader ask for early tests, and gives the same result with them.
+    pub fn allows_early_tests(&self) -> bool {
+        self.lacks_alpha_to_coverage && !self.orders_depth_or_stencil_access
+    }
     fn joined(self, other: &Self) -> Self {
         Self {
             // One library has the count of color attachments, and another may lift it.

@@ -2,6 +2,7 @@
 
 pub mod buffer;
 
+use crate::Shaders;
 use crate::rewrites::Rewrites;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -72,23 +73,6 @@ pub struct Order {
     pub only: Shaders,
     /// What the device lacks, each with the `VkShaderStageFlags` that it rules out.
     pub obstacles: Vec<(u32, String)>,
-}
-
-/// Some shaders, by their hashes, the starts of those, ranges of them as `FIRST..LAST`, or their names. An empty list stands for all.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Shaders(pub Vec<String>);
-
-impl Shaders {
-    pub fn has(&self, shader: ShaderHash, name: Option<&str>) -> bool {
-        let hash = shader.to_string();
-        let is_in = |word: String| match word.split_once("..") {
-            Some((first, last)) if first.len() == hash.len() && last.len() == hash.len() => {
-                (first..=last).contains(&hash.as_str())
-            }
-            _ => hash.starts_with(&word),
-        };
-        self.0.is_empty() || self.0.iter().any(|word| name == Some(word) || is_in(word.to_lowercase()))
-    }
 }
 
 /// A stage's code with checks or rewrites in it. Where neither has anything to do, it is the program's own.

@@ -2,6 +2,9 @@
 
 pub mod render;
 
+use crate::ShaderFacts;
+use crate::rules::overlap::is_ignored_by;
+use spvguard_calls::Policy;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -150,6 +153,15 @@ pub struct Shader {
 }
 
 impl Diagnostic {
+    /// `code` is its shader's, which may name its source file.
+    pub fn is_ignored(&self, policy: &Policy, code: Option<&[u8]>) -> bool {
+        let facts = code.filter(|_| policy.ignores_by_name()).map(ShaderFacts::of_code).unwrap_or_default();
+        let facts = ShaderFacts { name: self.names.shader_name.clone(), ..facts };
+        policy.ignored.iter().any(|ignore| {
+            is_ignored_by(ignore, &self.id)
+                || self.shader.is_some_and(|it| ignore.has_shader(it, &facts.names()))
+        })
+    }
     /// `module` is that of `shader`, and `validator` the release of SPIRV-Tools.
     pub fn new(
         finding: &Finding,

@@ -150,8 +150,13 @@ impl Folded {
 pub fn compute(graph: &Graph, id: NodeId, value: impl Fn(NodeId) -> Option<u64>) -> Option<u64> {
     let (node, inputs) = (graph.node(id), graph.inputs(id));
     let either_is = |wanted| inputs.iter().any(|it| value(*it) == Some(wanted));
-    // A phi, or a load of a structure, does not know its width.
-    let width = inputs.iter().map(|it| graph.node(*it).width).find(|it| *it > 0);
+    // A phi, or a load of a structure, does not know its width. A shift's count may have another than its base.
+    let width = match node.kind {
+        Kind::Scalar(Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic) => {
+            Some(node.width)
+        }
+        _ => inputs.iter().map(|it| graph.node(*it).width).find(|it| *it > 0),
+    };
     let scalar = |input: NodeId| {
         Scalar::new(value(input)?, Some(graph.node(input).width).filter(|it| *it > 0).or(width)?.into())
     };

@@ -108,11 +108,7 @@ impl Flow {
     /// For each block: the nearest branch that decides whether it runs, by a condition with one of these facts.
     pub fn branches_that(&self, wanted: Varies, varies: &[Varies]) -> Vec<Option<BlockId>> {
         self.control.governed_by(|branch| {
-            self.graph
-                .block(branch)
-                .choice
-                .as_ref()
-                .is_some_and(|it| varies[it.selector as usize].has(wanted))
+            self.graph.selector(branch).is_some_and(|it| varies[it as usize].has(wanted))
         })
     }
 
@@ -150,7 +146,7 @@ impl Flow {
         // A branch that also decides whether the join runs at all, as a loop's exit does, chooses no edge into it.
         let inside = branches
             .filter(|it| self.dominators.dominates(fork, **it) && !self.dominators.dominates(join, **it));
-        inside.filter_map(|it| Some(self.graph.block(*it).choice.as_ref()?.selector)).collect()
+        inside.filter_map(|it| self.graph.selector(*it)).collect()
     }
 }
 

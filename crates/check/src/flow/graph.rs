@@ -71,13 +71,13 @@ pub enum Kind {
     Phi,
     /// One component of an operation.
     Scalar(Op),
-    /// The same for an instruction of `GLSL.std.450`.
+    /// One component of an instruction of `GLSL.std.450`.
     Glsl(u32),
     /// Computed from all its inputs.
     Mixed,
     /// The components of an operand, not all of which may be used.
     Group,
-    /// The same for a whole subgroup.
+    /// A value that is equal in a whole subgroup.
     OfSubgroup,
     OfQuad,
 }

@@ -73,7 +73,7 @@ impl Program<'_> {
 #[derive(Debug)]
 pub struct TooLarge;
 
-/// Counts steps of work, so that no module takes more than about a second.
+/// Counts steps of work, so that no analysis of an entry point takes more than about a second.
 pub struct Budget(Cell<u64>);
 
 impl Budget {

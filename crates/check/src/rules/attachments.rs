@@ -106,12 +106,30 @@ fn check_subpass_read(
     None
 }
 
+/// The channels that reach the attachment, and those of each source that blending reads.
+pub(super) fn channels_used(target: &ColorTarget) -> (u32, [u32; 2]) {
+    let Some(&(_, _, kind, _, _, channels)) = FORMATS.iter().find(|it| it.0 == target.format) else {
+        return (0, [0; 2]);
+    };
+    let channels = channels & target.write_mask;
+    // Integers are never blended.
+    (channels, if kind == NumberKind::Float { target.blend_reads(channels) } else { [0; 2] })
+}
+
+/// `reader` is such as "blending reads", and `channels` has a bit for each.
+pub(super) fn unwritten_message(reader: &str, channels: u32, source: u32, location: u32) -> String {
+    let letters =
+        String::from_iter("RGBA".chars().enumerate().filter(|it| channels >> it.0 & 1 != 0).map(|it| it.1));
+    let of = if source == 0 { "the output" } else { "the second source" };
+    format!("{reader} {letters} of {of} at location {location}, which the shader does not write")
+}
+
 fn check_output(view: &PipelineView, target: &ColorTarget, findings: &mut Findings) -> Option<()> {
-    let &(_, format, kind, _, _, channels) = FORMATS.iter().find(|it| it.0 == target.format)?;
-    let (location, channels) = (target.location, channels & target.write_mask);
+    let &(_, format, kind, ..) = FORMATS.iter().find(|it| it.0 == target.format)?;
+    let (location, (channels, reads)) = (target.location, channels_used(target));
     let written = |source: u32| {
         view.outputs.slots.iter().filter(move |it| {
-            let has_initializer = it.variable.declaration.word(3).is_some();
+            let has_initializer = it.variable.initializer().is_some();
             it.location == u64::from(location)
                 && view.module.decoration(it.variable.id, Decoration::Index).unwrap_or(0) == source
                 && (has_initializer || view.accesses().may_write_any_of(it.variable.id))
@@ -122,20 +140,16 @@ fn check_output(view: &PipelineView, target: &ColorTarget, findings: &mut Findin
             format!("the output at location {location} is {}, and its attachment is {format}", output.number);
         findings.add(&OUTPUT_TYPE, message).at(output.variable.declaration).showing([target]);
     }
-    // Integers are never blended.
-    let reads = if kind == NumberKind::Float { target.blend_reads(channels) } else { [0; 2] };
+
     for (source, read) in (0..).zip(reads) {
         let missing = written(source).fold(read, |missing, output| missing & !components(output));
-        let names: String =
-            "RGBA".chars().enumerate().filter(|it| missing >> it.0 & 1 != 0).map(|it| it.1).collect();
         if missing != 0 {
-            let of = if source == 0 { "the output" } else { "the second source" };
             let place = written(source)
                 .chain(written(0))
                 .next()
                 .map_or(view.entry.declaration, |it| it.variable.declaration);
             findings
-                .add(&BLEND_SOURCE, format!("blending reads {names} of {of} at location {location}, which the shader does not write"))
+                .add(&BLEND_SOURCE, unwritten_message("blending reads", missing, source, location))
                 .at(place)
                 .showing([target]);
         }
@@ -143,7 +157,7 @@ fn check_output(view: &PipelineView, target: &ColorTarget, findings: &mut Findin
     None
 }
 
-/// A bit for each.
+/// A bit for each component that the slot takes.
 fn components(slot: &Slot) -> u32 {
     slot.words().fold(0, |all, (_, component)| all | 1 << component)
 }

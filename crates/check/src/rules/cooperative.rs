@@ -1,7 +1,5 @@
 //! Cooperative matrices.
 
-use std::collections::BTreeSet;
-
 use spvguard_calls::device::{Feature, MatrixSupport, Property};
 use spvguard_calls::{Route, Stage};
 
@@ -58,7 +56,7 @@ impl Matrix {
     }
 }
 
-/// With whether its sizes are granularities.
+/// A supported combination, and whether its sizes are granularities.
 type Listed<'a> = (&'a MatrixSupport, bool);
 
 /// `VkComponentTypeKHR` counts floats from 16 bits, then signed and unsigned integers from 8.
@@ -95,24 +93,16 @@ fn listed<'a>(view: &EntryView<'a, '_>) -> Option<Vec<Listed<'a>>> {
     Some(all)
 }
 
-pub(super) fn used_types<'a>(view: &EntryView<'a, '_>) -> Vec<Instruction<'a>> {
-    let types = || view.module.all(Op::TypeCooperativeMatrixKHR);
-    let used: BTreeSet<_> =
-        types().take(1).flat_map(|_| view.instructions()).filter_map(|it| it.result_type()).collect();
-    types().filter(|it| it.result().is_some_and(|id| used.contains(&id))).collect()
-}
-
 pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
-    let gpu = findings.gpu();
-    let types = used_types(view);
-    if let Some(first) = types
-        .first()
-        .filter(|_| view.device.excludes_stage(Property::cooperativeMatrixSupportedStages, view.kind))
-    {
-        findings
-            .add(&STAGE, format!("{gpu} has no cooperative matrices in {} shaders", view.kind))
-            .at(*first);
-    }
+    const KIND: Op = Op::TypeCooperativeMatrixKHR;
+    let (gpu, types) = (findings.gpu(), view.used_types(KIND));
+    view.check_stage_has(
+        KIND,
+        "cooperative matrices",
+        Property::cooperativeMatrixSupportedStages,
+        &STAGE,
+        findings,
+    );
     let Some(supported) = types.first().and_then(|_| listed(view)) else { return };
     let is_flexible = view.device.has(Feature::cooperativeMatrixFlexibleDimensions);
     for declaration in types {
@@ -156,7 +146,7 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
 }
 
 pub(super) fn check_stage(view: &EntryView, stage: &Stage, findings: &mut Findings) {
-    let types = used_types(view);
+    let types = view.used_types(Op::TypeCooperativeMatrixKHR);
     let (is_object, is_1_6) = (findings.route == Route::ShaderObject, view.module.version() >= (1, 6));
     if let Some(first) = types.first().filter(|_| !is_1_6 && !stage.subgroups.must_be_full) {
         findings

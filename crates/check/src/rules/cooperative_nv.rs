@@ -4,7 +4,7 @@ use spvguard_calls::device::{Feature, MatrixSupport, Property};
 use spvguard_calls::text::Count;
 use spvguard_calls::{Route, Stage, StageKind};
 
-use super::cooperative::{SHAPES, component_of, component_type, has_scope, least_subgroup_size, used_types};
+use super::cooperative::{SHAPES, component_of, component_type, has_scope, least_subgroup_size};
 use super::{ENABLE_IT, EntryView, Findings, Fix, rules, shared_memory};
 use spirv::{Instruction, NumberKind, Op, Scope, StorageClass};
 
@@ -41,7 +41,7 @@ pub(super) fn check_entry(view: &EntryView, findings: &mut Findings) {
     let is_flexible = view.device.has(Feature::cooperativeMatrixFlexibleDimensions);
     let largest =
         view.device.limit(Property::cooperativeMatrixFlexibleDimensionsMaxDimension).filter(|_| is_flexible);
-    for matrix in used_types(view) {
+    for matrix in view.used_types(Op::TypeCooperativeMatrixKHR) {
         if has_scope(view, matrix, Scope::Workgroup) {
             findings.needs(
                 &WORKGROUP_SCOPE,
@@ -88,7 +88,10 @@ fn check_listed(view: &EntryView, findings: &mut Findings) {
 }
 
 pub(super) fn check_stage(view: &EntryView, stage: &Stage, findings: &mut Findings) {
-    let matrix = used_types(view).into_iter().find(|it| has_scope(view, *it, Scope::Workgroup));
+    let matrix = view
+        .used_types(Op::TypeCooperativeMatrixKHR)
+        .into_iter()
+        .find(|it| has_scope(view, *it, Scope::Workgroup));
     // Without the feature, the limits that go with it mean nothing.
     let Some(matrix) = matrix.filter(|_| view.device.has(Feature::cooperativeMatrixWorkgroupScope)) else {
         return;

@@ -193,7 +193,7 @@ fn enumerant<T>(view: &EntryView, instruction: Instruction, at: usize, kind: fn(
     Some(kind(view.constant_at(instruction, at)?.try_into().ok()?))
 }
 
-/// Of the cooperative vector at this place.
+/// The component type of the cooperative vector at this place.
 fn component(view: &EntryView, instruction: Instruction, at: usize) -> Option<Number> {
     let vector =
         view.module.definition(view.type_at(instruction, at)?).filter(|it| it.op == Op::TypeVectorIdEXT)?;

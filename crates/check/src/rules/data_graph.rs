@@ -80,7 +80,7 @@ fn check_variable(
     layout: Option<&Layout>,
     findings: &mut Findings,
 ) -> Option<()> {
-    const MUTABLE: i32 = 1_000_351_000;
+    const MUTABLE: i32 = ash::vk::DescriptorType::MUTABLE_EXT.as_raw();
     let (set, number) = view.module.binding(variable)?;
     let (name, place) = (format!("set {set}, binding {number}"), variable.declaration);
     let given = graph.resources.iter().filter(|it| (it.set, it.binding, it.element) == (set, number, 0));

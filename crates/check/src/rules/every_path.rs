@@ -88,7 +88,7 @@ fn skipping_branch(flow: &Flow, phi: NodeId, varies: &[Varies]) -> Option<BlockI
     let (node, graph) = (Some(flow.graph.node(phi)).filter(|it| it.kind == Kind::Phi)?, &flow.graph);
     let branch =
         flow.dominators.parents[node.block as usize].filter(|it| flow.control.controllers(*it).is_empty())?;
-    let selector = graph.block(branch).choice.as_ref()?.selector;
+    let selector = graph.selector(branch)?;
     let is_plain_if = graph.node(selector).width == 1 && flow.dominators.latch(graph, node.block).is_none();
     let is_of_data = !varies[selector as usize].has(Varies::WITH_SETTING);
     let mut edges = graph

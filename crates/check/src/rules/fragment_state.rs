@@ -129,10 +129,6 @@ pub(super) fn check_pipeline(view: &PipelineView, findings: &mut Findings) {
 }
 
 fn interpolation_at_sample<'a>(view: &PipelineView<'a, '_>) -> Option<Instruction<'a>> {
-    let is_glsl = |call: &Instruction| {
-        call.word(2)
-            .and_then(|set| view.module.definition(set))
-            .is_some_and(|it| it.text(1) == "GLSL.std.450")
-    };
-    view.all(Op::ExtInst).find(|call| call.word(3) == Some(glsl::InterpolateAtSample) && is_glsl(call))
+    view.all(Op::ExtInst)
+        .find(|call| matches!(view.module.as_glsl(*call), Some((glsl::InterpolateAtSample, _))))
 }

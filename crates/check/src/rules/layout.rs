@@ -1,11 +1,12 @@
 //! Descriptors and push constants, against the layout. Only what the code uses counts: from
 //! SPIR-V 1.4 on, compilers list unused variables in the entry point too.
 
+use ash::vk::DescriptorType;
 use spvguard_calls::pipeline::Layout;
 
 use super::{Findings, PipelineView, rules};
 use crate::Severity;
-use spirv::{Dim, Op, Part, StorageClass, Variable};
+use spirv::{Part, StorageClass, Variable};
 
 rules! {
     BINDING: [
@@ -123,21 +124,17 @@ fn check_resource(
 }
 
 fn fitting_kinds(view: &PipelineView, variable: &Variable) -> Option<&'static [&'static str]> {
-    let module = view.module;
-    let declaration = module.definition(module.resource_type(variable)?)?;
-    let is_combined = declaration.op == Op::TypeSampledImage;
-    let image = module.as_image(declaration.word(is_combined.into())?);
-    Some(match (declaration.op, image.map(|it| (it.dim, it.is_sampled))) {
-        _ if module.is_storage_buffer(variable) => &[STORAGE_BUFFER],
-        _ if variable.class == StorageClass::Uniform => &[UNIFORM_BUFFER, INLINE_BLOCK],
-        (Op::TypeSampler, _) => &[SAMPLER, COMBINED],
-        (Op::TypeAccelerationStructureKHR, _) => &[SCENE],
-        (_, Some((Dim::Buffer, true))) => &[UNIFORM_TEXELS],
-        (_, Some((Dim::Buffer, false))) => &[STORAGE_TEXELS],
-        (_, Some((Dim::SubpassData, _))) => &[INPUT_ATTACHMENT],
-        (Op::TypeSampledImage, _) => &[COMBINED],
-        (_, Some((_, true))) => &[SAMPLED_IMAGE, COMBINED],
-        (_, Some((_, false))) => &[STORAGE_IMAGE],
+    Some(match crate::stage::descriptor_type(view.module, variable)? {
+        DescriptorType::STORAGE_BUFFER => &[STORAGE_BUFFER],
+        DescriptorType::UNIFORM_BUFFER => &[UNIFORM_BUFFER, INLINE_BLOCK],
+        DescriptorType::SAMPLER => &[SAMPLER, COMBINED],
+        DescriptorType::ACCELERATION_STRUCTURE_KHR => &[SCENE],
+        DescriptorType::UNIFORM_TEXEL_BUFFER => &[UNIFORM_TEXELS],
+        DescriptorType::STORAGE_TEXEL_BUFFER => &[STORAGE_TEXELS],
+        DescriptorType::INPUT_ATTACHMENT => &[INPUT_ATTACHMENT],
+        DescriptorType::COMBINED_IMAGE_SAMPLER => &[COMBINED],
+        DescriptorType::SAMPLED_IMAGE => &[SAMPLED_IMAGE, COMBINED],
+        DescriptorType::STORAGE_IMAGE => &[STORAGE_IMAGE],
         _ => return None,
     })
 }

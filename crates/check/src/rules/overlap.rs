@@ -1,6 +1,6 @@
 //! What both the validator and our rules have to say, said once.
 
-use spvguard_calls::{Ignore, ShaderHash};
+use spvguard_calls::Ignore;
 
 use super::limits_of_checking::{TOO_NEW, UNKNOWN_VALUE};
 use super::{Rule, code, memory_semantics, mesh, specialization};
@@ -26,10 +26,10 @@ pub fn predecessors(id: &str) -> impl Iterator<Item = &'static str> {
 }
 
 /// A list of ignored findings that was written under an older validator still covers what it did.
-pub fn is_ignored_by(ignore: &Ignore, id: &str, shader: Option<ShaderHash>) -> bool {
+pub fn is_ignored_by(ignore: &Ignore, id: &str) -> bool {
     let is_listed =
-        |number| matches!(ignore, Ignore::Id(it) if it.ends_with(number)) || ignore.names(number, None);
-    ignore.names(id, shader) || predecessors(id).any(is_listed)
+        |number| matches!(ignore, Ignore::Id(it) if it.ends_with(number)) || ignore.has_id(number);
+    ignore.has_id(id) || predecessors(id).any(is_listed)
 }
 
 /// The rules of a current validator that we check too, since the built-in one lacks them.

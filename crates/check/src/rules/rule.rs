@@ -1,7 +1,7 @@
 //! A rule, and the list that checks add their findings to.
 
 use foldhash::{HashMap, HashSet};
-use spvguard_calls::device::{Feature, Property};
+use spvguard_calls::device::Feature;
 use spvguard_calls::pipeline::Unknown;
 use spvguard_calls::text::Count;
 use spvguard_calls::{Device, Route, StageKind};
@@ -17,8 +17,6 @@ pub struct Rule {
     pub severity: Severity,
     pub meaning: &'static str,
     pub fix: Fix,
-    /// The names of the `VkDriverId`s that it is about. With none, it holds on every driver.
-    pub drivers: &'static [&'static str],
 }
 
 /// What usually helps, in words.
@@ -38,18 +36,7 @@ impl Fix {
 
 impl Rule {
     pub const fn new(ids: &'static [&'static str], meaning: &'static str, fix: Fix) -> Self {
-        Self { ids, severity: Severity::Error, meaning, fix, drivers: &[] }
-    }
-
-    /// Such a rule is silent on any other driver, and on a device that does not name its own.
-    pub const fn only_on(self, drivers: &'static [&'static str]) -> Self {
-        Self { drivers, ..self }
-    }
-
-    fn holds_on(&self, device: &Device) -> bool {
-        let is_own =
-            |driver: &&str| device.properties.get(&Property::driverID).is_some_and(|it| it == driver);
-        self.drivers.is_empty() || self.drivers.iter().any(is_own)
+        Self { ids, severity: Severity::Error, meaning, fix }
     }
 
     pub const fn with_severity(self, severity: Severity) -> Self {
@@ -97,9 +84,9 @@ fn full_id(id: &str) -> String {
 macro_rules! rules {
     (@fix $text:literal) => { $crate::rules::Fix::Change($text) };
     (@fix $fix:expr) => { $fix };
-    ($($name:ident $(is $severity:ident)? $(on $($driver:literal)|+)?: [$($id:literal),+], $meaning:expr, $fix:expr;)+) => {
+    ($($name:ident $(is $severity:ident)? : [$($id:literal),+], $meaning:expr, $fix:expr;)+) => {
         $(pub const $name: $crate::rules::Rule =
-            $crate::rules::Rule::new(&[$($id),+], $meaning, $crate::rules::rules!(@fix $fix)) $(.with_severity($crate::Severity::$severity))? $(.only_on(&[$($driver),+]))?;)+
+            $crate::rules::Rule::new(&[$($id),+], $meaning, $crate::rules::rules!(@fix $fix)) $(.with_severity($crate::Severity::$severity))? ;)+
         pub(in crate::rules) const RULES: &[$crate::rules::Rule] = &[$($name),+];
     };
 }
@@ -113,13 +100,11 @@ pub struct Findings<'a> {
     pub entry: Option<(StageKind, String)>,
     list: Vec<Finding>,
     seen: HashMap<(&'static str, String), usize>,
-    /// Takes what is said of a rule for other drivers.
-    discarded: Option<Finding>,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(route: Route, device: &'a Device) -> Self {
-        Self { route, device, entry: None, list: Vec::new(), seen: HashMap::default(), discarded: None }
+        Self { route, device, entry: None, list: Vec::new(), seen: HashMap::default() }
     }
 
     /// What a message calls the device.
@@ -129,9 +114,6 @@ impl<'a> Findings<'a> {
 
     /// Saying the same thing again gives the same finding, to which more places can be added.
     pub fn add(&mut self, rule: &Rule, message: impl Into<String>) -> &mut Finding {
-        if !rule.holds_on(self.device) {
-            return self.discarded.insert(rule.finding(self.route, message));
-        }
         let index = *self.seen.entry((rule.ids[0], message.into())).or_insert_with_key(|(_, message)| {
             let mut finding = Finding { entry: self.entry.clone(), ..rule.finding(self.route, message) };
             finding.help.take_if(|_| self.device.is_target && matches!(rule.fix, Fix::Enable(_)));
@@ -193,26 +175,5 @@ impl<'a> Findings<'a> {
             finding.places.retain(|place| seen.insert(place.instruction));
         }
         self.list
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    rules! {
-        ON_TWO is Warning on "VK_DRIVER_ID_MESA_RADV" | "VK_DRIVER_ID_MOLTENVK": ["SPVGUARD-sample"], "", "";
-    }
-
-    #[test]
-    fn a_rule_that_names_drivers_is_silent_on_the_others() {
-        let found = [Some("VK_DRIVER_ID_MOLTENVK"), Some("VK_DRIVER_ID_MESA_NVK"), None].map(|driver| {
-            let properties = driver.map(|it| (Property::driverID, it.into())).into_iter().collect();
-            let device = Device { properties, ..Device::default() };
-            let mut findings = Findings::new(Route::Module, &device);
-            findings.add(&RULES[0], "it is there");
-            findings.into_list().len()
-        });
-        assert_eq!(found, [1, 0, 0]);
     }
 }

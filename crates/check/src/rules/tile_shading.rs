@@ -128,7 +128,7 @@ fn check_processing(
     }
 }
 
-/// Of the sampled image at this place.
+/// The image type of the sampled image at this place.
 fn image_type<'a>(view: &EntryView<'a, '_>, instruction: Instruction, at: usize) -> Option<Instruction<'a>> {
     let sampled =
         view.module.definition(view.type_at(instruction, at)?).filter(|it| it.op == Op::TypeSampledImage)?;

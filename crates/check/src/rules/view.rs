@@ -147,10 +147,9 @@ impl<'a, 'v> EntryView<'a, 'v> {
     }
 
     pub fn never_writes(&self, built_in: BuiltIn) -> bool {
-        let has_initializer = |declaration: Instruction| declaration.word(3).is_some();
         self.outputs
             .built_in(built_in)
-            .is_none_or(|it| !has_initializer(it.variable.declaration) && !self.accesses().may_write(it.part))
+            .is_none_or(|it| it.variable.initializer().is_none() && !self.accesses().may_write(it.part))
     }
 }
 

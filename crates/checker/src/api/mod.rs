@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use spvguard_calls::{BorrowedCode, DeviceId, DeviceSetup, Hazards, Ignore, ResolvedCall, Target, in_memory};
-use spvguard_check::rules::overlap::is_ignored_by;
+
 use spvguard_check::validator::{Tool, ValidatorSetting};
 use spvguard_os as os;
 
@@ -106,26 +106,21 @@ impl Checker {
 
     /// Sets `hazards`, `targets` or `ignore` for the later checks. `value` is as for the layer's setting of that name.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
-        let words = Vec::from_iter(value.split(',').map(str::trim).filter(|it| !it.is_empty()));
         let policy = &mut self.setup.policy;
-        match (name, value.trim().to_lowercase().as_str()) {
-            ("hazards", "off") => policy.hazards = Hazards::Off,
-            ("hazards", "certain") => policy.hazards = Hazards::Certain,
-            ("hazards", "all") => policy.hazards = Hazards::All,
-            ("hazards", _) => return Err(Error("hazards is off, certain or all".into())),
-            ("targets", _) => {
+        match name {
+            "hazards" => {
+                let choice = Hazards::CHOICES.iter().find(|it| it.0.eq_ignore_ascii_case(value.trim()));
+                policy.hazards = choice.ok_or(Error("hazards is off, certain or all".into()))?.1;
+            }
+            "targets" => {
+                let words = Vec::from_iter(value.split(',').map(str::trim).filter(|it| !it.is_empty()));
                 let found =
                     Target::find_each(&words, |file| file.into()).into_iter().collect::<Result<Vec<_>, _>>();
                 let found = found.map_err(|why| Error(why.to_string()))?.concat();
                 policy.targets.clear();
                 policy.add_targets(found);
             }
-            ("ignore", _) => {
-                let parse = |word: &&str| {
-                    Ignore::parse(word).ok_or_else(|| Error(format!("{word} is no id, number or hash")))
-                };
-                policy.ignored = words.iter().map(parse).collect::<Result<_, _>>()?;
-            }
+            "ignore" => policy.ignored = Ignore::list(value),
             _ => {
                 return Err(Error(format!(
                     "there is no setting \"{name}\"; there are hazards, targets and ignore"
@@ -165,10 +160,10 @@ impl Checker {
     }
 
     fn check(&mut self, call: &ResolvedCall, code: Vec<BorrowedCode>) -> Findings {
-        let mut findings = self.engine.check(self.device, std::slice::from_ref(call), &in_memory(code));
-        findings.retain(|it| {
-            !self.setup.policy.ignored.iter().any(|ignore| is_ignored_by(ignore, &it.id, it.shader))
-        });
+        let mut findings =
+            self.engine.check(self.device, std::slice::from_ref(call), &in_memory(code.clone()));
+        let code_of = |shader| code.iter().find(|it| Some(it.hash) == shader).map(|it| it.bytes);
+        findings.retain(|it| !it.is_ignored(&self.setup.policy, code_of(it.shader)));
         Findings::new(findings)
     }
 }

@@ -13,11 +13,11 @@ use spvguard_calls::{
     CallId, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ObjectKind, ShaderHash, StageCounts,
     WholeCall, with_all_they_use,
 };
-use spvguard_check::LargestDemands;
+use spvguard_check::{LargestDemands, ShaderFacts};
 
 use crate::engine::Engine;
 use crate::engine::Submission;
-use crate::engine::{Names, Request, Totals};
+use crate::engine::{Inventory, Names, Request, Totals};
 use crate::item::{CheckItem, Nameable};
 use crate::tracker::{Handles, ObjectTracker, OpenCall, Progress};
 pub use version1::CheckpointVersion1;
@@ -42,6 +42,7 @@ pub struct Checkpoint {
 struct Tally {
     demands: LargestDemands,
     names: Names,
+    /// From version 3 on it is empty, since the whole inventory stands beside the checkpoint.
     modules: BTreeSet<ShaderHash>,
     stages: StageCounts,
     in_flight: Vec<InFlight>,
@@ -76,7 +77,7 @@ impl Checkpoint {
     }
 
     pub fn of(tracker: &ObjectTracker, engine: &Engine, unsaved: &[Submission]) -> Self {
-        let Totals { modules, stages, demands, .. } = &engine.totals;
+        let Totals { stages, demands, .. } = &engine.totals;
         Self {
             devices: tracker.devices.clone(),
             setups: engine.setups.clone(),
@@ -103,7 +104,7 @@ impl Checkpoint {
             tally: Tally {
                 demands: demands.clone(),
                 names: engine.names.clone(),
-                modules: modules.clone(),
+                modules: BTreeSet::new(),
                 stages: *stages,
                 in_flight: tracker.in_flight.clone(),
                 has_gap: tracker.has_gap || engine.has_unusable_device(),
@@ -154,8 +155,13 @@ impl Tally {
         let Self { demands, names, modules, stages, in_flight, has_gap } = self;
         let mut tracker = ObjectTracker { devices, in_flight, has_gap, ..ObjectTracker::default() };
         setups.iter().for_each(|(id, setup)| tracker.note_setup(*id, setup));
+        // Journals before version 3 have no more than this of each shader.
+        let facts =
+            |hash| (hash, ShaderFacts { name: names.shaders.get(&hash).cloned(), ..ShaderFacts::default() });
+        let inventory =
+            Inventory { shaders: modules.into_iter().map(facts).collect(), ..Inventory::default() };
         (engine.setups, engine.names) = (setups, names);
-        engine.totals = Totals { modules, stages, demands, cached: 0 };
+        engine.totals = Totals { inventory, stages, demands, cached: 0 };
         tracker
     }
 }

@@ -1,5 +1,6 @@
 //! The engine behind the layer, the program and the library: calls go in by `submit`, and verdicts come out by `finish`.
 
+mod inventory;
 mod names;
 mod on_demand;
 mod pending;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use spvguard_calls::text::Printable;
-use spvguard_calls::{CodeStore, DeviceId, DeviceSetup, ResolvedCall, ShaderHash, StageCounts};
+use spvguard_calls::{CodeStore, DeviceId, DeviceSetup, ResolvedCall, StageCounts};
 use spvguard_check::diagnostic::Diagnostic;
 use spvguard_check::validator::ValidatorSetting;
 use spvguard_check::{Demand, LargestDemands};
@@ -26,6 +27,7 @@ use crate::job::{Checked, JobResult, Shared};
 use crate::scheduler::{Closed, Scheduler};
 use crate::validators::{Selection, select_validator};
 use crate::worker::{Assembler, Isolation};
+pub use inventory::Inventory;
 pub use names::Names;
 pub use on_demand::CheckedCall;
 pub use pending::Pending;
@@ -56,7 +58,7 @@ pub struct Options {
 
 #[derive(Default)]
 pub struct Totals {
-    pub modules: BTreeSet<ShaderHash>,
+    pub inventory: Inventory,
     pub stages: StageCounts,
     pub demands: LargestDemands,
     /// Verdicts that came from the cache.

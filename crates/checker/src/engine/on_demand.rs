@@ -4,7 +4,8 @@ use spvguard_calls::{ShaderHash, StageKind};
 use spvguard_check::rules::bound::Needs;
 use std::sync::Arc;
 
-use spvguard_calls::sanitizer::{Order, Outcome, Shaders};
+use spvguard_calls::Shaders;
+use spvguard_calls::sanitizer::{Order, Outcome};
 use spvguard_calls::{CodeStore, DeviceId, ResolvedPipeline, ResolvedStage, Route, StageCode};
 
 use super::Engine;
@@ -32,8 +33,7 @@ impl Engine {
     ) -> Option<()> {
         let criteria = self.criteria.get(&call.device)?.clone()?;
         let of_pipeline = |pipeline: &Arc<ResolvedPipeline>| {
-            let stages = [pipeline].into_iter().chain(&pipeline.shader_groups).flat_map(|it| &it.stages);
-            stages.map(|stage| self.wanted(call, &criteria, order, pipeline, stage)).collect()
+            pipeline.own_stages().map(|stage| self.wanted(call, &criteria, order, pipeline, stage)).collect()
         };
         let stages: Vec<Vec<_>> = call.pipelines.iter().map(of_pipeline).collect();
         self.hand_over(move |thread| {
@@ -71,7 +71,7 @@ impl Engine {
                         .code
                         .readable()
                         .map(|it| it.hash)
-                        .filter(|it| self.is_among(only, *it, stage))?;
+                        .filter(|it| only.has(*it, &self.names_of(*it, stage)))?;
                     Some(Wanted {
                         shader,
                         code: call.code.reader(shader)?,
@@ -97,12 +97,10 @@ impl Engine {
         self.on_demand.get_or_init(start).as_ref()?.send(Box::new(task)).ok()
     }
 
-    fn is_among(&self, shaders: &Shaders, shader: ShaderHash, stage: &ResolvedStage) -> bool {
-        shaders.has(shader, self.name_of(shader, stage))
-    }
-
-    fn name_of<'a>(&'a self, shader: ShaderHash, stage: &'a ResolvedStage) -> Option<&'a str> {
-        stage.name.as_ref().or(self.names.shaders.get(&shader)).map(String::as_str)
+    /// Equal code may have another name in each stage.
+    fn names_of<'a>(&'a self, shader: ShaderHash, stage: &'a ResolvedStage) -> Vec<&'a str> {
+        let facts = self.totals.inventory.shaders.get(&shader);
+        facts.into_iter().flat_map(|it| it.names()).chain(stage.name.as_deref()).collect()
     }
 
     /// Where only the rewrites can be made, the text says why.
@@ -120,10 +118,10 @@ impl Engine {
             _ if stage.route == Route::DataGraph => return Err(unchanged("it is a data graph")),
             _ => return Err(unchanged("it came without its code")),
         };
-        let (mut options, rewrites) =
-            (order.options.clone(), order.rewrites.of(code.hash, self.name_of(code.hash, stage)));
+        let names = self.names_of(code.hash, stage);
+        let (mut options, rewrites) = (order.options.clone(), order.rewrites.of(code.hash, &names));
         let obstacle = order.obstacles.iter().find(|it| it.0 & stage.stage.kind.0 != 0).map(|it| &it.1);
-        if !self.is_among(&order.only, code.hash, stage) || options.kinds.is_empty() && rewrites.is_empty() {
+        if !order.only.has(code.hash, &names) || options.kinds.is_empty() && rewrites.is_empty() {
             return Err(Outcome::LeftOut);
         } else if let Some(why) = obstacle {
             if rewrites.is_empty() {

@@ -118,6 +118,7 @@ impl Engine {
     pub(super) fn close_from_cache(
         &mut self,
         Submission { device, call, .. }: &Submission,
+        store: &dyn CodeStore,
     ) -> Option<Vec<Arc<Object>>> {
         let criteria = self.criteria(*device).filter(|_| call.command != Command::CreateShaderModule)?;
         let look_up = |object| {
@@ -127,7 +128,8 @@ impl Engine {
         let (all, mut new) =
             (call.objects.iter().map(|it| look_up(it)).collect::<Option<Vec<_>>>()?, Vec::new());
         for (object, (key, passed)) in call.objects.iter().zip(all) {
-            self.totals.modules.extend(object.shaders().map(|it| it.hash));
+            object.shaders().for_each(|it| self.add_shader(it.hash, store));
+            self.totals.inventory.count_pipeline(object.shaders().map(|it| it.hash));
             self.totals.stages.stages += passed.stages;
             for code in object.shaders() {
                 passed.demands.iter().for_each(|demand| self.totals.demands.add(*demand, code.hash));

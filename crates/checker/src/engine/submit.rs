@@ -76,43 +76,55 @@ impl Engine {
         let mut intake = Intake { engine: self, code, new_stages: Vec::new() };
         let created = match request {
             Request::InTurn(submission) if submission.incident.is_none() => {
-                if let Some(new) = intake.engine.close_from_cache(&submission) {
+                if let Some(new) = intake.engine.close_from_cache(&submission, code) {
                     return Submitted::PassedBefore { device: submission.device, new };
                 }
-                intake.engine.count(&submission.call.resolved());
+                intake.engine.count(&submission.call.resolved(), code);
                 intake.open_call(submission, false)
             }
             Request::InTurn(submission) | Request::Resumed(submission) => intake.open_call(submission, false),
-            Request::Urgent(submission) => intake.open_call(submission, true),
+            Request::Urgent(submission) => {
+                if let ResolvedCall::Pipelines(pipelines) = submission.call.resolved() {
+                    pipelines.iter().for_each(|it| intake.engine.name_stages(it));
+                }
+                intake.open_call(submission, true)
+            }
             Request::Items(items) => intake.open_items(items),
             Request::Described(device, call) => {
-                intake.engine.count(call);
+                intake.engine.count(call, code);
                 intake.open_items(linking::split(device, call).into_iter().flat_map(|it| it.own))
             }
         };
         Submitted::Queued { created, new_stages: intake.new_stages }
     }
 
-    fn count(&mut self, call: &ResolvedCall) {
+    fn count(&mut self, call: &ResolvedCall, store: &dyn CodeStore) {
         match call {
-            ResolvedCall::Module(code) => _ = self.totals.modules.insert(code.hash),
-            ResolvedCall::Pipelines(pipelines) => pipelines.iter().for_each(|it| self.count_stages(it)),
+            ResolvedCall::Module(code) => self.add_shader(code.hash, store),
+            ResolvedCall::Pipelines(pipelines) => {
+                pipelines.iter().for_each(|it| self.count_pipeline(it, store))
+            }
             ResolvedCall::WithoutPipeline(code, stages) => {
-                self.totals.modules.insert(code.hash);
+                self.add_shader(code.hash, store);
                 self.totals.stages.stages += stages.len() as u64;
             }
         }
     }
 
-    fn count_stages(&mut self, pipeline: &ResolvedPipeline) {
-        for stage in &pipeline.stages {
-            self.totals.stages.add(stage.code);
-            self.totals.modules.extend(stage.code.readable().map(|it| it.hash));
-            if let (Some(code), Some(name)) = (stage.code.readable(), &stage.name) {
-                self.names.shaders.entry(code.hash).or_insert_with(|| name.clone());
-            }
+    fn name_stages(&mut self, pipeline: &ResolvedPipeline) {
+        for (code, name) in pipeline.own_stages().filter_map(|it| it.code.readable().zip(it.name.as_ref())) {
+            self.name_shader(code.hash, name);
         }
-        pipeline.shader_groups.iter().for_each(|group| self.count_stages(group));
+    }
+
+    fn count_pipeline(&mut self, pipeline: &ResolvedPipeline, store: &dyn CodeStore) {
+        for stage in pipeline.own_stages() {
+            self.totals.stages.add(stage.code);
+            stage.code.readable().inspect(|code| self.add_shader(code.hash, store));
+        }
+        self.name_stages(pipeline);
+        let stages = pipeline.own_stages().chain(&pipeline.library_stages);
+        self.totals.inventory.count_pipeline(stages.filter_map(|it| Some(it.code.readable()?.hash)));
     }
 }
 

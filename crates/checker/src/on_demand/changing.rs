@@ -55,7 +55,7 @@ impl Thread {
             device: &criteria.device,
             flags: stage.flags,
             layout: pipeline.layout.as_deref().filter(|_| stage.heap.is_none()),
-            lacks_alpha_to_coverage: pipeline.state.fragment.lacks_alpha_to_coverage,
+            allows_early_tests: pipeline.state.fragment.allows_early_tests(),
         };
         let recipe = Recipe::new(
             *shader,

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use spvguard_calls::device::Feature;
 use spvguard_calls::{Device, Route, StageKind};
 use spvguard_check::rules::bound::Needs;
 use xxhash_rust::xxh3::xxh3_128;
@@ -22,8 +21,8 @@ impl Thread {
         Wanted { shader, code, stage, pipeline }: &Wanted,
         device: &Device,
     ) -> Option<Needs> {
-        let are_robust =
-            [0, 1].map(|at| stage.flags.robustness[at].unwrap_or(device.has(Feature::robustBufferAccess)));
+        let [uniform_buffers, storage_buffers, _] = stage.flags.robustness_on(device);
+        let are_robust = [uniform_buffers, storage_buffers];
         let step = Step::Reflect(*shader, stage.stage.clone(), are_robust);
         let key = xxh3_128(&packed(&step));
         let known = self.reflected.lock().get(&key).cloned();

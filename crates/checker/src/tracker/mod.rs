@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use spvguard_calls::{
-    Call, CallId, Command, CreateInfo, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object, ObjectId,
-    ObjectKind, Stall, Unfinished, WholeCall,
+    Call, CallId, Code, Command, CreateInfo, DeviceId, DeviceLost, DeviceSetup, Handle, InFlight, Object,
+    ObjectId, ObjectKind, Stall, Unfinished, WholeCall,
 };
 
 pub use handles::Handles;
@@ -191,8 +191,11 @@ impl ObjectTracker {
             if kind != ObjectKind::Module && self.watched_devices.contains(&known_as) {
                 self.bindable.insert(id, object.clone());
             }
-            if let Some(created) = created.filter(|_| self.devices_with_names.contains(&known_as)) {
-                self.nameable.insert(id, Nameable::all(&created.own));
+            if self.devices_with_names.contains(&known_as) {
+                let of_code = |code: Code| Nameable { shader: Some(code.hash), owner: object.key };
+                let items = created
+                    .map_or_else(|| object.shaders().map(of_code).collect(), |it| Nameable::all(&it.own));
+                self.nameable.insert(id, items);
             }
         }
         let has_failed =

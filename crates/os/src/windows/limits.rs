@@ -7,9 +7,6 @@ use std::time::Duration;
 use std::{ptr, thread};
 
 use windows_sys::Win32::Foundation::{ERROR_TIMEOUT, FILETIME};
-use windows_sys::Win32::System::Diagnostics::Debug::{
-    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
-};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
     JOB_OBJECT_LIMIT_PROCESS_MEMORY, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
@@ -43,8 +40,8 @@ pub fn limit_own_time(limit: Duration) {
     static WATCHING: OnceLock<()> = OnceLock::new();
     *DEADLINE.lock() = time_computed() + limit;
     WATCHING.get_or_init(|| {
-        // SAFETY: it takes only numbers. Wine needs this to keep its debugger away.
-        unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
+        // Wine needs this to keep its debugger away.
+        super::report_own_crash();
         thread::spawn(|| {
             while time_computed() < *DEADLINE.lock() {
                 thread::sleep(Duration::from_millis(250));

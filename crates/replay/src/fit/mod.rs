@@ -36,7 +36,7 @@ pub fn not_enabled(call: &WholeCall, recorded: &Device) -> Option<String> {
     })
 }
 
-/// It names, watches or checks, and changes nothing that is compiled.
+/// Whether a chained structure only names, watches or checks, and so changes nothing that is compiled.
 pub(crate) fn has_no_bearing(chained: &Structure) -> bool {
     let kinds = [
         &VkDebugUtilsObjectNameInfoEXT,

@@ -1,12 +1,12 @@
 //! A pipeline layout with what an entry point declares.
 
+use spvguard_check::stage::descriptor_type;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ash::vk::DescriptorType as Kind;
 use serde_json::{Value as Json, json};
-use spirv::{Dim, Footprints, Module, Op, StorageClass, Variable};
+use spirv::{Footprints, StorageClass};
 use spvguard_calls::model::structures::*;
-use spvguard_calls::values;
 
 use super::{Objects, Shader, chained};
 use crate::Result;
@@ -28,7 +28,8 @@ pub(super) fn create(shader: &Shader, objects: &mut Objects) -> Result<Json> {
     let Shader { module, usage, constants, kind: stage, .. } = shader;
     let mut sets = BTreeMap::<u32, BTreeMap<u32, Binding>>::new();
     for variable in &usage.variables {
-        let Some(((set, number), kind)) = module.binding(variable).zip(kind_of(module, variable)) else {
+        let Some(((set, number), kind)) = module.binding(variable).zip(descriptor_type(module, variable))
+        else {
             continue;
         };
         let lengths = variable.holds.into_iter().flat_map(|it| module.array_levels(it));
@@ -73,26 +74,4 @@ fn set_layout(bindings: BTreeMap<u32, Binding>, stages: u32) -> Json {
         chained(&VkMutableDescriptorTypeCreateInfoEXT, json!({"mutableDescriptorTypeLists": mutable}))
     });
     json!({"bindings": all, "pNext": Json::from_iter(lists)})
-}
-
-fn kind_of(module: &Module, variable: &Variable) -> Option<Kind> {
-    if module.is_storage_buffer(variable) {
-        return Some(Kind::STORAGE_BUFFER);
-    } else if variable.class == StorageClass::Uniform {
-        return Some(Kind::UNIFORM_BUFFER);
-    }
-    let declaration = module.definition(module.resource_type(variable)?)?;
-    let image = module.as_image(declaration.word((declaration.op == Op::TypeSampledImage).into())?);
-    Some(match (declaration.op, image.map(|it| (it.dim, it.is_sampled))) {
-        (Op::TypeSampler, _) => Kind::SAMPLER,
-        (Op::TypeAccelerationStructureKHR, _) => Kind::ACCELERATION_STRUCTURE_KHR,
-        (Op::TypeTensorARM, _) => Kind::from_raw(values::DESCRIPTOR_TYPE_TENSOR_ARM as i32),
-        (_, Some((Dim::Buffer, true))) => Kind::UNIFORM_TEXEL_BUFFER,
-        (_, Some((Dim::Buffer, false))) => Kind::STORAGE_TEXEL_BUFFER,
-        (_, Some((Dim::SubpassData, _))) => Kind::INPUT_ATTACHMENT,
-        (Op::TypeSampledImage, _) => Kind::COMBINED_IMAGE_SAMPLER,
-        (_, Some((_, true))) => Kind::SAMPLED_IMAGE,
-        (_, Some((_, false))) => Kind::STORAGE_IMAGE,
-        _ => return None,
-    })
 }

@@ -109,7 +109,7 @@ impl<'a> Partner<'a> {
             self.copy_decorations(variable.id, id, None);
             mirrored.push(id);
             if self.model == ExecutionModel::Fragment {
-                // Integers must be, and the two sides need not agree on it.
+                // Integer inputs must be Flat, and the two stages need not agree on that.
                 self.code.decorate(id, None, Decoration::Flat, None);
             }
         }
@@ -261,7 +261,7 @@ impl Shape {
 }
 
 impl Shader<'_> {
-    /// Whether the next or the last stage has the variable too.
+    /// Whether the next or the previous stage has the variable too.
     fn passes(&self, variable: &Variable) -> bool {
         let value = |decoration| self.module.part_decoration(variable, Some(0), decoration);
         let is_user_defined = value(Decoration::Location).is_some() && value(Decoration::BuiltIn).is_none();

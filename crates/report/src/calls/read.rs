@@ -1,7 +1,7 @@
 //! The calls of a run folder, read back.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use spvguard_calls::model::{Structure, Value};
 use spvguard_calls::{CodeReader, CodeStore, MAX_CODE_SIZE, Object, ShaderHash, WholeCall};
 
 use super::{CallLine, KeptCall};
-use crate::layout::{CALLS, read_lines};
+use crate::layout::CALLS;
 use crate::own_files::{OwnFiles, named_hash};
 use crate::{Result, layout};
 
@@ -37,18 +37,6 @@ pub(crate) fn read_code(path: &Path) -> io::Result<Vec<u8>> {
     if code.len() as u64 > MAX_CODE_SIZE { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(code) }
 }
 
-/// The checker of a run that has not ended may be in the middle of a line.
-fn lines(run: &Path, has_ended: bool) -> Result<Vec<CallLine>> {
-    let mut bytes = match fs::read(run.join(CALLS)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        bytes => bytes?,
-    };
-    if !has_ended {
-        bytes.truncate(memchr::memrchr(b'\n', &bytes).unwrap_or(0));
-    }
-    Ok(read_lines(&bytes).map_err(|error| format!("{CALLS}: {error}"))?)
-}
-
 impl KeptCalls {
     pub fn read(run: &Path, has_ended: bool) -> Result<Self> {
         Self::read_without(run, has_ended, &[])
@@ -71,7 +59,7 @@ impl KeptCalls {
                 hash
             })
         };
-        for line in lines(run, has_ended)? {
+        for line in layout::read_growing(run, CALLS, has_ended)? {
             match line {
                 CallLine::Object { key, info } => {
                     let mut info = Structure::from_typed_json(&info)

@@ -2,6 +2,7 @@
 
 mod record;
 
+use spvguard_calls::fossilize::DEFLATE;
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::Write;
@@ -124,7 +125,6 @@ fn module(hash: ShaderHash, code: &[u8]) -> Vec<u8> {
 }
 
 fn add(output: &mut impl Write, tag: u8, key: Handle, payload: &[u8]) -> Result<()> {
-    const DEFLATE: u32 = 2;
     let mut packer = ZlibEncoder::new(Vec::new(), Compression::default());
     packer.write_all(payload)?;
     let stored = packer.finish()?;

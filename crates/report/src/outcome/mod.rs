@@ -46,6 +46,17 @@ pub enum NoteKind {
 }
 
 impl Outcome {
+    /// Adds another process's run. Its findings keep their way to its own folder.
+    pub fn join(mut self, mut other: Self) -> Self {
+        self.summary.incomplete |= !other.is_whole();
+        self.notes.extend(other.unread());
+        for mut found in std::mem::take(&mut other.findings) {
+            found.diagnostic.origins = other.origins(&found.diagnostic);
+            self.findings.push(found);
+        }
+        self
+    }
+
     /// Whether the job was done, whatever it found.
     pub fn is_whole(&self) -> bool {
         self.summary.is_whole() && self.notes.iter().all(|note| note.kind != NoteKind::Failure)

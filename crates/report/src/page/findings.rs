@@ -100,7 +100,7 @@ fn finding(diagnostic: &Diagnostic, also: String) -> Value {
 
     let marks = locations.iter().take(16 * MOST_PLACES).map(|it| json!([it.line, it.label, source(it)]));
 
-    // Those two wrap, so they stand apart. The first line is the message.
+    // The page wraps the help and the generator, so they stay out of these lines. The first line is the message.
     let text = render::full(&Diagnostic { help: None, generator: None, ..diagnostic.clone() });
     let shown_by = match () {
         () if [IN_FLIGHT, DRIVER_CRASHED, DRIVER_REFUSED].iter().any(|it| it.has_id(id)) => Some("driver"),

@@ -4,7 +4,6 @@ use spirv::{BuiltIn, Decoration, Op, glsl};
 
 use super::outputs;
 use crate::pass::Pass;
-use crate::shapes;
 
 pub fn forbid_contraction(pass: &mut Pass) {
     use Op as O;
@@ -30,7 +29,7 @@ pub fn forbid_contraction(pass: &mut Pass) {
         return;
     }
     for &instruction in pass.all_code() {
-        let is_fma = shapes::as_glsl(module, instruction).is_some_and(|it| it.0 == glsl::Fma);
+        let is_fma = module.as_glsl(instruction).is_some_and(|it| it.0 == glsl::Fma);
         let is_decided = |id| {
             [Decoration::NoContraction, Decoration::FPFastMathMode]
                 .iter()

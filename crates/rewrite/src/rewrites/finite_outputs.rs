@@ -16,7 +16,7 @@ pub fn apply(pass: &mut Pass) {
     let module = pass.module;
     for (write, _) in pass.own_code() {
         let (at, is_output) = match write.op {
-            Op::Store => match shapes::pointee(module, write.words[0]) {
+            Op::Store => match module.pointee(write.words[0]) {
                 Some((class, _)) if WAYS_OUT.contains(&class) => (1, class == StorageClass::Output),
                 _ => continue,
             },
@@ -26,7 +26,8 @@ pub fn apply(pass: &mut Pass) {
         // A constant is the author's wish. What is only passed on may be an integer's bits.
         let is_exempt = module.definition(write.words[at]).is_none_or(|it| {
             let copies = it.op == Op::Load
-                && shapes::pointee(module, it.words[2])
+                && module
+                    .pointee(it.words[2])
                     .is_some_and(|it| it.0 != StorageClass::Function && it.0 != StorageClass::Private);
             it.op.is_constant() || it.op == Op::Bitcast || copies && !is_output
         });

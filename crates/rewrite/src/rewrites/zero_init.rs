@@ -1,8 +1,6 @@
 //! `zero-init`: variables and undefined values start as 0.
 
-use spirv::{
-    BuiltIn, Capability, ExecutionModel, Id, MemorySemantics, Module, Op, Scope, StorageClass, Type,
-};
+use spirv::{BuiltIn, Capability, ExecutionModel, Id, Module, Op, StorageClass, Type};
 
 use super::outputs::{self, Output};
 use crate::builder::{Builder, Value};
@@ -26,7 +24,7 @@ pub fn apply(pass: &mut Pass, recipe: &Recipe) {
             [pointer, id, class]
                 if [StorageClass::Function, StorageClass::Private].contains(&StorageClass(class)) =>
             {
-                let Some((_, holds)) = shapes::pointee(module, id).filter(|it| has_null(module, it.1)) else {
+                let Some((_, holds)) = module.pointee(id).filter(|it| has_null(module, it.1)) else {
                     continue;
                 };
                 let zero = pass.null(holds);
@@ -93,7 +91,7 @@ fn is_own_and_harmless(pass: &Pass, output: &Output) -> bool {
     let declares = |capability| pass.module.declaration(capability).is_some();
     [Model::Vertex, Model::TessellationEvaluation, Model::Geometry, Model::Fragment]
         .contains(&pass.entry.model)
-        && output.variable.declaration.word(3).is_none()
+        && output.variable.initializer().is_none()
         && match output.built_in {
             None | Some(BuiltIn::Position) => true,
             Some(BuiltIn::ClipDistance) => declares(Capability::ClipDistance),
@@ -106,7 +104,7 @@ fn is_own_and_harmless(pass: &Pass, output: &Output) -> bool {
 fn clear_shared_memory(pass: &mut Pass, recipe: &Recipe) -> bool {
     let module = pass.module;
     let used = module.usage(&pass.entry).variables.into_iter();
-    let shared = used.filter(|it| it.class == StorageClass::Workgroup && it.declaration.word(3).is_none());
+    let shared = used.filter(|it| it.class == StorageClass::Workgroup && it.initializer().is_none());
     let shared =
         Vec::from_iter(shared.filter_map(|it| Some((it.id, it.holds.filter(|it| has_null(module, *it))?))));
     if shared.is_empty() {
@@ -119,13 +117,7 @@ fn clear_shared_memory(pass: &mut Pass, recipe: &Recipe) -> bool {
             None => clear_by_first(pass, (variable, holds), own),
         }
     }
-    let order = MemorySemantics::AcquireRelease.0 | MemorySemantics::WorkgroupMemory.0;
-    let visibility = if pass.has_vulkan_memory_model() {
-        MemorySemantics::MakeAvailable.0 | MemorySemantics::MakeVisible.0
-    } else {
-        0
-    };
-    let [scope, semantics] = [Scope::Workgroup.0, order | visibility].map(|it| pass.uint(it).id);
+    let [scope, semantics] = pass.barrier_operands();
     pass.emit(Op::ControlBarrier, &[scope, scope, semantics]);
     true
 }

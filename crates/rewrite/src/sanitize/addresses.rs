@@ -14,9 +14,8 @@ type Address = [Value; 2];
 
 pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     let module = pass.module;
-    let is_address = |it: &(Id, bool)| {
-        shapes::pointee(module, it.0).is_some_and(|it| it.0 == StorageClass::PhysicalStorageBuffer)
-    };
+    let is_address =
+        |it: &(Id, bool)| module.pointee(it.0).is_some_and(|it| it.0 == StorageClass::PhysicalStorageBuffer);
     let accesses = pass
         .own_code()
         .map(|(instruction, origin)| (instruction, origin, shapes::accessed_pointers(instruction)));
@@ -31,7 +30,7 @@ pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
         let faults = pointers.into_iter().filter(is_address).map(|(pointer, _)| {
             let bits = pass.compute(Op::Bitcast, UINT, 2, &[pointer]);
             let ([low, high], holds) =
-                ([0, 1].map(|it| pass.lane(bits, it)), shapes::pointee(module, pointer).map(|it| it.1));
+                ([0, 1].map(|it| pass.lane(bits, it)), module.pointee(pointer).map(|it| it.1));
             let size = holds.and_then(|it| footprints.bounds(it)).map_or(1, |it| it.least as u32);
             let [size, alignment] =
                 [size, alignment_of(access).unwrap_or(if access.op.is_atomic() { size } else { 1 })]

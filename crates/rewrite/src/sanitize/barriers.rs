@@ -3,7 +3,7 @@
 use spirv::{Op, Scope};
 
 use super::Sanitizer;
-use super::shared::{SharedArray, barrier_operands, barrier_scope};
+use super::shared::{SharedArray, barrier_scope};
 use super::site::{Check, Site};
 use crate::pass::Pass;
 
@@ -17,7 +17,7 @@ pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     };
     let Some(arrivals) = SharedArray::new(pass, sanitizer, barriers.len() as u32, "barriers") else { return };
     for (rank, (barrier, origin)) in (0u32..).zip(barriers) {
-        let (one, ordering, due) = (pass.uint(1), barrier_operands(pass), pass.counter());
+        let (one, ordering, due) = (pass.uint(1), pass.barrier_operands(), pass.counter());
         arrivals.atomic(pass, Op::AtomicIAdd, rank, Some(one));
         pass.emit(Op::MemoryBarrier, &ordering);
         pass.put_before(barrier.index);

@@ -10,7 +10,7 @@ use super::Sanitizer;
 use super::site::{Check, Site};
 use crate::builder::{UINT, Value};
 use crate::pass::Pass;
-use crate::shapes::{self, literal};
+use crate::shapes;
 
 /// An index that may be out of range.
 #[derive(Clone, Copy)]
@@ -41,12 +41,15 @@ pub fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     let mut pointers = HashMap::<Id, Pointer>::default();
     for &instruction in pass.all_code() {
         match (instruction.op, instruction.words) {
-            (op, &[_, result, base, ..]) if shapes::is_chain(op) => {
+            (op, &[_, result, base, ..]) if op.is_plain_chain() => {
                 let base = pointers.get(&base).cloned().unwrap_or_default();
                 pointers.extend(follow_chain(pass, sanitizer, instruction, base).map(|it| (result, it)));
                 pass.put_before(instruction.index);
             }
-            (Op::CopyObject, &[_, result, pointer]) => {
+            // An image stands for the pointer that it was loaded through, so that a write to it is skipped too.
+            (Op::CopyObject | Op::Load | Op::ImageTexelPointer, &[_, result, pointer, ..])
+                if super::descriptors::passes_on(pass, instruction) =>
+            {
                 pointers.extend(pointers.get(&pointer).cloned().map(|it| (result, it)))
             }
             // No code can stand before a phi. Its pointers are clamped all the same.
@@ -71,7 +74,8 @@ fn check_use(
         sanitizer.faults.note(pass, *is_outside, *site, &[*index, *length]);
     }
     let clamped = overruns.iter().filter(|it| it.is_clamped).map(|it| it.is_outside);
-    let writes = || shapes::accessed_pointers(instruction).iter().any(|it| it.1);
+    let writes =
+        || instruction.op == Op::ImageWrite || shapes::accessed_pointers(instruction).iter().any(|it| it.1);
     match clamped.filter(|_| writes()).reduce(|any, next| pass.or(any, next)) {
         Some(is_outside) => _ = pass.skip_if(is_outside, instruction),
         None if overruns.is_empty() => {}
@@ -99,7 +103,7 @@ fn follow_chain(
     mut pointer: Pointer,
 ) -> Option<Pointer> {
     let (module, mut words) = (pass.module, chain.words.to_vec());
-    let (class, mut reached) = shapes::pointee(module, words[2]).filter(|it| CHECKED.contains(&it.0))?;
+    let (class, mut reached) = module.pointee(words[2]).filter(|it| CHECKED.contains(&it.0))?;
     for at in 3..words.len() {
         let (own_index, block) = (words[at], pointer.block.take());
         let is_divergent =
@@ -110,7 +114,7 @@ fn follow_chain(
             (Type::Struct { .. }, Type::Array { length: None, .. })
         ) {
             let block = pointer_to(pass, (class, reached), &words[2..at], is_divergent);
-            pointer.block = Some((block, literal(module, own_index)?));
+            pointer.block = Some((block, module.literal(own_index)?));
         } else if let Some(Range { check, length, is_clamped }) =
             range_of(pass, sanitizer, chain, at, reached, block)
         {
@@ -157,7 +161,7 @@ fn pointer_to(pass: &mut Pass, (class, pointee): (StorageClass, Id), path: &[Id]
     pointer
 }
 
-/// The range of the chain's word `at`, which picks a part of `whole`. `None` where the index cannot be outside, or may be.
+/// The range of the chain's word `at`, which picks a part of `whole`. `None` where the index is certainly inside, or is not checked.
 fn range_of(
     pass: &mut Pass,
     sanitizer: &Sanitizer,
@@ -183,15 +187,15 @@ fn range_of(
             let length = pass.compute(Op::ArrayLength, UINT, 1, &[block, member]);
             return Some(Range { check: Check::BufferRange, length, is_clamped: true });
         }
-        (Type::Array { length: Some(id), .. }, _) => literal(module, id).ok_or(id),
+        (Type::Array { length: Some(id), .. }, _) => module.literal(id).ok_or(id),
         (Type::Vector { count, .. } | Type::Matrix { columns: count, .. }, _) => Ok(count),
         _ => return None,
     };
-    if literal(module, chain.words[at]).zip(length.ok()).is_some_and(|(index, length)| index < length) {
+    if module.literal(chain.words[at]).zip(length.ok()).is_some_and(|(index, length)| index < length) {
         return None;
     }
     // Programs rely on reading a buffer past the length that they declared. That is a fault, and we must not make it felt.
-    let is_open_ended = || resource.is_some_and(|it| ends_without_length(pass, &it));
+    let is_open_ended = || resource.is_some_and(|it| pass.module.ends_without_length(&it));
     let is_clamped = picks_descriptor.is_some()
         || resource.is_none()
         || !(is_robust || length == Ok(1) || is_open_ended());
@@ -204,11 +208,4 @@ fn range_of(
         length,
         is_clamped,
     })
-}
-
-fn ends_without_length(pass: &Pass, buffer: &spirv::Variable) -> bool {
-    pass.module
-        .parts(buffer)
-        .last()
-        .is_some_and(|it| matches!(pass.module.as_type(it.1), Type::Array { length: None, .. }))
 }

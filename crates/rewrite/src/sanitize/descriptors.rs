@@ -9,7 +9,6 @@ use super::Sanitizer;
 use super::site::{Check, Site};
 use crate::builder::UINT;
 use crate::pass::Pass;
-use crate::shapes;
 
 pub(super) fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
     let module = pass.module;
@@ -38,10 +37,11 @@ pub(super) fn check(pass: &mut Pass, sanitizer: &mut Sanitizer) {
 /// Whether its result stands for the descriptors that its operands stand for.
 pub fn passes_on(pass: &Pass, instruction: Instruction) -> bool {
     match instruction.op {
-        Op::Load => shapes::pointee(pass.module, instruction.words[2])
-            .is_some_and(|it| it.0 == StorageClass::UniformConstant),
+        Op::Load => {
+            pass.module.pointee(instruction.words[2]).is_some_and(|it| it.0 == StorageClass::UniformConstant)
+        }
         op => {
-            shapes::is_chain(op)
+            op.is_plain_chain()
                 || matches!(op, Op::CopyObject | Op::SampledImage | Op::Image | Op::ImageTexelPointer)
         }
     }
@@ -51,7 +51,7 @@ pub fn dynamic_index(pass: &Pass, chain: Instruction) -> Option<Id> {
     let module = pass.module;
     let array = module
         .as_variable(chain.word(2)?)
-        .filter(|it| shapes::is_chain(chain.op) && module.binding(it).is_some())?;
+        .filter(|it| chain.op.is_plain_chain() && module.binding(it).is_some())?;
     module.array_levels(array.holds?).next()?;
     // An acceleration structure may be picked freely.
     let is_free = module.definition(module.resource_type(&array)?)?.op == Op::TypeAccelerationStructureKHR;

@@ -4,7 +4,6 @@ use spirv::{Id, Instruction, Module, Op, glsl};
 
 use crate::builder::Value;
 use crate::pass::Pass;
-use crate::shapes::{self, literal};
 
 /// Whether a check has failed, lane by lane, and the bits of the values to report.
 pub type Violation = (Value, Vec<Value>);
@@ -27,7 +26,7 @@ pub enum Domain {
 pub fn domain_of<'m>(module: &Module, instruction: Instruction<'m>) -> Option<(Domain, &'m [Id])> {
     let (Instruction { op, words, .. }, last) =
         (instruction, |count| &instruction.words[instruction.words.len() - count..]);
-    Some(match (op, shapes::as_glsl(module, instruction)) {
+    Some(match (op, module.as_glsl(instruction)) {
         (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, _) => {
             (Domain::ShiftCount, last(1))
         }
@@ -53,7 +52,7 @@ pub fn may_be_left(pass: &Pass, instruction: Instruction) -> bool {
     let width = |id| pass.value(id).and_then(|it| it.number).map(|it| it.width);
     let Some(result_width) = width(instruction.words[1]) else { return false };
     let constants =
-        operands.iter().map(|it| uniform_literal(pass.module, *it).filter(|_| width(*it) == Some(32)));
+        operands.iter().map(|it| pass.module.uniform_literal(*it).filter(|_| width(*it) == Some(32)));
     match (domain, &constants.collect::<Option<Vec<_>>>().unwrap_or_default()[..]) {
         (Domain::ShiftCount, &[count]) => count >= result_width,
         (Domain::BitField, &[offset, count]) => offset.saturating_add(count) > result_width,
@@ -63,16 +62,6 @@ pub fn may_be_left(pass: &Pass, instruction: Instruction) -> bool {
         _ => operands.iter().all(|it| {
             width(*it).is_some_and(|it| it <= 32) || matches!(domain, Domain::ShiftCount | Domain::BitField)
         }),
-    }
-}
-
-/// The bits of a scalar constant, or of a vector whose lanes are all the same.
-fn uniform_literal(module: &Module, id: Id) -> Option<u32> {
-    match module.definition(id)? {
-        Instruction { op: Op::ConstantComposite, words: [_, _, first, rest @ ..], .. } => {
-            literal(module, *first).filter(|_| rest.iter().all(|it| it == first))
-        }
-        _ => literal(module, id),
     }
 }
 
@@ -130,6 +119,6 @@ pub fn zero_divisor(pass: &mut Pass, instruction: Instruction) -> Option<Violati
         return None;
     };
     let divisor =
-        pass.value(divisor).filter(|it| uniform_literal(pass.module, it.id).is_none_or(|it| it == 0))?;
+        pass.value(divisor).filter(|it| pass.module.uniform_literal(it.id).is_none_or(|it| it == 0))?;
     Some((pass.is(divisor, 0u32), Vec::new()))
 }

@@ -54,7 +54,7 @@ fn writes_beside<'m>(module: &'m Module<'m>, access: Instruction) -> impl Iterat
 fn describe(module: &Module, check: Check, instruction: Instruction) -> String {
     let (name, memory) = (operation(module, instruction), || memory_of(module, instruction));
     match check {
-        Check::ArrayIndex if !shapes::is_chain(instruction.op) => "an index is outside its vector".into(),
+        Check::ArrayIndex if !instruction.op.is_plain_chain() => "an index is outside its vector".into(),
         Check::ArrayIndex => format!("an index is outside its array in {}", memory()),
         Check::BufferRange => format!("an index is past the bound range of {}", memory()),
         Check::DescriptorIndex => format!("an index is outside the array of descriptors {}", memory()),
@@ -147,8 +147,8 @@ fn show_position(&Report { stage, position: [x, y, z], .. }: &Report) -> String 
 }
 
 fn operation(module: &Module, instruction: Instruction) -> String {
-    let extended = shapes::as_glsl(module, instruction)
-        .and_then(|it| spirv::glsl::NAMES.iter().find(|name| name.0 == it.0));
+    let extended =
+        module.as_glsl(instruction).and_then(|it| spirv::glsl::NAMES.iter().find(|name| name.0 == it.0));
     extended.map_or(format!("Op{}", instruction.op), |it| it.1.into())
 }
 

@@ -32,7 +32,8 @@ impl Tracer for NonFinite {
 
     fn is_source(&self, pass: &Pass, instruction: Instruction) -> bool {
         let is_unfollowed = |pointer| {
-            shapes::pointee(pass.module, pointer)
+            pass.module
+                .pointee(pointer)
                 .is_some_and(|it| !matches!(it.0, StorageClass::Function | StorageClass::Private))
         };
         match instruction.op {
@@ -104,7 +105,7 @@ impl Tracer for NonFinite {
         };
         let written = match (instruction.op, instruction.words) {
             (Op::Store, &[pointer, value, ..])
-                if shapes::pointee(context.pass.module, pointer).is_some_and(is_buffer) =>
+                if context.pass.module.pointee(pointer).is_some_and(is_buffer) =>
             {
                 value
             }
@@ -157,7 +158,7 @@ fn bits(pass: &mut Pass, value: Value) -> Option<Value> {
 #[expect(non_upper_case_globals, reason = "the names are the specification's")]
 fn first_check(module: &Module, instruction: Instruction) -> Option<Check> {
     use glsl::*;
-    match (instruction.op, shapes::as_glsl(module, instruction).map(|it| it.0)) {
+    match (instruction.op, module.as_glsl(instruction).map(|it| it.0)) {
         (Op::Bitcast, _) | (_, Some(UnpackHalf2x16)) => Some(Check::NonFiniteBits),
         (op, _) if op == Op::Load || op.takes_image() => Some(Check::NonFiniteInput),
         (Op::FDiv | Op::FMod | Op::FRem | Op::FConvert | Op::QuantizeToF16, _)
@@ -178,8 +179,7 @@ fn first_check(module: &Module, instruction: Instruction) -> Option<Check> {
 /// Such an instruction makes no NaN. But it can drop one, whose site must not be blamed for a later one.
 fn only_picks(module: &Module, instruction: Instruction) -> bool {
     use glsl::{FClamp, FMax, FMin, NClamp, NMax, NMin};
-    shapes::as_glsl(module, instruction)
-        .is_some_and(|it| [FMin, FMax, FClamp, NMin, NMax, NClamp].contains(&it.0))
+    module.as_glsl(instruction).is_some_and(|it| [FMin, FMax, FClamp, NMin, NMax, NClamp].contains(&it.0))
 }
 
 fn has_floats(pass: &Pass, instruction: Instruction) -> bool {

@@ -4,6 +4,7 @@
 //! passed, whether it was a write, who made it, and a tag. A write's tag is a digest of its value. A read's tag says
 //! which read it was, so that a race is put down to the read whichever access came first.
 
+use foldhash::HashSet;
 use std::ops::Range;
 
 use spirv::{BuiltIn, Id, Instruction, Op, Scope, StorageClass};
@@ -160,15 +161,19 @@ fn has_locks(pass: &Pass) -> bool {
     let is_shared = |it: Instruction| {
         shapes::accessed_pointers(it)
             .iter()
-            .any(|it| shapes::pointee(pass.module, it.0).is_some_and(|it| it.0 == StorageClass::Workgroup))
+            .any(|it| pass.module.pointee(it.0).is_some_and(|it| it.0 == StorageClass::Workgroup))
     };
-    let orders = |it: Instruction| {
-        let semantics = it.operands().filter(|it| it.kind == spirv::Kind::SemanticsId);
-        it.op != Op::ControlBarrier
-            && semantics.into_iter().any(|it| shapes::literal(pass.module, it.words[0]) != Some(0))
+    let code = Vec::from_iter(pass.own_code().map(|it| it.0));
+    let orders = |(at, it): (usize, &Instruction)| {
+        // `memoryBarrierShared(); barrier();` is one barrier.
+        let next = code[at..].iter().find(|it| it.op != Op::MemoryBarrier);
+        let is_barrier = it.op == Op::ControlBarrier
+            || next.is_some_and(|it| barrier_scope(pass, *it) == Some(Scope::Workgroup));
+        let mut semantics = it.operands().filter(|it| it.kind == spirv::Kind::SemanticsId);
+        !is_barrier && semantics.any(|it| pass.module.literal(it.words[0]) != Some(0))
     };
-    let waits = |it: Instruction| {
-        matches!(it.op, Op::AtomicLoad | Op::AtomicExchange | Op::AtomicCompareExchange) && is_shared(it)
-    };
-    pass.own_code().any(|it| waits(it.0)) && pass.own_code().any(|it| orders(it.0))
+    let atomics = code.iter().filter(|it| it.op.is_atomic() && is_shared(**it));
+    let results = HashSet::from_iter(atomics.filter_map(Instruction::result));
+    code.iter().flat_map(Instruction::ids).any(|it| results.contains(&it))
+        && code.iter().enumerate().any(orders)
 }

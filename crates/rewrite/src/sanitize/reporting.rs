@@ -220,11 +220,11 @@ fn is_pure_fragment_shader(pass: &Pass) -> bool {
     let has_effect = |(instruction, _): (spirv::Instruction, u32)| {
         let is_external = |pointer| {
             let own = [StorageClass::Function, StorageClass::Private, StorageClass::Output];
-            shapes::pointee(module, pointer).is_none_or(|it| !own.contains(&it.0))
+            module.pointee(pointer).is_none_or(|it| !own.contains(&it.0))
         };
         EXITS.contains(&instruction.op)
             || instruction.op == Op::ImageWrite
-            || instruction.op == Op::ExtInst && shapes::as_glsl(module, instruction).is_none()
+            || instruction.op == Op::ExtInst && module.as_glsl(instruction).is_none()
             || shapes::accessed_pointers(instruction)
                 .into_iter()
                 .any(|(pointer, writes)| writes && is_external(pointer))
@@ -236,7 +236,10 @@ fn is_pure_fragment_shader(pass: &Pass) -> bool {
     // With the depth written first, a shader that reads its attachments or its coverage could see other values.
     let reads_attachments = module
         .all(Op::TypeImage)
-        .any(|it| module.as_image(it.words[0]).is_some_and(|it| it.is_input_attachment()));
+        .any(|it| module.as_image(it.words[0]).is_some_and(|it| it.is_input_attachment()))
+        || [Op::DepthAttachmentReadEXT, Op::StencilAttachmentReadEXT]
+            .iter()
+            .any(|op| module.all(*op).next().is_some());
     let is_mask = |id: &Id| module.decoration(*id, Decoration::BuiltIn) == Some(BuiltIn::SampleMask.0);
     module.modes().all(|it| it.mode == ExecutionMode::OriginUpperLeft)
         && !reads_attachments

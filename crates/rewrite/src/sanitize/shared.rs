@@ -1,7 +1,7 @@
 //! Shared memory: the number of each word in it, arrays of our own there, and which of its words have been written.
 
 use foldhash::HashMap;
-use spirv::{BuiltIn, Decoration, Id, Instruction, MemorySemantics, Op, Scope, StorageClass, Type};
+use spirv::{BuiltIn, Decoration, Id, Instruction, Op, Scope, StorageClass, Type};
 use spvguard_check::stage::specialized_constants;
 
 use super::Sanitizer;
@@ -46,8 +46,7 @@ impl SharedWords {
 
     /// How many words the pointer points to. `None` for one that leads into no variable that is numbered.
     pub fn size_of(&self, pass: &Pass, pointer: Id) -> Option<u32> {
-        let (_, holds) =
-            shapes::pointee(pass.module, pointer).filter(|it| it.0 == StorageClass::Workgroup)?;
+        let (_, holds) = pass.module.pointee(pointer).filter(|it| it.0 == StorageClass::Workgroup)?;
         self.starts.get(&shapes::root_of(pass.module, pointer)?)?;
         self.sizes.get(&holds).copied()
     }
@@ -55,16 +54,14 @@ impl SharedWords {
     /// The numbers of the first words that the pointer points to. An index out of range gives one of them all the same.
     pub fn numbers(&self, pass: &mut Pass, pointer: Id) -> Option<Vec<Value>> {
         let (module, size) = (pass.module, self.size_of(pass, pointer)?);
-        let steps = Vec::from_iter(shapes::derivation(module, pointer));
+        let steps = Vec::from_iter(module.derivation(pointer));
         let root = steps.last()?.result()?;
-        let (mut reached, mut first) = (shapes::pointee(module, root)?.1, pass.uint(self.starts[&root]));
-        for &index in steps.iter().rev().filter(|it| shapes::is_chain(it.op)).flat_map(|it| it.words_from(3))
-        {
+        let (mut reached, mut first) = (module.pointee(root)?.1, pass.uint(self.starts[&root]));
+        for &index in steps.iter().rev().filter(|it| it.op.is_plain_chain()).flat_map(|it| it.words_from(3)) {
             let part = shapes::part_type(module, reached, index)?;
             let offset = match module.as_type(reached) {
-                Type::Struct { members } => pass.uint(
-                    members[..shapes::literal(module, index)? as usize].iter().map(|it| self.sizes[it]).sum(),
-                ),
+                Type::Struct { members } => pass
+                    .uint(members[..module.literal(index)? as usize].iter().map(|it| self.sizes[it]).sum()),
                 _ => {
                     let index = pass.value(index).map(|it| pass.as_uint(it))?;
                     pass.binary(Op::IMul, index, self.sizes[&part])
@@ -120,11 +117,12 @@ impl SharedArray {
         };
         pass.while_loop(is_inside, |builder| {
             let index = builder.load(next);
-            let (pointer, after) = (this.word(builder, index), builder.add(index, group_size));
-            builder.store(pointer, 0u32);
+            let (zero, after) = (builder.uint(0), builder.add(index, group_size));
+            // Under the Vulkan memory model, no barrier orders a plain store.
+            this.atomic(builder, Op::AtomicExchange, index, Some(zero));
             builder.store(next, after);
         });
-        let [scope, semantics] = barrier_operands(pass);
+        let [scope, semantics] = pass.barrier_operands();
         pass.emit(Op::ControlBarrier, &[scope, scope, semantics]);
         let start = pass.start_of(module.function(pass.entry.function)[1].words[0]);
         pass.put_blocks_before(start)?;
@@ -143,16 +141,9 @@ impl SharedArray {
     }
 }
 
-/// The scope and the semantics that order a group's accesses to shared memory.
-pub fn barrier_operands(builder: &mut Builder) -> [Id; 2] {
-    [Scope::Workgroup.0, MemorySemantics::AcquireRelease.0 | MemorySemantics::WorkgroupMemory.0]
-        .map(|it| builder.uint(it).id)
-}
-
 /// The scope of the invocations that wait for each other. `None` for any instruction but a control barrier.
 pub fn barrier_scope(pass: &Pass, instruction: Instruction) -> Option<Scope> {
-    (instruction.op == Op::ControlBarrier)
-        .then(|| shapes::literal(pass.module, instruction.words[0]).map(Scope))?
+    (instruction.op == Op::ControlBarrier).then(|| pass.module.literal(instruction.words[0]).map(Scope))?
 }
 
 /// A bit for each word of shared memory, which is set once any invocation has written it.
@@ -168,7 +159,7 @@ impl WrittenWords {
             .starts
             .retain(|variable, _| module.definition(*variable).is_some_and(|it| it.word(3).is_none()));
         for (instruction, _) in
-            pass.own_code().filter(|it| !shapes::is_chain(it.0.op) && it.0.op != Op::CopyObject)
+            pass.own_code().filter(|it| !it.0.op.is_plain_chain() && it.0.op != Op::CopyObject)
         {
             let accessed = shapes::accessed_pointers(instruction);
             for pointer in instruction.ids() {

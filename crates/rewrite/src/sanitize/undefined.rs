@@ -13,7 +13,6 @@ use super::site::{Check, Site};
 use super::{Sanitizer, domains, subgroups};
 use crate::builder::Value;
 use crate::pass::Pass;
-use crate::shapes;
 
 /// The shadow of what is not written, until a load gives it its own site.
 const UNWRITTEN: u32 = Check::Unwritten as u32;
@@ -101,8 +100,7 @@ impl Tracer for Undefined {
         }
         let is_kept = |pointer: Id| {
             let own = [StorageClass::Function, StorageClass::Private, StorageClass::Output];
-            shapes::pointee(context.pass.module, pointer)
-                .is_some_and(|it| own.contains(&it.0) || is_payload(it.0))
+            context.pass.module.pointee(pointer).is_some_and(|it| own.contains(&it.0) || is_payload(it.0))
         };
         let used = match (instruction.op, instruction.words) {
             (Op::Store, &[pointer, ..]) if is_kept(pointer) => None,
@@ -158,7 +156,7 @@ fn is_payload(class: StorageClass) -> bool {
 /// Whether its operands take effect, so that an undefined one matters here and need not be followed further.
 fn is_use(instruction: Instruction) -> bool {
     let op = instruction.op;
-    shapes::is_chain(op) || op.is_atomic() || op == Op::PtrAccessChain || instruction.result_type().is_none()
+    op.is_plain_chain() || op.is_atomic() || op == Op::PtrAccessChain || instruction.result_type().is_none()
 }
 
 /// An undefined operand does not matter where the other one alone decides the result.

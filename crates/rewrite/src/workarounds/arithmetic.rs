@@ -4,7 +4,6 @@ use spirv::{Id, Instruction, Module, Op, glsl};
 
 use super::redefine;
 use crate::builder::{Builder, UINT};
-use crate::shapes::{as_glsl, literal};
 
 pub fn drop_cast(builder: &mut Builder, cast: Instruction) -> Option<()> {
     redefine(builder, cast, Op::CopyObject, &[cast.word(2)?])
@@ -18,7 +17,7 @@ pub fn reduce_once(builder: &mut Builder, outer: Instruction) -> Option<()> {
 }
 
 pub fn clamp_by_extremes(builder: &mut Builder, clamp: Instruction) -> Option<()> {
-    let (number, &[value, low, high]) = as_glsl(builder.module, clamp)? else { return None };
+    let (number, &[value, low, high]) = builder.module.as_glsl(clamp)? else { return None };
     let (max, min) = match number {
         glsl::FClamp => (glsl::FMax, glsl::FMin),
         glsl::SClamp => (glsl::SMax, glsl::SMin),
@@ -52,6 +51,5 @@ pub fn compare_with_one(builder: &mut Builder, comparison: Instruction) -> Optio
 
 /// For a scalar or a vector.
 fn is_zero(module: &Module, id: Id) -> bool {
-    let vector = module.definition(id).filter(|it| it.op == Op::ConstantComposite);
-    vector.map_or(&[id][..], |it| it.words_from(2)).iter().all(|lane| literal(module, *lane) == Some(0))
+    module.uniform_literal(id) == Some(0)
 }

@@ -4,12 +4,12 @@ use spirv::{Decoration, Id, Instruction, Op};
 
 use super::redefine;
 use crate::builder::Builder;
-use crate::shapes::{is_chain, part_type, part_types, pointee, scalar_count};
+use crate::shapes::{part_type, part_types, scalar_count};
 
 /// The joined chain starts at the first of all that lead to it.
 pub fn join_chains(builder: &mut Builder, chain: Instruction) -> Option<()> {
     let (module, mut path) = (builder.module, chain.words_from(2).to_vec());
-    while let Some(earlier) = module.definition(path[0]).filter(|it| is_chain(it.op)) {
+    while let Some(earlier) = module.definition(path[0]).filter(|it| it.op.is_plain_chain()) {
         keep_non_uniform(builder, path[0], chain.result()?);
         path.splice(..1, earlier.words_from(2).iter().copied());
     }
@@ -19,7 +19,7 @@ pub fn join_chains(builder: &mut Builder, chain: Instruction) -> Option<()> {
 pub fn load_whole_vector(builder: &mut Builder, load: Instruction) -> Option<()> {
     let (module, pointer) = (builder.module, load.word(2)?);
     let (&lane, path) = module.definition(pointer)?.words_from(2).split_last()?;
-    let (class, block) = pointee(module, path[0])?;
+    let (class, block) = module.pointee(path[0])?;
     let of_vector = path[1..].iter().try_fold(block, |of_type, index| part_type(module, of_type, *index))?;
     let of_pointer = builder.editor.declare(Op::TypePointer, &[class.0, of_vector]);
     let to_vector = builder.emit_value(Op::AccessChain, of_pointer, path);

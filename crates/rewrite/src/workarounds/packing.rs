@@ -4,7 +4,6 @@ use spirv::{Instruction, Number, NumberKind, Op, glsl};
 
 use super::redefine;
 use crate::builder::{Builder, Operand, UINT, Value};
-use crate::shapes::as_glsl;
 
 const INT: Option<Number> = Some(Number { kind: NumberKind::Signed, width: 32 });
 const FLOAT: Option<Number> = Some(Number::FLOAT);
@@ -38,7 +37,7 @@ const UNORM: Normalized = Normalized {
 };
 
 pub fn convert_by_hand(builder: &mut Builder, instruction: Instruction) -> Option<()> {
-    let (number, &[operand]) = as_glsl(builder.module, instruction)? else { return None };
+    let (number, &[operand]) = builder.module.as_glsl(instruction)? else { return None };
     let (operand, result) = (builder.value(operand)?, builder.value(instruction.result()?)?);
     let converted = match number {
         glsl::PackSnorm4x8 => SNORM.pack(builder, operand, result.number),

@@ -200,9 +200,8 @@ impl EventLoop {
         let (ending, signal) = self.end();
         let ended = ending.filter(|_| is_concluded);
         let unused = self.follower.state.unused_replacements.iter().filter(|_| ended.is_some());
-        let notes = unused.map(|(hash, file)| {
-            format!("{file} was never used: the program gave the driver no code with the hash {hash}")
-        });
+        let notes = unused
+            .map(|file| format!("{file} was never used: the program made no shader with that hash, or with that name and entry point"));
         Summary { ended, signal, notes: notes.collect(), ..self.follower.summary() }
     }
 
@@ -213,6 +212,7 @@ impl EventLoop {
         if self.written != Some(state) && (is_urgent || self.last_save.elapsed() > SAVE_INTERVAL) {
             (self.written, self.last_save) = (Some(state), Instant::now());
             self.follower.reporter.engine.save_cache();
+            self.follower.reporter.save_inventory(is_over);
             if is_concluded {
                 self.follower.save_counts();
             }

@@ -1,6 +1,6 @@
 //! Hands a journal's calls to the checker, and keeps the journal short with checkpoints.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use spvguard_calls::{CallId, ResolvedCall};
@@ -9,7 +9,7 @@ use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::{
     Checked, CheckedCall, Checkpoint, CheckpointVersion1, JobResult, ObjectTracker, Request,
 };
-use spvguard_journal::{JournalPaths, ReadError, Reader};
+use spvguard_journal::{JournalPaths, ReadError, Reader, Record};
 use spvguard_report::Summary;
 
 use super::scout::Scout;
@@ -42,7 +42,7 @@ impl Follower {
     pub fn resume(mut reporter: Reporter) -> Result<Self, ReadError> {
         let (journal, saved) = Reader::open(JournalPaths::of(reporter.folder.path()))?;
         let (mut game, mut unused_replacements, mut additions) =
-            (ProgramState::default(), BTreeMap::new(), Default::default());
+            (ProgramState::default(), BTreeSet::new(), Default::default());
         let (engine, ignored, mut cached) = (&mut reporter.engine, &mut reporter.folder.ignored, 0);
         let (mut tracker, requests) = match saved {
             None => (ObjectTracker::default(), Vec::new()),
@@ -51,16 +51,18 @@ impl Follower {
                 (game.phase, game.program, checkpoint, *ignored, cached) = saved.decode()?;
                 checkpoint.restore(engine)
             }
-            Some(saved) => {
+            Some(saved) if saved.version == 2 => {
                 let checkpoint: Checkpoint;
-                match saved.version {
-                    2 => (game, checkpoint, *ignored, cached) = saved.decode()?,
-                    _ => {
-                        (game, checkpoint, *ignored, cached, additions, unused_replacements) =
-                            saved.decode()?
-                    }
-                }
+                (game, checkpoint, *ignored, cached) = saved.decode()?;
                 checkpoint.restore(engine)
+            }
+            Some(saved) => {
+                let (checkpoint, inventory): (Checkpoint, _);
+                (game, checkpoint, *ignored, cached, additions, unused_replacements, inventory) =
+                    saved.decode()?;
+                let restored = checkpoint.restore(engine);
+                engine.totals.inventory = inventory;
+                restored
             }
         };
         (tracker.additions, engine.totals.cached) = (additions, cached);
@@ -74,7 +76,7 @@ impl Follower {
         Ok(Self { reporter, state, journal, scout: None, held: VecDeque::new(), is_read: false, changes: 0 })
     }
 
-    /// Unless it `is_forced`, only where that is worth the copying.
+    /// Writes a checkpoint where that is worth the copying, or where it `is_forced`.
     pub fn compact_journal(&mut self, is_forced: bool, syncer: &Syncer) {
         let Self {
             reporter: Reporter { engine, folder, unsaved, .. },
@@ -87,7 +89,15 @@ impl Follower {
             // What the journal then lets go of must be on the disk as findings.
             syncer.sync_files();
             let (checkpoint, cached) = (Checkpoint::of(tracker, engine, unsaved), engine.totals.cached);
-            (&game, checkpoint, &folder.ignored, cached, &tracker.additions, &unused_replacements)
+            (
+                &game,
+                checkpoint,
+                &folder.ignored,
+                cached,
+                &tracker.additions,
+                &unused_replacements,
+                &engine.totals.inventory,
+            )
         };
         match () {
             () if engine.has_urgent_calls() => {}
@@ -110,6 +120,9 @@ impl Follower {
                 (self.is_read, self.scout) = (true, None);
                 return Ok(false);
             };
+            if let Record::Clock(time) = record {
+                reporter.engine.totals.inventory.clock = Some(time);
+            }
             let evidence =
                 state.apply(record, reporter, |reporter, it| reporter.submit(Request::InTurn(it), journal));
             reporter.submit_urgently(evidence, journal);
@@ -160,8 +173,11 @@ impl Follower {
             }
         }
         while let Some((since, result)) = self.held.front() {
-            let is_with_the_driver = self.state.tracker.open_items().any(|it| *it == result.checked.item);
-            if !is_urgent && since.elapsed() < if is_with_the_driver { LONGEST_HOLD } else { TIME_TO_NAME } {
+            let Checked { item, criteria, .. } = &result.checked;
+            let may_yet_be_ignored = criteria.policy.ignores_by_name()
+                && self.reporter.engine.names.of(item.nameable()).shader_name.is_none();
+            let is_patient = may_yet_be_ignored || self.state.tracker.open_items().any(|it| it == item);
+            if !is_urgent && since.elapsed() < if is_patient { LONGEST_HOLD } else { TIME_TO_NAME } {
                 break;
             }
             self.held.pop_front().into_iter().for_each(|(_, result)| self.report(result));

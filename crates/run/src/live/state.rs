@@ -1,9 +1,9 @@
 //! What a journal's records add up to at one place in it, beside the verdicts.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use spvguard_calls::{Program, ShaderHash};
+use spvguard_calls::Program;
 use spvguard_checker::internal::Engine;
 use spvguard_checker::internal::{Created, ObjectTracker, Submission};
 use spvguard_journal::Record;
@@ -37,7 +37,7 @@ pub struct RunState {
     pub game: ProgramState,
     pub tracker: ObjectTracker,
     /// The user's files for shaders that the program has not made yet. Part of a checkpoint's format.
-    pub unused_replacements: BTreeMap<ShaderHash, String>,
+    pub unused_replacements: BTreeSet<String>,
     /// How many records this checker has applied.
     pub position: u64,
 }
@@ -92,11 +92,12 @@ impl RunState {
             Record::Mismatch(device, mismatch) => {
                 return tracker.note_mismatch(device, *mismatch).into_iter().collect();
             }
-            Record::Replaceable(hash, file) => _ = unused_replacements.insert(hash, file),
-            Record::Replaced(hash) => _ = unused_replacements.remove(&hash),
+            Record::Replaceable(file) => _ = unused_replacements.insert(file),
+            Record::Replaced(file) => _ = unused_replacements.remove(&file),
             Record::DeviceFault(fault) => _ = tracker.device_lost.as_mut().map(|it| it.fault = Some(fault)),
             Record::Closed if game.phase == Phase::Running => game.phase = Phase::Closed,
-            Record::Closed => {}
+            // The follower sets the clock, which a scout must not put forward.
+            Record::Closed | Record::Clock(_) => {}
             Record::Exited { thread } => {
                 game.phase = Phase::Exited;
                 return tracker.abandon_calls_of(thread);

@@ -22,11 +22,14 @@ use crate::settings::Settings;
 use crate::{folder, log, log_once, run_list};
 use connection::Connection;
 use launch::Launcher;
-use spvguard_calls::capture::{StagePlace, Substitutes};
+
 use spvguard_os::sync::{Mutex, PerProcess};
 
 /// Destroying the last instance and exiting wait this long together.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
+
+/// A burst of calls shares one record of the time.
+const CLOCK_STEP_MS: u64 = 10;
 
 /// Never freed: its threads run until the process ends, and a forked child must not unmap for its parent.
 static CURRENT: PerProcess<Mutex<Option<&'static Recorder>>> = PerProcess::new();
@@ -41,6 +44,9 @@ pub struct Recorder {
     connection: Arc<Connection>,
     devices: AtomicU32,
     calls: AtomicU64,
+    started: Instant,
+    /// The time in the last `Record::Clock`.
+    clock: AtomicU64,
     closing_time: Mutex<Duration>,
     /// The checker has written out all that was recorded, and no device has come since.
     is_settled: AtomicBool,
@@ -100,7 +106,7 @@ impl Recorder {
         ];
         let mut records = records
             .into_iter()
-            .chain(replaceable.map(|(hash, file)| Record::Replaceable(hash, file.display().to_string())));
+            .chain(replaceable.map(|file| Record::Replaceable(file.display().to_string())));
         let started = records.try_for_each(|record| journal.append(&[], &record));
         drop(records);
         if let Err(error) = &started {
@@ -136,6 +142,8 @@ impl Recorder {
             connection: Arc::default(),
             devices: AtomicU32::new(0),
             calls: AtomicU64::new(0),
+            started: Instant::now(),
+            clock: AtomicU64::new(u64::MAX),
             closing_time: Mutex::new(CLOSING_TIME),
             is_settled: AtomicBool::new(false),
         }
@@ -159,6 +167,12 @@ impl Recorder {
 
     /// Once this returns, no death of the process can lose the call. `None` where it is not recorded.
     pub fn begin(&self, code: &[BorrowedCode], call: Call) -> Option<CallId> {
+        let now = self.started.elapsed().as_millis() as u64 / CLOCK_STEP_MS * CLOCK_STEP_MS;
+        if self.clock.load(Relaxed) != now {
+            self.record(&Record::Clock(now));
+            // Only now may another thread's call go without the record.
+            self.clock.store(now, Relaxed);
+        }
         let id = self.calls.fetch_add(1, Relaxed);
         self.append(code, &Record::Call(id, call)).then_some(id)
     }
@@ -238,13 +252,6 @@ impl Recorder {
         warn!("{}", Printable(cannot_record(&self.folder, &error)));
         self.connection.give_up();
         false
-    }
-}
-
-/// The code that the user has for the driver in the place of the program's.
-impl<'r> Substitutes<'r> for &'r Recorder {
-    fn code(&self, _: Option<StagePlace>, original: BorrowedCode) -> Option<&'r [u32]> {
-        self.replacements.as_ref()?.find(original, || self.record(&Record::Replaced(original.hash)))
     }
 }
 

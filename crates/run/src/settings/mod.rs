@@ -16,7 +16,8 @@ use spvguard_os as os;
 
 use crate::log::{Level, LogSettings};
 use sources::{Given, Sources};
-use spvguard_calls::sanitizer::{self, Kind, Shaders};
+use spvguard_calls::Shaders;
+use spvguard_calls::sanitizer::{self, Kind};
 
 pub use sources::FILE_NAME;
 
@@ -94,15 +95,14 @@ impl Settings {
         use Level::{Debug, Error, Info, Off, Warn};
         let modes = [("background", Mode::Background), ("wait", Mode::Wait), ("refuse", Mode::Refuse)];
         let levels = [("info", Info), ("off", Off), ("error", Error), ("warn", Warn), ("debug", Debug)];
-        let hazards = [("certain", Hazards::Certain), ("off", Hazards::Off), ("all", Hazards::All)];
 
         let validator = sources.validator();
         let mut policy = Policy {
             dumps_all: sources.choice("dump", &[("offenders", false), ("all", true)]),
-            ignored: sources.ignored(),
+            ignored: sources.get("ignore").map(|it| Ignore::list(&it.text())).unwrap_or_default(),
             validator_arguments: sources.validator_arguments(&validator),
             targets: Vec::new(),
-            hazards: sources.choice("hazards", &hazards),
+            hazards: sources.choice("hazards", &Hazards::CHOICES),
         };
         policy.add_targets(sources.targets());
         let path = |name| sources.get(name).map(|given| sources.path(&given.value));
@@ -170,18 +170,6 @@ impl Sources {
             },
             |choice| choice.1,
         )
-    }
-
-    fn ignored(&mut self) -> Vec<Ignore> {
-        let Some(given) = self.get("ignore") else { return Vec::new() };
-        let text = given.text();
-        let words = || text.split([',', ':', ';']).flat_map(str::split_whitespace);
-        let senseless: Vec<_> = words().filter(|word| Ignore::parse(word).is_none()).collect();
-        if !senseless.is_empty() {
-            let why = "it takes ids, their last numbers and 16-digit shader hashes";
-            self.complain(&given, format!("{why}; leaving out {}", senseless.join(", ")));
-        }
-        words().filter_map(Ignore::parse).collect()
     }
 
     fn sanitize(&mut self) -> sanitizer::Options {

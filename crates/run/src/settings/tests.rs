@@ -65,7 +65,6 @@ fn nonsense_gives_one_complaint_and_the_default() {
         ("val_args = --max-id-bound x", "--max-id-bound takes a number"),
         ("val_args = 'open", "a quote is not closed"),
         ("validator = /no/such", "it takes builtin, a spirv-val program or"),
-        ("ignore = shader", "leaving out shader"),
         ("sanitize = bonds", "there is no kind \"bonds\"; there are on, all, bounds"),
         ("loop_budget = 0", "it takes a number of turns"),
         ("mood = wait", "there is no setting \"mood\""),
@@ -92,11 +91,12 @@ fn kinds_add_up_and_turn_the_watch_on() {
 fn ids_numbers_and_hashes_are_ignored() {
     let list = "6530, vuid-runtimespirv-x-06432 ,,0000000000012345";
     let ignored = settings(&[("SPVGUARD_IGNORE", list)], "", &[]).policy.ignored;
-    let covers = |id, hash| ignored.iter().any(|it| is_ignored_by(it, id, Some(ShaderHash(hash))));
+    let covers =
+        |id, hash| ignored.iter().any(|it| is_ignored_by(it, id) || it.has_shader(ShaderHash(hash), &[]));
     assert!(covers("VUID-RuntimeSpirv-Workgroup-06530", 1) && covers("VUID-RuntimeSpirv-x-06432", 1));
     assert!(covers("SPVGUARD-glsl", 0x12345));
     for retired in ["4733", "VUID-StandaloneSpirv-OpMemoryBarrier-04733"] {
-        let covers = |id| is_ignored_by(&Ignore::parse(retired).unwrap(), id, None);
+        let covers = |id| is_ignored_by(&Ignore::parse(retired).unwrap(), id);
         assert!(
             covers("VUID-StandaloneSpirv-MemorySemantics-10870")
                 && !covers("VUID-StandaloneSpirv-MemorySemantics-10871")

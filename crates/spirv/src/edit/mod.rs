@@ -33,7 +33,7 @@ pub struct Editor<'m> {
     interfaces: HashMap<usize, Vec<Id>>,
     /// For each block that was split: the place of its last split, and the label of the part after that.
     last_parts: HashMap<Id, (usize, Id)>,
-    /// It is filled for the first split.
+    /// For each instruction, whether a block can begin with it. The first split fills the list.
     split_points: Option<Vec<bool>>,
     removed: HashSet<Id>,
     aliases: HashMap<Id, Id>,
@@ -202,7 +202,7 @@ impl Edited {
         *self.origins.get(index)?
     }
 
-    /// Those of all its instructions, in their order.
+    /// The origin of each instruction, in their order.
     pub fn origins(&self) -> impl Iterator<Item = Option<usize>> {
         self.origins.iter().copied()
     }

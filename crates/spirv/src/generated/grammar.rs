@@ -2332,6 +2332,7 @@ pub const BUILT_IN_VALIDATOR_EXTENSIONS: &[&str] = &[
 ];
 
 pub mod debug_info {
+    pub const COMPILATION_UNIT: u32 = 1;
     pub const SOURCE: u32 = 35;
     pub const SOURCE_CONTINUED: u32 = 102;
     pub const LINE: u32 = 103;

@@ -214,9 +214,9 @@ impl<'a> Builder<'a> {
     }
 
     fn choose(&mut self, selector: Id, default: Id, cases: &[(u64, Id)], frame: &mut Frame) -> Vec<BlockId> {
-        let selector = self.one_node(selector);
-        // A narrow selector's literals may have their sign extended.
-        let mask = u64::MAX >> (64 - self.graph.node(selector).width.clamp(1, 64));
+        // A narrow selector's literals may have their sign extended. Its node may not know its width.
+        let width = self.program.module.type_of(selector).map_or(64, |it| self.shapes.width(it));
+        let (selector, mask) = (self.one_node(selector), u64::MAX >> (64 - width.clamp(1, 64)));
         let cases: Vec<_> =
             cases.iter().map(|(value, label)| (value & mask, self.block_of(frame, *label))).collect();
         let default = self.block_of(frame, default);

@@ -47,12 +47,12 @@ rules! {
     STORAGE_FORMAT is Warning: ["SPVGUARD-storage-format"], "A storage image's format in the shader is not the view's. What is read or written is undefined.",
         "declare the view's format in the shader, or none";
     IMAGE_COMPONENTS: ["vkCmdDraw-OpImageWrite-08795"], "A texel with fewer components than the view's format is written.", MORE_COMPONENTS;
-    TEXEL_COMPONENTS: ["vkCmdDraw-OpImageWrite-04469"], "The same, for a texel buffer.", MORE_COMPONENTS;
+    TEXEL_COMPONENTS: ["vkCmdDraw-OpImageWrite-04469"], "A texel with fewer components than the buffer view's format is written.", MORE_COMPONENTS;
     COMPARISON: ["vkCmdDraw-None-06479"], "Depth is compared in a format that cannot do that on this GPU.", "bind a depth format, or compare in the shader";
     LINEAR: ["vkCmdDraw-magFilter-04553"], "A linear filter is used on a format that has none on this GPU.", "use a nearest filter for that format";
     LINEAR_MIPMAPS: ["vkCmdDraw-mipmapMode-04770"], "Levels are blended in a format that has no linear filter on this GPU.", "use the nearest mipmap mode for that format";
     IMAGE_ATOMICS: ["vkCmdDraw-None-02691"], "An atomic is used on an image whose format has none on this GPU.", OTHER_FORMAT;
-    TEXEL_ATOMICS: ["vkCmdDraw-None-07888"], "The same, for a texel buffer.", OTHER_FORMAT;
+    TEXEL_ATOMICS: ["vkCmdDraw-None-07888"], "An atomic is used on a texel buffer whose format has none on this GPU.", OTHER_FORMAT;
     IMAGE_WRITE: ["vkCmdDraw-OpTypeImage-07027"], "An image is written without a format in the shader, which the view's format cannot do.", OTHER_FORMAT;
     IMAGE_READ: ["vkCmdDraw-OpTypeImage-07028"], "An image is read without a format in the shader, which the view's format cannot do.", OTHER_FORMAT;
     TEXEL_WRITE: ["vkCmdDraw-OpTypeImage-07029"], "A texel buffer is written without a format in the shader, which the view's format cannot do.", OTHER_FORMAT;
@@ -60,8 +60,8 @@ rules! {
     SAMPLER_COMPARISON is Warning: ["SPVGUARD-sampler-comparison"], "The instruction compares depth and its sampler does not, or the other way round. The result is undefined.",
         "use a sampler with compareEnable for shadow instructions, and only for those";
     UNNORMALIZED_VIEW: ["vkCmdDraw-None-08609"], "A sampler with unnormalized coordinates is used on a view that is not plain 1D or 2D.", NORMALIZE;
-    UNNORMALIZED_INSTRUCTION: ["vkCmdDraw-None-08610"], "Such a sampler is used with an implicit level, a comparison or a projection.", NORMALIZE;
-    UNNORMALIZED_OFFSET: ["vkCmdDraw-None-08611"], "Such a sampler is used with a bias or an offset.", NORMALIZE;
+    UNNORMALIZED_INSTRUCTION: ["vkCmdDraw-None-08610"], "A sampler with unnormalized coordinates is used with an implicit level, a comparison or a projection.", NORMALIZE;
+    UNNORMALIZED_OFFSET: ["vkCmdDraw-None-08611"], "A sampler with unnormalized coordinates is used with a bias or an offset.", NORMALIZE;
     UNSEEN is Unchecked: ["SPVGUARD-unseen-descriptors"], "Descriptor buffers and heaps are bytes that only the driver can read, so what they bind is not checked.",
         "if the program can, have it use descriptor sets for a run";
 }
@@ -69,7 +69,7 @@ rules! {
 /// Takes a broken rule, with the words that follow the descriptor's set and binding.
 pub type Report<'a> = dyn FnMut(&'static Rule, fmt::Arguments) + 'a;
 
-/// Each of these rules has its own.
+/// A bit that no other rule of this file has.
 pub fn bit_of(rule: &Rule) -> u32 {
     const { assert!(RULES.len() <= u32::BITS as usize) };
     RULES.iter().position(|it| it.ids == rule.ids).map_or(0, |at| 1 << at)

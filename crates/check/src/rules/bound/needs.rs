@@ -1,5 +1,6 @@
 //! What a stage does with its descriptors and its push constants.
 
+use ash::vk::DescriptorType;
 use ash::vk::ImageViewType;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -188,18 +189,17 @@ fn access(
     {
         return None;
     }
-    let is_combined = declaration.op == Op::TypeSampledImage;
-    let image_type = declaration.word(is_combined.into())?;
-    let class = match module.as_image(image_type).map(|it| (it.dim, it.is_sampled)) {
-        _ if module.is_storage_buffer(&variable) => Class::StorageBuffer,
-        _ if variable.class == StorageClass::Uniform => Class::UniformBuffer,
-        Some((Dim::Buffer, true)) => Class::UniformTexels,
-        Some((Dim::Buffer, false)) => Class::StorageTexels,
-        Some((Dim::SubpassData, _)) => Class::InputAttachment,
-        Some(_) if is_combined => Class::Combined,
-        Some((_, true)) => Class::SampledImage,
-        Some(_) => Class::StorageImage,
-        None => Class::Other,
+    let image_type = declaration.word((declaration.op == Op::TypeSampledImage).into())?;
+    let class = match crate::stage::descriptor_type(module, &variable) {
+        Some(DescriptorType::STORAGE_BUFFER) => Class::StorageBuffer,
+        Some(DescriptorType::UNIFORM_BUFFER) => Class::UniformBuffer,
+        Some(DescriptorType::UNIFORM_TEXEL_BUFFER) => Class::UniformTexels,
+        Some(DescriptorType::STORAGE_TEXEL_BUFFER) => Class::StorageTexels,
+        Some(DescriptorType::INPUT_ATTACHMENT) => Class::InputAttachment,
+        Some(DescriptorType::COMBINED_IMAGE_SAMPLER) => Class::Combined,
+        Some(DescriptorType::SAMPLED_IMAGE) => Class::SampledImage,
+        Some(DescriptorType::STORAGE_IMAGE) => Class::StorageImage,
+        _ => Class::Other,
     };
     let (image, sampler) =
         (image_access(module, image_type, instruction), used.sampler.and_then(|it| slot(module, it)));
@@ -273,18 +273,13 @@ fn extent(
     const MOST_CHAINS: usize = 64;
     let is_access = matches!(instruction.op, Op::Load | Op::Store) || instruction.op.is_atomic();
     let pointer = instruction.ids().next().filter(|_| is_access)?;
-    let is_chain =
-        |it: &Instruction| matches!(it.op, Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
-    let steps = std::iter::successors(module.definition(pointer), |it| {
-        is_chain(it).then(|| module.definition(it.word(2)?))?
-    });
-    let steps = Vec::from_iter(steps.take(MOST_CHAINS));
+    let steps = Vec::from_iter(module.derivation(pointer).take(MOST_CHAINS));
     let (mut reached, mut start, mut is_exact) = (
         variable.holds.filter(|_| steps.last().and_then(Instruction::result) == Some(variable.id))?,
         0u64,
         true,
     );
-    for &index in steps.iter().rev().filter(|it| is_chain(it)).flat_map(|it| it.words_from(3)) {
+    for &index in steps.iter().rev().filter(|it| it.op.is_plain_chain()).flat_map(|it| it.words_from(3)) {
         let value = value_of(index);
         let (part, offset) = match module.as_type(reached) {
             Type::Struct { members } => (

@@ -28,7 +28,7 @@ pub struct View {
 #[derive(Clone, Copy, Default)]
 pub struct Sampler {
     pub compares: bool,
-    /// These two hold only for a weighted average.
+    /// This and `blends_levels` are set only where the reduction is a weighted average.
     pub is_linear: bool,
     pub blends_levels: bool,
     pub is_unnormalized: bool,

@@ -119,19 +119,21 @@ pub const BUGS: &[Bug] = &[
 fn writes_part_of_element(module: &Module, store: Instruction) -> bool {
     const LONGEST_SAFE: u32 = 18;
     const W: u32 = 3;
-    let is_long = |array: Id| match pointee(module, array).map(|it| (it.0, module.as_type(it.1))) {
+    let is_long = |array: Id| match module.pointee(array).map(|it| (it.0, module.as_type(it.1))) {
         Some((StorageClass::Private, Type::Array { element, length: Some(length) })) => {
-            matches!(module.as_numbers(element), Some((_, 4))) && literal(module, length) > Some(LONGEST_SAFE)
+            matches!(module.as_numbers(element), Some((_, 4)))
+                && module.uniform_literal(length) > Some(LONGEST_SAFE)
         }
         _ => false,
     };
-    let Some(&[_, _, array, element, lane]) = operand(module, store, 0).filter(is_chain).map(|it| it.words)
+    let Some(&[_, _, array, element, lane]) =
+        operand(module, store, 0).filter(|it| it.op.is_plain_chain()).map(|it| it.words)
     else {
         return false;
     };
     is_long(array)
         && is_constant(module, element)
-        && literal(module, lane).is_some_and(|it| it != W)
+        && module.uniform_literal(lane).is_some_and(|it| it != W)
         && module.entry_points().any(|it| it.model == ExecutionModel::Vertex)
 }
 
@@ -146,7 +148,9 @@ fn passes_matrix_on(module: &Module, call: Instruction) -> bool {
 }
 
 fn goes_on_from_matrix(module: &Module, chain: Instruction) -> bool {
-    let base = operand(module, chain, 2).filter(is_chain).and_then(|it| pointee(module, it.result()?));
+    let base = operand(module, chain, 2)
+        .filter(|it| it.op.is_plain_chain())
+        .and_then(|it| module.pointee(it.result()?));
     base.is_some_and(|it| matches!(module.as_type(it.1), Type::Matrix { .. }))
 }
 
@@ -154,24 +158,25 @@ fn loads_component_of_large_uniform(module: &Module, load: Instruction) -> bool 
     /// The source has 500 vectors, and does not say how few would do.
     const LARGE: u32 = 256;
     let indexed_array = || {
-        let chain = operand(module, load, 2).filter(is_chain)?;
+        let chain = operand(module, load, 2).filter(|it| it.op.is_plain_chain())?;
         let [path @ .., element, lane] = chain.words_from(3) else { return None };
         let variable = operand(module, chain, 2).filter(|it| uniform_block(module, *it).is_some())?;
         let part = |of_type, index: &Id| match module.as_type(of_type) {
-            Type::Struct { members } => members.get(literal(module, *index)? as usize).copied(),
+            Type::Struct { members } => members.get(module.uniform_literal(*index)? as usize).copied(),
             Type::Array { element, .. } => Some(element),
             _ => None,
         };
-        let array = path.iter().try_fold(pointee(module, variable.result()?)?.1, part)?;
+        let array = path.iter().try_fold(module.pointee(variable.result()?)?.1, part)?;
         (!is_constant(module, *element) && !is_constant(module, *lane)).then(|| module.as_type(array))
     };
     let Some(Type::Array { element, length: Some(length) }) = indexed_array() else { return false };
-    module.as_numbers(element).is_some_and(|it| it.0.width == 32) && literal(module, length) >= Some(LARGE)
+    module.as_numbers(element).is_some_and(|it| it.0.width == 32)
+        && module.uniform_literal(length) >= Some(LARGE)
 }
 
 fn is_array_of_images(module: &Module, parameter: Instruction) -> bool {
     let held =
-        parameter.result().and_then(|id| pointee(module, id)).map(|it| it.1).or(parameter.result_type());
+        parameter.result().and_then(|id| module.pointee(id)).map(|it| it.1).or(parameter.result_type());
     let element = held.and_then(|it| module.definition(module.array_levels(it).last()?.0));
     element.is_some_and(|it| matches!(it.op, Op::TypeImage | Op::TypeSampledImage))
 }

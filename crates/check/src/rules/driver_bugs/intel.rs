@@ -39,7 +39,7 @@ fn saturates_uniform_halves(module: &Module, clamp: Instruction) -> bool {
     let &[value, low, high] = clamp.words_from(4) else { return false };
     is_glsl(module, clamp, &[glsl::FClamp, glsl::NClamp])
         && result_numbers(module, clamp).is_some_and(|(number, lanes)| number.width == 16 && lanes > 1)
-        && [low, high].map(|it| literal(module, it)) == [Some(0), Some(ONE_AS_HALF)]
+        && [low, high].map(|it| module.uniform_literal(it)) == [Some(0), Some(ONE_AS_HALF)]
         && origin(module, value).is_some_and(|it| uniform_block(module, it).is_some())
 }
 

@@ -75,7 +75,7 @@ fn fetches_from_parameter(module: &Module, fetch: Instruction) -> bool {
 fn strides_in_other_units(module: &Module, access: Instruction) -> bool {
     let (pointer, matrix) = if access.op == Op::CooperativeMatrixLoadKHR { (2, 1) } else { (0, 1) };
     let bits = |of_type| module.as_numbers(of_type).map(|(number, lanes)| number.width.saturating_mul(lanes));
-    let element = access.word(pointer).and_then(|id| bits(pointee(module, id)?.1));
+    let element = access.word(pointer).and_then(|id| bits(module.pointee(id)?.1));
     let component = access.word(matrix).and_then(|id| bits(module.definition(module.type_of(id)?)?.word(1)?));
     element.zip(component).is_some_and(|(element, component)| element != component)
 }

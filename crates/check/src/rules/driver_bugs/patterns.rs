@@ -32,43 +32,17 @@ pub fn gives_vector(module: &Module, instruction: Instruction) -> bool {
 
 /// Whether it is one of these instructions of GLSL.std.450.
 pub fn is_glsl(module: &Module, instruction: Instruction, numbers: &[u32]) -> bool {
-    instruction.word(3).is_some_and(|it| numbers.contains(&it))
-        && operand(module, instruction, 2).is_some_and(|set| set.text_starts_with(1, "GLSL.std.450"))
-}
-
-/// The bits of a constant of at most 32 bits that no program can set. A vector's lanes must all have them.
-pub fn literal(module: &Module, id: Id) -> Option<u32> {
-    let scalar = |id| match module.definition(id)? {
-        Instruction { op: Op::Constant, words: &[_, _, bits], .. } => Some(bits),
-        Instruction { op: Op::ConstantNull, .. } => Some(0),
-        _ => None,
-    };
-    match module.definition(id)? {
-        Instruction { op: Op::ConstantComposite, words: [_, _, first, others @ ..], .. } => {
-            scalar(*first).filter(|bits| others.iter().all(|it| scalar(*it) == Some(*bits)))
-        }
-        _ => scalar(id),
-    }
+    module.as_glsl(instruction).is_some_and(|it| numbers.contains(&it.0))
 }
 
 pub fn is_constant(module: &Module, id: Id) -> bool {
     module.definition(id).is_some_and(|it| it.op.is_constant())
 }
 
-pub fn is_chain(instruction: &Instruction) -> bool {
-    matches!(instruction.op, Op::AccessChain | Op::InBoundsAccessChain)
-}
-
-/// The storage class of a pointer, and the type that it points to.
-pub fn pointee(module: &Module, pointer: Id) -> Option<(StorageClass, Id)> {
-    let Type::Pointer { class, pointee } = module.as_type(module.type_of(pointer)?) else { return None };
-    Some((class, pointee?))
-}
-
 /// Where a value or a pointer comes from, through loads, copies and access chains: often a variable or a parameter.
 pub fn origin<'m>(module: &Module<'m>, id: Id) -> Option<Instruction<'m>> {
     let before = |it: &Instruction<'m>| {
-        let passes_on = is_chain(it) || matches!(it.op, Op::Load | Op::CopyObject | Op::Image);
+        let passes_on = it.op.is_plain_chain() || matches!(it.op, Op::Load | Op::CopyObject | Op::Image);
         operand(module, *it, 2).filter(|_| passes_on)
     };
     std::iter::successors(module.definition(id), before).take(LONGEST_DERIVATION).last()

@@ -29,10 +29,10 @@ pub const BUGS: &[Bug] = &[
 ];
 
 fn stores_to_shared_memory(module: &Module, store: Instruction) -> bool {
-    store.word(0).and_then(|id| pointee(module, id)).is_some_and(|it| it.0 == StorageClass::Workgroup)
+    store.word(0).and_then(|id| module.pointee(id)).is_some_and(|it| it.0 == StorageClass::Workgroup)
 }
 
 fn compares_unsigned_with_zero(module: &Module, comparison: Instruction) -> bool {
     numbers_at(module, comparison, 2).is_some_and(|it| it.0 == Number::UINT)
-        && comparison.words_from(2).iter().any(|id| literal(module, *id) == Some(0))
+        && comparison.words_from(2).iter().any(|id| module.uniform_literal(*id) == Some(0))
 }

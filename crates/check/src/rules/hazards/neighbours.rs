@@ -1,5 +1,6 @@
 //! The hazards between a stage and its pipeline: what the stage before hands on, and what the attachments take.
 
+use crate::rules::attachments::channels_used;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -12,7 +13,6 @@ use super::unwritten::{INPUT, Unwritten};
 use super::{Analysis, Search, non_uniform};
 use crate::Finding;
 use crate::flow::{Kind, Port, TooLarge, Varies};
-use crate::generated::formats::FORMATS;
 use crate::rules::{EntryView, Findings, ModuleView, stage_setup};
 use spirv::{ExecutionMode, Module, bytes};
 
@@ -246,10 +246,9 @@ fn is_taken(context: &Context) -> impl Fn(Port, bool) -> bool {
     |port, is_left_alone| {
         let Some((location, component)) = component(port) else { return false };
         context.state.fragment.colors.iter().filter(|it| it.location == u32::from(location)).any(|target| {
-            let channels =
-                FORMATS.iter().find(|it| it.0 == target.format).map_or(0, |it| it.5) & target.write_mask;
+            let (channels, [blended, _]) = channels_used(target);
             let written = if is_left_alone { 0 } else { channels };
-            (written | target.blend_reads(channels)[0]) >> component & 1 != 0
+            (written | blended) >> component & 1 != 0
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Outputs that the fixed stages read, and that the shader leaves as they were.
 
+use crate::rules::attachments::{channels_used, unwritten_message};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Instruction, Module, Op};
 use spvguard_calls::StageKind;
 use spvguard_calls::pipeline::{ColorTarget, Context};
@@ -7,7 +8,6 @@ use spvguard_calls::pipeline::{ColorTarget, Context};
 use super::Analysis;
 use super::unwritten::Unwritten;
 use crate::flow::{Port, TooLarge};
-use crate::generated::formats::FORMATS;
 use crate::rules::attachments::BLEND_SOURCE;
 use crate::rules::{EntryView, Findings, rules};
 
@@ -116,9 +116,8 @@ impl Components {
     pub fn check_colors(&self, module: &Module, context: &Context, findings: &mut Findings) {
         let state = &context.state.fragment;
         for target in &state.colors {
-            let channels =
-                FORMATS.iter().find(|it| it.0 == target.format).map_or(0, |it| it.5) & target.write_mask;
-            for (source, blended) in (0..).zip(target.blend_reads(channels)) {
+            let (channels, reads) = channels_used(target);
+            for (source, blended) in (0..).zip(reads) {
                 let Some(color) = self.color(module, target.location, source) else { continue };
                 // It is usual to leave an alpha unwritten where nothing reads it.
                 let stored = if source == 0 { channels & !ALPHA } else { 0 };
@@ -177,13 +176,8 @@ impl Color<'_> {
             (Some(_), true) => (&BLEND_SOURCE, "blending reads", blended),
             (Some(_), false) => return,
         };
-        let letters =
-            "RGBA".chars().enumerate().filter(|it| (read & self.gaps) >> it.0 & 1 != 0).map(|it| it.1);
-        let (letters, location) = (String::from_iter(letters), target.location);
-        if !letters.is_empty() {
-            let of = if self.source == 0 { "the output" } else { "the second source" };
-            let message =
-                format!("{reader} {letters} of {of} at location {location}, which the shader does not write");
+        if read & self.gaps != 0 {
+            let message = unwritten_message(reader, read & self.gaps, self.source, target.location);
             findings.add(rule, message).at(self.declaration).showing([target]);
         }
     }
@@ -203,8 +197,7 @@ pub(super) fn check_alone(view: &EntryView, components: &Components, findings: &
 }
 
 pub(super) fn domain(view: &EntryView) -> Option<ExecutionMode> {
-    view.any_mode(&[ExecutionMode::Triangles, ExecutionMode::Quads, ExecutionMode::Isolines])
-        .map(|it| it.mode)
+    view.any_mode(crate::rules::tessellation::SHAPES).map(|it| it.mode)
 }
 
 /// Whether the module has the capability that a clip or cull distance needs.

@@ -24,7 +24,7 @@ rules! {
     CLUSTER is Warning: ["SPVGUARD-cluster-size"], "A cluster size is 0, no power of two, or larger than the subgroup.", "specialize it from the subgroup size";
 }
 
-/// With the constant that is at fault.
+/// A rule, its message, and the constant that is at fault.
 type Fault = (&'static Rule, String, NodeId);
 
 pub(super) fn check(analysis: &Analysis, device: &Device, sizes: &SubgroupSizes, findings: &mut Findings) {

@@ -1,6 +1,7 @@
 //! Valid instructions that the old validator refuses, each changed to one that it takes.
 
 use super::{Case, Remedied};
+use spirv::glsl;
 use spirv::{
     BuiltIn, Capability, Constants, Decoration, ExecutionMode, Id, Instruction, MemorySemantics, Module,
     Number, NumberKind, Op, StorageClass,
@@ -119,13 +120,11 @@ pub(super) fn derivatives_without_a_group<'m>(case: Case<'m, '_>) -> Remedied<'m
 }
 
 pub(super) fn half_floats_of_amd<'m>(case @ Case { module, .. }: Case<'m, '_>) -> Remedied<'m> {
-    const INTERPOLATIONS: std::ops::RangeInclusive<u32> = 76..=78;
     let has_half = |it: Instruction| {
         is_half(module, it.result_type()) || is_half(module, it.word(5).and_then(|id| module.type_of(id)))
     };
     let is_interpolation = |it: Instruction| {
-        it.word(3).is_some_and(|it| INTERPOLATIONS.contains(&it))
-            && set_of(module, it).is_some_and(|it| it == "GLSL.std.450")
+        matches!(module.as_glsl(it), Some((glsl::InterpolateAtCentroid..=glsl::InterpolateAtOffset, _)))
     };
     let is_declared = case.declares("SPV_AMD_gpu_shader_half_float");
     case.skipping(|it| is_declared && (it.op.is_derivative() || is_interpolation(it)) && has_half(it))

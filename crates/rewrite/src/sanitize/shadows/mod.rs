@@ -79,7 +79,7 @@ pub fn trace(pass: &mut Pass, sanitizer: &mut Sanitizer, tracer: &mut impl Trace
 /// What a tracer may ask.
 impl Context<'_, '_, '_> {
     pub fn has_shadow(&self, id: Id) -> bool {
-        self.shadows.contains_key(&id) && shapes::pointee(self.pass.module, id).is_none()
+        self.shadows.contains_key(&id) && self.pass.module.pointee(id).is_none()
     }
 
     /// Whether loads and stores through the pointer move shadows too.
@@ -226,7 +226,7 @@ impl Context<'_, '_, '_> {
     fn declare(&mut self, tracer: &impl Tracer) {
         let module = self.pass.module;
         for (instruction, id) in self.reach.reached(module) {
-            let (of_type, holds) = (instruction.words[0], shapes::pointee(module, id).map(|it| it.1));
+            let (of_type, holds) = (instruction.words[0], module.pointee(id).map(|it| it.1));
             match (instruction.op, holds) {
                 (Op::Variable | Op::FunctionParameter, Some(holds)) => {
                     let initial = if instruction.op == Op::Variable {
@@ -287,7 +287,7 @@ impl Context<'_, '_, '_> {
         origin: u32,
     ) -> Option<Id> {
         let (Instruction { op, words, .. }, module) = (instruction, self.pass.module);
-        if let Some((_, holds)) = shapes::pointee(module, words[1]) {
+        if let Some((_, holds)) = module.pointee(words[1]) {
             let (shape, base) = (self.shape(holds), *self.shadows.get(&words[2])?);
             let of_type = self.pass.editor.declare(Op::TypePointer, &[StorageClass::Private.0, shape]);
             return Some(self.pass.emit_value(op, of_type, &[&[base], &words[3..]].concat()));
@@ -332,9 +332,7 @@ impl Context<'_, '_, '_> {
 
     /// Both are pointers of the program's.
     fn copy(&mut self, target: Id, source: Id) {
-        let Some((&to, (_, holds))) =
-            self.shadows.get(&target).zip(shapes::pointee(self.pass.module, target))
-        else {
+        let Some((&to, (_, holds))) = self.shadows.get(&target).zip(self.pass.module.pointee(target)) else {
             return;
         };
         let shadow = match (self.shadows.get(&source).copied(), self.shape(holds)) {
@@ -438,6 +436,8 @@ fn mixes_lanes(pass: &Pass, instruction: Instruction) -> bool {
     let op = instruction.op;
     op.takes_image()
         || matches!(op, Op::MatrixTimesVector | Op::VectorTimesMatrix)
-        || shapes::as_glsl(pass.module, instruction)
+        || pass
+            .module
+            .as_glsl(instruction)
             .is_some_and(|it| [Cross, FaceForward, Normalize, Reflect, Refract].contains(&it.0))
 }

@@ -41,8 +41,9 @@ impl Reach {
                 (Op::ReturnValue, &[value]) => edges.push((value, function)),
                 (Op::Store | Op::CopyMemory, &[target, source, ..]) if this.is_followed(target) => {
                     edges.push((node(source), node(target)));
-                    if shapes::pointee(module, target).is_some_and(|it| it.0 == StorageClass::Output) {
-                        let is_block = shapes::pointee(module, node(target))
+                    if module.pointee(target).is_some_and(|it| it.0 == StorageClass::Output) {
+                        let is_block = module
+                            .pointee(node(target))
                             .is_some_and(|it| matches!(module.as_type(it.1), Type::Struct { .. }));
                         outputs
                             .insert((node(target), member_of(module, target).filter(|_| is_block)), origin);
@@ -116,7 +117,7 @@ pub fn has_own_outputs(pass: &Pass) -> bool {
 fn followed_pointers(pass: &Pass) -> HashMap<Id, Id> {
     let module = pass.module;
     let is_followed = |id: &Id| {
-        shapes::pointee(module, *id).is_some_and(|(class, holds)| {
+        module.pointee(*id).is_some_and(|(class, holds)| {
             let is_own = matches!(class, StorageClass::Function | StorageClass::Private)
                 || class == StorageClass::Output && has_own_outputs(pass);
             is_own && is_small(module, holds)
@@ -139,7 +140,7 @@ fn followed_pointers(pass: &Pass) -> HashMap<Id, Id> {
                 (Op::Load | Op::Store, 0) | (Op::CopyMemory, _) => {}
                 // The callee could reach a global variable by its name too, beside the copy of its shadow.
                 (Op::FunctionCall, _)
-                    if shapes::pointee(module, id).is_some_and(|it| it.0 == StorageClass::Function) => {}
+                    if module.pointee(id).is_some_and(|it| it.0 == StorageClass::Function) => {}
                 _ => _ = escaped.insert(root),
             }
         }
@@ -189,11 +190,11 @@ pub fn parameters_with_arguments<'m>(
 
 /// The member of the variable's outermost struct that a pointer leads into, where that struct is the variable or an array's element.
 pub fn member_of(module: &Module, pointer: Id) -> Option<u32> {
-    let steps = Vec::from_iter(shapes::derivation(module, pointer));
-    let (_, mut reached) = shapes::pointee(module, steps.last()?.result()?)?;
-    for &index in steps.iter().rev().filter(|it| shapes::is_chain(it.op)).flat_map(|it| it.words_from(3)) {
+    let steps = Vec::from_iter(module.derivation(pointer));
+    let (_, mut reached) = module.pointee(steps.last()?.result()?)?;
+    for &index in steps.iter().rev().filter(|it| it.op.is_plain_chain()).flat_map(|it| it.words_from(3)) {
         if let Type::Struct { .. } = module.as_type(reached) {
-            return shapes::literal(module, index);
+            return module.literal(index);
         }
         reached = shapes::part_type(module, reached, index)?;
     }
