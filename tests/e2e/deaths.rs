@@ -180,6 +180,7 @@ fn report_finishes_a_run_whose_checker_died_too() {
         let gpu = Gpu::for_inline_code();
         gpu.module(&invalid(1)).unwrap();
         wait_for_log("error[");
+        wait_for("the summary", || own_run_folder().join("summary.json").exists().then_some(()));
         signal(checkers("stderr".as_ref())[0], libc::SIGSTOP);
         gpu.module(&invalid(2)).unwrap();
         _ = gpu.compute(&Stage::inline(Kind::COMPUTE, &fateful()).entry(c"hang"));

@@ -78,7 +78,10 @@ fn no_fork_hangs_on_a_lock_that_another_thread_held() {
                 forked(|| {
                     work(4);
                     if round % 8 == 0 {
-                        Gpu::plain().module(&invalid(round)).unwrap();
+                        Setup { layer_settings: vec![("mode", "wait")], ..Setup::default() }
+                            .create()
+                            .module(&invalid(round))
+                            .unwrap();
                     }
                 });
             }

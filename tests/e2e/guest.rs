@@ -94,7 +94,7 @@ fn the_game_has_no_child_and_gets_no_signal() {
 #[test]
 fn a_closed_stderr_raises_no_sigpipe() {
     for game in Game::both_ways() {
-        let run = game.play(|| {
+        let run = game.mode("wait").play(|| {
             // SAFETY: it takes only numbers.
             unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&std::io::pipe().unwrap().1), 2) };
             Gpu::plain().module(&valid(1)).unwrap();

@@ -72,6 +72,7 @@ fn a_terminal_that_is_read_again_hears_what_it_missed() {
 fn instances_end_without_the_checker_and_share_one_device_file() {
     let run = fake().play(|| {
         Gpu::plain().module(&valid(0)).unwrap();
+        spvguard_tests::run::wait_for_log("the validator is");
         signal(own_checker(), libc::SIGSTOP);
         // Were each to wait its 2 s, the game would be ended as hung.
         (1..200).for_each(|number| _ = Gpu::plain().module(&valid(number)));

@@ -62,6 +62,11 @@ fn compare(game: Game, words: &[OsString], shown: fn(&str) -> bool) -> Compared 
     );
     let (guarded, _, run) = launch(game);
     assert_eq!(bare, guarded, "{}", run.stderr());
+    let listed = run.lines("shaders.jsonl");
+    let is_whole = |it: &serde_json::Value| {
+        it["entry_points"][0][0].is_string() && it["first_made_ms"].is_u64() && it["size"] != 0
+    };
+    assert!(run.counts(["modules"]) == [listed.len() as u64] && listed.iter().all(is_whole), "{listed:?}");
     assert_replays(&run, complaints);
     Compared { run, seen }
 }
@@ -213,6 +218,29 @@ fn wgpu_whose_compiler_makes_an_invalid_shader() {
     let [finding] = &run.findings()[..] else { panic!("{}", run.stderr()) };
     assert_eq!(finding["id"], "VUID-StandaloneSpirv-None-10684");
     assert!(run.folder().join(finding["file"].as_str().unwrap()).exists());
+}
+
+#[test]
+fn wgpu_whose_shaders_are_listed_hidden_and_replaced_by_their_labels() {
+    let (Some(words), Some(glslang)) = (python_words("wgpu_labels.py"), machine::program("glslangValidator"))
+    else {
+        return;
+    };
+    let results = |game: &Game| {
+        let run = game.launch(game.command_line(&words).env("PATH", glslang.parent().unwrap()));
+        (fs::read_to_string(run.home().join("stdout")).unwrap(), run.stderr())
+    };
+    let game = with_loader(Game::new());
+    assert_eq!(results(&game).0, "sky 1\nwater 2\n");
+    // wgpu writes a module's label into its code, as the source file.
+    game.spvguard("shaders").expect(0, &["from sky", "from water", "in \"water pass\""]);
+    assert_eq!(results(&game.clone().set("SPVGUARD_REWRITE", "hide:sky")).0, "sky 0\nwater 2\n");
+    game.write(
+        "fixes/water.comp",
+        "#version 450\nlayout(binding = 0) buffer Output { uint value; };\nvoid main() { value = 7; }",
+    );
+    let (printed, log) = results(&game.set("SPVGUARD_REPLACE_DIR", "fixes"));
+    assert_eq!(printed, "sky 1\nwater 7\n", "{log}");
 }
 
 #[test]

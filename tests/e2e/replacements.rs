@@ -145,7 +145,7 @@ fn a_file_that_cannot_be_used_leaves_the_original_and_says_why() {
     let codes = [1, 2, 3].map(valid);
     for way in Game::both_ways() {
         let game = replacing(
-            way.on_fake(&generous()),
+            way.on_fake(&generous()).mode("wait"),
             &[(&codes[0], b"text"), (&codes[1], &valid(9)[..30]), (&valid(4), &valid(5))],
         );
         game.write(&format!("fixes/{}.spvasm", hash(&codes[2]).to_uppercase()), "OpNonsense\r\n")

@@ -56,7 +56,7 @@ fn the_log_begins_with_proof_and_ends_with_totals() {
         (0..5).map(|number| compute(&format!("cap Int64; %v = var Function uint %uint_{number}"))).collect();
     for game in Game::both_ways() {
         let run = modules(
-            &game.on_fake(&generous()),
+            &game.on_fake(&generous()).mode("wait"),
             &Setup::default(),
             &[&[rare.clone(), valid(1), valid(1)], &common[..]].concat(),
         );
@@ -90,6 +90,7 @@ fn the_log_begins_with_proof_and_ends_with_totals() {
                 "device.json",
                 "files.jsonl",
                 "findings.jsonl",
+                "shaders.jsonl",
                 "spvguard.log",
                 "stages.jsonl",
                 "summary.json",

@@ -32,7 +32,7 @@ fn a_stage_is_checked_as_specialized() {
 #[test]
 fn a_module_that_its_values_make_invalid_is_found_by_the_process_alone() {
     let play = |game: Game| {
-        game.on_fake(&generous()).play(|| {
+        game.on_fake(&generous()).mode("wait").play(|| {
             let gpu = Gpu::plain();
             let module = gpu.module(&samples::tiles()).unwrap();
             (0..3).for_each(|cols| _ = gpu.compute(&Stage::compute(module).values(&[0, cols])));

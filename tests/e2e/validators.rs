@@ -35,7 +35,7 @@ fn a_newer_shader_is_unchecked_and_goes_through() {
 fn a_newer_validator_judges_it() {
     let Some(validator) = machine::spirv_val_since(2026) else { return };
     let (bin, codes) = (validator.parent().unwrap(), [with_fma("float"), with_fma("uint")]);
-    let [by_process, on_threads] = Game::both_ways().map(|game| game.on_fake(&generous()));
+    let [by_process, on_threads] = Game::both_ways().map(|game| game.on_fake(&generous()).mode("wait"));
     for game in [by_process.set("PATH", bin), on_threads.set("VULKAN_SDK", bin.parent().unwrap())] {
         let run = modules(&game, &Setup::new(FMA), &codes);
         assert_eq!(
@@ -70,7 +70,11 @@ fn a_chosen_validator_judges_every_shader() {
     ] {
         for game in Game::both_ways() {
             let validator = game.script("my validator", script);
-            let run = modules(&game.set("SPVGUARD_VALIDATOR", validator), &Setup::default(), &[valid(1)]);
+            let run = modules(
+                &game.mode("wait").set("SPVGUARD_VALIDATOR", validator),
+                &Setup::default(),
+                &[valid(1)],
+            );
             assert_eq!(run.ids(&valid(1)), [id]);
         }
     }

@@ -42,7 +42,8 @@ fn a_dump_folder_that_the_container_does_not_share_gets_a_message() {
     let (Some(user), Some(bubblewrap)) = (imported(on_system_stack()), machine::program("bwrap")) else {
         return;
     };
-    fs::copy(machine::built().join("client"), user.path("client")).unwrap();
+    // A copy cannot be run while another test's fork still has it open.
+    fs::hard_link(machine::built().join("client"), user.path("client")).unwrap();
     for (dump_dir, is_shared) in [(user.path("runs"), true), ("/games/dumps".into(), false)] {
         let mut command = user.command(&bubblewrap);
         for folder in ["/usr", "/etc", "/lib", "/lib64", "/sys"] {

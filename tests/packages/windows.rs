@@ -137,7 +137,7 @@ fn a_32_bit_game_has_the_64_bit_checker_and_the_same_verdicts() {
 fn the_library_alone_checks_on_threads_and_report_finishes_its_journal() {
     let Some(wine) = Wine::new() else { return };
     fs::copy(wine.user.path("zip/lib/VkLayer_spvguard.dll"), wine.user.path("alone.dll")).unwrap();
-    wine.run("wine client.exe --through alone.dll bad.spv")
+    wine.run("SPVGUARD_MODE=wait wine client.exe --through alone.dll bad.spv")
         .expect(0, &["on threads", "is done: 1 module, 0 stages, 1 offender"]);
     wine.take_run();
     wine.run("wine client.exe --through alone.dll --end crash good.comp.spv bad.spv; spvguard report --zip bug.zip")

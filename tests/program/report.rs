@@ -82,6 +82,7 @@ fn the_zip_has_every_dump_and_nothing_of_the_tester() {
             "device.json",
             "findings.jsonl",
             "report.html",
+            "shaders.jsonl",
             "spv",
             "spvasm",
             "txt",

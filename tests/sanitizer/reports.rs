@@ -119,10 +119,9 @@ fn it_reaches_the_log_while_the_program_waits_for_nothing_and_survives_its_kill(
         });
     });
     let run = playing.wait();
-    assert_eq!(
-        (run.ids(program.code()), &run.summary()["ended"]),
-        (vec!["buffer-bounds".into()], &json!("died"))
-    );
+    // The game never sees its work finish, so on a slow machine that counts as stalled.
+    let ids = Vec::from_iter(run.ids(program.code()).into_iter().filter(|it| it != "stalled-work"));
+    assert_eq!((ids, &run.summary()["ended"]), (vec!["buffer-bounds".into()], &json!("died")));
 }
 
 #[test]

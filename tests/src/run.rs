@@ -35,12 +35,19 @@ pub fn own_run_folder() -> PathBuf {
 
 /// The processes whose standard error is this file, and that run as `spvguard checker`.
 pub fn checkers(stderr: &Path) -> Vec<libc::pid_t> {
+    processes_with(stderr, is_checker)
+}
+
+fn is_checker(command_line: &str) -> bool {
+    command_line.contains("\0checker\0")
+}
+
+fn processes_with(stderr: &Path, is_wanted: fn(&str) -> bool) -> Vec<libc::pid_t> {
     let stderr = fs::canonicalize(stderr).unwrap();
     let processes = fs::read_dir("/proc").unwrap().flatten().map(|it| it.path());
     let ours = processes.filter(|it| fs::read_link(it.join("fd/2")).is_ok_and(|file| file == stderr));
-    let checkers = ours
-        .filter(|it| fs::read_to_string(it.join("cmdline")).is_ok_and(|line| line.contains("\0checker\0")));
-    checkers.filter_map(|it| it.file_name()?.to_str()?.parse().ok()).collect()
+    let wanted = ours.filter(|it| fs::read_to_string(it.join("cmdline")).is_ok_and(|line| is_wanted(&line)));
+    wanted.filter_map(|it| it.file_name()?.to_str()?.parse().ok()).collect()
 }
 
 /// The most memory that a live process has had resident.
@@ -59,7 +66,11 @@ pub struct Run {
 impl Run {
     /// Waits for the checker to exit.
     pub(crate) fn new(game: Game, status: ExitStatus, earlier: &[PathBuf]) -> Self {
-        wait_for("the checker's end", || checkers(&game.path("stderr")).is_empty().then_some(()));
+        // A checker that is just starting has no command line yet.
+        let may_be_checker = |line: &str| line.is_empty() || is_checker(line);
+        wait_for("the checker's end", || {
+            processes_with(&game.path("stderr"), may_be_checker).is_empty().then_some(())
+        });
         let folders = fs::read_dir(game.path("runs")).into_iter().flatten().flatten().map(|it| it.path());
         Self { folders: folders.filter(|it| !earlier.contains(it)).collect(), game, status }
     }
