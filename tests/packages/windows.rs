@@ -70,9 +70,10 @@ fn a_shader_that_stalls_the_validator_stops_nothing_else() {
 #[test]
 fn the_library_names_the_shader_of_a_killed_or_crashed_game() {
     let Some(wine) = Wine::new() else { return };
+    // The 32-bit taskkill, which plain `wine` starts, sees no 64-bit process.
     let killed = format!(
         "{CLIENT} --end hang good.comp.spv bad.spv > out &
-         while kill -0 $! && ! grep -q hanging out; do sleep 0.1; done; wine taskkill /f /im client.exe"
+         while kill -0 $! && ! grep -q hanging out; do sleep 0.1; done; /usr/lib/wine/wine64 taskkill /f /im client.exe"
     );
     // It waits for its checker, which cannot learn the exit code of a game that died before it started.
     let crashed = format!("SPVGUARD_MODE=wait {CLIENT} --end crash good.comp.spv bad.spv; true");

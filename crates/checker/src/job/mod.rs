@@ -152,7 +152,7 @@ impl Job {
 #[cfg(test)]
 mod tests {
     use std::collections::HashMap;
-    use std::sync::atomic::AtomicBool;
+    use std::sync::atomic::AtomicU32;
     use std::sync::atomic::Ordering::Relaxed;
 
     use spvguard_calls::{Code, ResolvedCall, ShaderHash};
@@ -165,10 +165,10 @@ mod tests {
     #[test]
     fn a_panic_leaves_its_shader_unchecked_and_the_thread_goes_on() {
         let mut checker = Checker::new(&Device::default()).unwrap();
-        let (code, has_panicked) =
-            (Code { hash: ShaderHash::of(b"code"), flaw: None }, AtomicBool::new(false));
+        let (code, reads) = (Code { hash: ShaderHash::of(b"code"), flaw: None }, AtomicU32::new(0));
         let reader: CodeReader = Arc::new(move || {
-            assert!(has_panicked.swap(true, Relaxed), "the panic that is tested");
+            // The inventory reads the code first, and then the checking thread does.
+            assert!(reads.fetch_add(1, Relaxed) != 1, "the panic that is tested");
             Ok(b"code".into())
         });
         let engine = &mut checker.engine;
