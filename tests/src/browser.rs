@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use crate::machine;
 use crate::run::wait_for;
 
-const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run \
+const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --disable-smooth-scrolling --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync";
 
 pub struct Browser {
@@ -84,8 +84,11 @@ impl Browser {
         assert!(outcome["exceptionDetails"].is_null(), "{selector}: {outcome}");
     }
 
-    /// "Enter", "Tab" or "Escape".
+    /// "Enter", "Tab", "PageDown" or "Escape".
     pub fn press(&mut self, key: &str) {
+        // A key scrolls the page as it was last drawn, so what a script has changed must be drawn first.
+        let two_frames = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))";
+        self.call("Runtime.evaluate", json!({ "expression": two_frames, "awaitPromise": true }));
         let (code, text) = match key {
             "Enter" => (13, "\r"),
             "Tab" => (9, ""),
