@@ -109,14 +109,12 @@ impl RunFolder {
         device: DeviceId,
         dumps_all: bool,
     ) -> Vec<(Diagnostic, String)> {
-        let reported = Vec::from_iter(findings);
-
-        let shader = shader.filter(|_| dumps_all || !reported.is_empty());
-        let with_text = dumps_all || reported.iter().any(|it| self.groups.shows_in_full(it));
+        let shader = shader.filter(|_| dumps_all || !findings.is_empty());
+        let with_text = dumps_all || findings.iter().any(|it| self.groups.shows_in_full(it));
         let had_text = shader.is_some_and(|it| self.dumps.has_text(it.shader.hash));
         let file = shader.and_then(|shader| self.dumps.save(&mut self.files, shader, findings, with_text));
-        let leads = causes::leads(&reported);
-        let written = reported.into_iter().enumerate().map(|(at, diagnostic)| {
+        let leads = causes::leads(&Vec::from_iter(findings));
+        let written = findings.iter().enumerate().map(|(at, diagnostic)| {
             let diagnostic =
                 Diagnostic { file: file.clone(), device: device_file(device), ..diagnostic.clone() };
             let text = render::full(&diagnostic);

@@ -77,6 +77,5 @@ fn respell(kind: Type, value: &Value) -> Option<Value> {
 }
 
 fn number(value: &Value) -> Option<u64> {
-    let Some(text) = value.as_str() else { return value.as_u64() };
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()
+    value.as_str().map_or(value.as_u64(), super::profile::decimal_or_hex)
 }

@@ -233,8 +233,7 @@ fn typed(name: &'static str, kind: Type, value: &Value) -> Result<Value, Profile
             number.map(|it| (it as i64).into()).ok_or_else(|| wrong("a whole number"))
         }
         (Type::U64 | Type::Size, Value::String(text)) => {
-            let (digits, radix) = text.trim().strip_prefix("0x").map_or((text.trim(), 10), |it| (it, 16));
-            u64::from_str_radix(digits, radix).map(Value::from).map_err(|_| wrong("a whole number"))
+            decimal_or_hex(text.trim()).map(Value::from).ok_or_else(|| wrong("a whole number"))
         }
         (Type::Bool, _) => match written().trim() {
             "true" | "1" => Ok(true.into()),
@@ -243,6 +242,10 @@ fn typed(name: &'static str, kind: Type, value: &Value) -> Result<Value, Profile
         },
         _ => Ok(value.clone()),
     }
+}
+
+pub(super) fn decimal_or_hex(text: &str) -> Option<u64> {
+    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()
 }
 
 /// A device meets every block of its profile, so of two statements the stronger one holds.

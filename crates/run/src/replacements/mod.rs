@@ -96,15 +96,14 @@ impl Replacements {
 
     /// A whole hash counts before a name.
     pub fn find(&self, code: BorrowedCode, debug_name: Option<&str>, on_use: OnUse) -> Option<&[u32]> {
-        let by_hash = self.by_hash.get(&code.hash);
-        let original = (by_hash.is_some() || self.has_names() && !self.is_replacement(code.hash))
-            .then(|| Original::of(code))?;
-        match by_hash {
-            Some(replacement) => {
-                replacement.apply(self.load(replacement, &original, code.bytes), &original, on_use)
-            }
-            None => self.find_named(&original, code.bytes, debug_name, on_use),
+        if let Some(replacement) = self.by_hash.get(&code.hash) {
+            let original = Original::of(code);
+            return replacement.apply(self.load(replacement, &original, code.bytes), &original, on_use);
         }
+        if !self.has_names() || self.is_replacement(code.hash) {
+            return None;
+        }
+        self.find_named(&Original::of(code), code.bytes, debug_name, on_use)
     }
 
     /// For a module that the program has just named.
